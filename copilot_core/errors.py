@@ -1,0 +1,21 @@
+"""The error that is shown to users as one line."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """Bad input. The message is one line that names the cause and the cure."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Return a sentence naming the nearest of the valid choices, or else all of them."""
+    valid = sorted(choices)
+    nearest = difflib.get_close_matches(word.lower(), valid, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(valid)}."
+
+
+def first_line(error: BaseException) -> str:
+    """Return a library's complaint, short enough to quote inside a UserError."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:160] if lines else type(error).__name__

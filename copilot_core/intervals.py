@@ -1,0 +1,23 @@
+"""95 % confidence intervals, for everything that reports a figure."""
+
+import numpy as np
+
+from copilot_core.arrays import Array
+
+_Z = 1.959964
+
+
+def share_interval(successes: int, trials: int) -> tuple[float, float]:
+    """Return Wilson's interval for a share."""
+    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
+    half = _Z * np.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return round(max(0.0, float(centre - half)), 4), round(min(1.0, float(centre + half)), 4)
+
+
+def mean_interval(values: Array) -> tuple[float, float]:
+    """Return Student's interval for the mean of two or more independent values."""
+    from scipy.special import stdtrit  # The live nodes use this package without SciPy.
+
+    count = len(values)
+    half = stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count)
+    return round(float(np.mean(values) - half), 4), round(float(np.mean(values) + half), 4)

@@ -1,0 +1,92 @@
+"""A task's description: its parts, where they lie, what counts as done, and when to assist.
+
+A fixed part's pose is the centre of its mouth, with z pointing out of it. A held part's pose is
+the centre of its leading end, with z along it, so the two z axes agree when it is assembled.
+"""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from copilot_core.config import Config, Vector, load_config
+from copilot_core.paths import find_preset
+
+
+class PegParts(Config):
+    """A round peg and its hole, in metres."""
+
+    kind: Literal["peg"]
+    peg_diameter: PositiveFloat
+    length: PositiveFloat
+    hole_diameter: PositiveFloat
+    depth: PositiveFloat
+    chamfer: float = Field(gt=0, le=0.001)
+    density: PositiveFloat  # kg/m^3
+    friction: PositiveFloat
+
+    @model_validator(mode="after")
+    def _check_fit(self) -> Self:
+        if self.peg_diameter >= self.hole_diameter:
+            raise ValueError("the peg does not fit: make peg_diameter less than hole_diameter.")
+        if self.length > 1.0:
+            raise ValueError("the peg is over a metre long: give dimensions in metres.")
+        return self
+
+
+class Layout(Config):
+    """Where a trial starts. Spreads are standard deviations."""
+
+    fixed: tuple[float, float]  # x, y on the table, which is at z = 0
+    held: tuple[float, float]
+    tool: Vector
+    position_spread: NonNegativeFloat  # m
+    angle_spread: NonNegativeFloat  # rad
+    perception_bias: NonNegativeFloat  # m on each axis of each part, fixed for a trial
+
+
+class Grasp(Config):
+    """How the part is meant to be held."""
+
+    height: PositiveFloat  # m from the part's leading end to the fingertips
+    force: PositiveFloat  # N from each finger
+
+
+class Rules(Config):
+    """What ends a trial."""
+
+    time_limit: PositiveFloat  # s
+    seated_within: PositiveFloat  # m
+    force_limit: PositiveFloat  # N
+    force_seconds: PositiveFloat  # for which the force must stay above that limit
+
+
+class Assistance(Config):
+    """When a copilot may act, and the hard bounds on its correction."""
+
+    radius: PositiveFloat  # m from the fixed part's axis
+    height: PositiveFloat  # m above its mouth
+    contact_force: PositiveFloat  # N that count as a touch
+    lateral: NonNegativeFloat  # m across the axis
+    lift: NonNegativeFloat  # m out along the axis; a copilot never pushes in
+    tilt: NonNegativeFloat  # rad
+    twist: NonNegativeFloat  # rad about the axis
+    smoothing: float = Field(gt=0, le=1)  # share of a new action in the residual
+
+
+class Task(Config):
+    """One YAML file of `config/tasks`."""
+
+    version: int = 1
+    name: str
+    sentence: str
+    parts: PegParts
+    layout: Layout
+    grasp: Grasp
+    rules: Rules
+    assistance: Assistance
+
+
+def load_task(name: str | Path) -> Task:
+    """Return a shipped task by name, or the user's by path."""
+    return load_config(Task, find_preset("tasks", "task", name))

@@ -1,0 +1,44 @@
+"""The names of the graph's topics and their types. Names are relative to the rig's namespace."""
+
+_POSE = "geometry_msgs/msg/PoseStamped"
+_JOINTS = "sensor_msgs/msg/JointState"
+_STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
+_BOOL = "std_msgs/msg/Bool"
+
+RECORDED = {
+    "operator/pose": _POSE,
+    "operator/gripper": _JOINTS,
+    "operator/engaged": _BOOL,
+    "operator/status": _STATUS,
+    "target/pose": _POSE,
+    "target/gripper": _JOINTS,
+    "copilot/residual": _POSE,
+    "copilot/status": _STATUS,
+    "robot/command": _POSE,
+    "robot/status": _STATUS,
+    "robot/pose": _POSE,
+    "robot/wrench": "geometry_msgs/msg/WrenchStamped",
+    "robot/gripper": _JOINTS,
+    "scene/fixed_pose": _POSE,
+    "scene/held_pose": _POSE,
+}
+
+TYPES = RECORDED | {
+    "input/pose": _POSE,
+    "input/gripper": _JOINTS,
+    "input/engaged": _BOOL,
+    # The simulator's truth is for the simulated operator's eyes. No bag and no copilot gets it.
+    "sim/fixed_pose": _POSE,
+    "sim/held_pose": _POSE,
+    "sim/status": _STATUS,
+}
+
+POLICY_INPUTS = (
+    "operator/pose",
+    "operator/gripper",
+    "robot/pose",
+    "robot/wrench",
+    "scene/fixed_pose",
+    "scene/held_pose",
+)
+"""The topics that a policy step reads. `copilot/status` gives the stamp that it used of each."""

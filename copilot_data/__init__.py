@@ -1,0 +1,1 @@
+"""Recordings: writing bags, reading them without ROS, and resampling them into episodes."""

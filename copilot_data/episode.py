@@ -1,0 +1,98 @@
+"""A bag as an episode: every stream on one time base, at the control rate."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from copilot_core.arrays import Array
+from copilot_core.command import POLICY_RATE
+from copilot_core.errors import UserError
+from copilot_core.geometry import Pose
+from copilot_data.bag import Bag, find_bags
+from copilot_data.resample import resample
+from copilot_data.streams import Contents, Stream, read_contents
+from copilot_data.topic_map import TopicMap, assign_roles
+
+_LONGEST = 6 * 3600  # s. Stamps that span more than this have jumped.
+_FARTHEST = 20.0  # m. Positions beyond this are not in metres.
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One recording, with a row per control step. What the bag lacks is None."""
+
+    bag: Bag
+    command: Pose  # the operator's
+    tool: Pose
+    gripper: Array | None  # (steps, 1): the operator's command, 0 closed to 1 open
+    wrench: Array | None  # (steps, 6)
+    fixed: Pose | None
+    held: Pose | None
+    assumed: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.command.position)
+
+    @property
+    def succeeded(self) -> bool | None:
+        """The recorded outcome; None if there is none."""
+        return {"success": True, "failure": False}.get(self.bag.labels.get("outcome", ""))
+
+
+def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
+    """Resample a bag, from the first press of the deadman to its last release if it has one."""
+    path = contents.bag.path
+    roles, assumed = assign_roles(contents, topic_map)
+    start, end = roles["operator/pose"].stamps[[0, -1]]
+    if end - start > _LONGEST * 1e9:
+        raise UserError(f"{path}: the pose stamps jump by hours. Move this bag out of the folder.")
+    if np.abs(roles["operator/pose"].values[:, :3]).max() > _FARTHEST:
+        raise UserError(f"{path}: positions exceed {_FARTHEST:g} m. Convert them to metres.")
+    for role in ("robot/pose", "robot/wrench"):
+        if role in roles and (roles[role].stamps[0] > end or roles[role].stamps[-1] < start):
+            raise UserError(
+                f"{path}: {role} and operator/pose share no moment in time. Stamp them by one "
+                f"clock, or leave {role} out of --map."
+            )
+    steps = int((end - start) * POLICY_RATE // 10**9) + 1
+    times = start + np.arange(steps) * 10**9 // POLICY_RATE
+    if "operator/engaged" in roles:
+        engaged = np.flatnonzero(resample(roles["operator/engaged"], times))
+        times = times[engaged[0] : engaged[-1] + 1] if len(engaged) else times[:1]
+
+    def values(role: str) -> Array | None:
+        return resample(roles[role], times) if role in roles else None
+
+    def pose(role: str) -> Pose:
+        return Pose(*np.split(resample(roles[role], times), [3], axis=1))
+
+    grip = roles.get("operator/gripper") or roles.get("robot/gripper")
+    return Episode(
+        bag=contents.bag,
+        command=pose("operator/pose"),
+        tool=pose("robot/pose"),
+        gripper=_gripper(grip, times, "operator/gripper" in roles, assumed) if grip else None,
+        wrench=values("robot/wrench"),
+        fixed=pose("scene/fixed_pose") if "scene/fixed_pose" in roles else None,
+        held=pose("scene/held_pose") if "scene/held_pose" in roles else None,
+        assumed=tuple(assumed),
+    )
+
+
+def _gripper(stream: Stream, times: Array, commanded: bool, assumed: list[str]) -> Array:
+    opening, widest = resample(stream, times), stream.values.max()
+    if widest > 0 and not 0.5 <= widest <= 1.001:
+        assumed.append("the gripper does not run from 0 to 1, so its widest value is taken as open")
+        opening = opening / widest
+    if not commanded:
+        assumed.append("there is no operator/gripper, so it is shut wherever the fingers narrow")
+        opening = (opening > 0.9 * opening.max()).astype(float)
+    return np.clip(opening, 0, 1)
+
+
+def load_episodes(path: Path, topic_map: TopicMap | None = None) -> list[Episode]:
+    """Return an episode for each bag at `path`."""
+    bags = tqdm(find_bags(path), "reading", unit="bag", leave=False, disable=None, delay=1)
+    return [to_episode(read_contents(Bag(bag)), topic_map or {}) for bag in bags]

@@ -1,0 +1,1 @@
+"""Simulation, and training and judging copilots in it."""

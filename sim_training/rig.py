@@ -1,0 +1,122 @@
+"""The live graph's control loop, over n simulated cells: pilot, residual, limits, robot."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from copilot_core.arrays import Array, select
+from copilot_core.command import POLICY_RATE, Command, blend
+from copilot_core.geometry import Pose, same_side
+from copilot_core.limits import limit
+from copilot_core.pilot import PilotFactory, View
+from copilot_core.policy_step import Inputs, fresh_memory
+from copilot_core.robot import RobotProfile
+from copilot_core.task import Task
+from sim_training.world.cell import Cell
+from sim_training.world.judge import Outcome
+from sim_training.world.layout import draw_placement
+from sim_training.world.scene import PHYSICS_RATE
+
+SUBSTEPS = PHYSICS_RATE // POLICY_RATE
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The ranges from which each trial draws its dynamics, uniformly."""
+
+    gain_spread: float = 0.05  # share by which stiffness and damping vary
+    friction: tuple[float, float] = (1.0, 1.0)  # factor on the task's friction
+    delay: tuple[float, float] = (0.01, 0.03)  # s from a target to the robot
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is simulated, whoever drives."""
+
+    task: Task
+    robot: RobotProfile
+    conditions: Conditions = Conditions()
+    starts: Array | None = None  # recorded scenes to start from; see `draw_placement`
+    threads: int = 0  # 0 takes every core that the process may use
+
+
+class Rig:
+    """Steps n trials at the policy rate. The caller runs the copilot and sets `memory`."""
+
+    def __init__(self, setup: Setup, pilot: PilotFactory, n: int, seed: int) -> None:
+        self.setup, self.n = setup, n
+        # Separate streams, so that a copilot changes neither the scenes nor the pilot's draws.
+        self._rng, sensors, hands = np.random.default_rng(seed).spawn(3)
+        threads = setup.threads or len(os.sched_getaffinity(0))
+        self.cell = Cell(setup.task, setup.robot.compliance, n, sensors, threads)
+        self.pilot = pilot(setup.task, n, hands)
+        knots = 2 + int(np.ceil(setup.conditions.delay[1] * POLICY_RATE))
+        self._targets = np.zeros((n, knots, 8))  # one per policy step, the newest last
+        self._weights = np.zeros((n, SUBSTEPS, knots))
+
+        everyone = np.arange(n)
+        self.cell.start(everyone, draw_placement(setup.task, n, self._rng, setup.starts))
+        self.command = Command(self.cell.truth.tool, np.ones((n, 1)))
+        self.memory = fresh_memory(self.inputs())
+        self._begin(everyone, gripper=1.0)
+
+    @property
+    def running(self) -> Array:
+        """The (n,) mask of trials that have not ended."""
+        return self.cell.judge.outcome == Outcome.RUNNING
+
+    def inputs(self) -> Inputs:
+        """Return what the copilot is told now."""
+        sensed = self.cell.sensed
+        return Inputs(self.command, sensed.tool, sensed.wrench, sensed.fixed, sensed.held)
+
+    def view(self) -> View:
+        """Return what the pilot could see now."""
+        return View(*self.cell.truth, self.memory.residual, self.setup.robot.lead)
+
+    def step(self, gain: float = 1.0) -> None:
+        """Advance the running trials by one policy step.
+
+        Command and residual both move in a straight line between policy steps, as they do under
+        the live servo step, and reach the robot after the trial's delay.
+        """
+        self.command = self.pilot.act(self.view())
+        wanted = blend(self.command, self.memory.residual, gain)
+        last, sensed = self._targets[:, -1], self.cell.sensed
+        previous = Pose(last[:, :3], last[:, 3:7])
+        dt = 1 / POLICY_RATE
+        pose = limit(wanted.pose, previous, sensed.tool, sensed.wrench, self.setup.robot, dt)
+        orientation = same_side(pose.orientation, previous.orientation)
+        target = np.hstack([pose.position, orientation, np.clip(wanted.gripper, 0, 1)])
+        self._targets = np.concatenate([self._targets[:, 1:], target[:, None]], axis=1)
+        rows = np.flatnonzero(self.running)
+        self.cell.step(rows, self._weights[rows] @ self._targets[rows])
+
+    def restart(self, rows: Array) -> None:
+        """Begin new trials in new scenes."""
+        setup = self.setup
+        self.cell.start(rows, draw_placement(setup.task, len(rows), self._rng, setup.starts))
+        self._begin(rows, gripper=1.0)
+
+    def join(self, rows: Array, states: Array, seconds: Array) -> None:
+        """Begin new trials from saved physics states in which the part is already carried."""
+        self.cell.join(rows, states, seconds)
+        self._begin(rows, gripper=0.0)
+
+    def _begin(self, rows: Array, gripper: float) -> None:
+        conditions, count = self.setup.conditions, len(rows)
+        gains = 1 + conditions.gain_spread * self._rng.uniform(-1, 1, (2, count))
+        self.cell.physics.vary(rows, self._rng.uniform(*conditions.friction, count), *gains)
+        delay = self._rng.uniform(*conditions.delay, (count, 1)) * POLICY_RATE
+        knots = self._targets.shape[1]
+        when = knots - 2 + np.arange(1, SUBSTEPS + 1) / SUBSTEPS - delay
+        self._weights[rows] = np.maximum(1 - abs(when[..., None] - np.arange(knots)), 0)
+
+        which = np.zeros(self.n, bool)
+        which[rows] = True
+        here = Command(self.cell.truth.tool, np.full((self.n, 1), gripper))
+        self.command = select(which, here, self.command)
+        self._targets[rows] = np.hstack([*here.pose, here.gripper])[rows, None]
+        self.memory = select(which, fresh_memory(self.inputs()), self.memory)
+        self.pilot.reset(which, self.view())

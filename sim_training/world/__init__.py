@@ -1,0 +1,1 @@
+"""MuJoCo scenes and batched physics. No torch."""

@@ -1,0 +1,53 @@
+"""A simulated work cell: physics, sensors and a judge. Training and the live robot share it."""
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.robot import Compliance
+from copilot_core.task import Task
+from sim_training.world.judge import Judge
+from sim_training.world.perception import Perception
+from sim_training.world.physics import Physics, Placement, Truth
+
+
+class Cell:
+    """n cells. `truth` is how they are; `sensed` is all that a copilot may know."""
+
+    truth: Truth
+    sensed: Truth
+
+    def __init__(
+        self, task: Task, compliance: Compliance, n: int, rng: np.random.Generator, threads: int = 1
+    ) -> None:
+        self.physics = Physics(task, compliance, n, threads)
+        self.judge = Judge(task, self.physics.parts, n)
+        self._perception = Perception(n, task.layout.perception_bias, task.parts.length, rng)
+        self._gripper_command = np.ones((n, 1))
+
+    def start(self, rows: Array, placement: Placement) -> None:
+        """Begin trials from the beginning."""
+        self.physics.place(rows, placement)
+        self._begin(rows, gripper=1.0)
+        self.sensed = self._perception.sense(self.truth, self._gripper_command)
+
+    def join(self, rows: Array, states: Array, seconds: Array) -> None:
+        """Begin trials from saved states, `seconds` in, with the part already in the hand."""
+        self.physics.restore(rows, states)
+        self._begin(rows, gripper=0.0)
+        self.judge.seconds[rows] = seconds
+        self._perception.keep_grasp(rows, self.truth)
+        self.sensed = self._perception.sense(self.truth, self._gripper_command)
+
+    def step(self, rows: Array, targets: Array) -> None:
+        """Advance `rows` by one physics step per target: (rows, steps, 8)."""
+        force = self.physics.step(rows, targets)
+        self._gripper_command[rows] = targets[:, -1, 7:]
+        self.truth = self.physics.read()
+        self.judge.update(rows, force, self.truth)
+        self.sensed = self._perception.sense(self.truth, self._gripper_command)
+
+    def _begin(self, rows: Array, gripper: float) -> None:
+        self.judge.reset(rows)
+        self._perception.reset(rows)
+        self._gripper_command[rows] = gripper
+        self.truth = self.physics.read()

@@ -1,0 +1,49 @@
+"""Random starting scenes."""
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.geometry import Pose, from_rotvec, turn
+from copilot_core.task import Task
+from sim_training.world.parts import parts_of
+from sim_training.world.physics import Placement
+
+POINTING_DOWN = np.array([1.0, 0.0, 0.0, 0.0])
+_APART = 0.085  # m between the parts, so that an open gripper at one clears the other
+_LOWEST_TOOL = 0.02  # m above the held part's top
+
+
+def draw_placement(
+    task: Task, n: int, rng: np.random.Generator, starts: Array | None = None
+) -> Placement:
+    """Return n scenes scattered around the task's layout.
+
+    Args:
+        task: Gives the layout and its spreads.
+        n: How many scenes.
+        rng: The source of chance.
+        starts: Recorded scenes to scatter around instead: rows of the held part's x and y and
+            the tool's position, both from the fixed part, then the tool's quaternion.
+    """
+    layout, mouth = task.layout, parts_of(task).mouth_height
+    fixed = np.tile([*layout.fixed, mouth], (n, 1))
+    held, tool = np.tile([*layout.held, 0.0], (n, 1)), np.tile(layout.tool, (n, 1))
+    orientation = np.tile(POINTING_DOWN, (n, 1))
+    if starts is not None:
+        chosen = starts[rng.integers(len(starts), size=n)]
+        held[:, :2], tool = fixed[:, :2] + chosen[:, :2], fixed + chosen[:, 2:5]
+        orientation = chosen[:, 5:]
+
+    fixed[:, :2] += rng.normal(0, layout.position_spread, (n, 2))
+    held[:, :2] += rng.normal(0, layout.position_spread, (n, 2))
+    tool = tool + rng.normal(0, layout.position_spread, (n, 3))
+    gap = held[:, :2] - fixed[:, :2]
+    distance = np.linalg.norm(gap, axis=1, keepdims=True)
+    held[:, :2] = fixed[:, :2] + gap * np.maximum(_APART / distance, 1.0)
+    tool[:, 2] = np.maximum(tool[:, 2], task.parts.length + _LOWEST_TOOL)
+
+    def heading() -> Array:
+        return from_rotvec(rng.uniform(-np.pi, np.pi, (n, 1)) * [0, 0, 1])
+
+    orientation = turn(orientation, rng.normal(0, layout.angle_spread, (n, 3)))
+    return Placement(Pose(tool, orientation), Pose(fixed, heading()), Pose(held, heading()))

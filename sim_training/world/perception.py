@@ -1,0 +1,55 @@
+"""What a real cell's sensors would report of the simulated truth."""
+
+import numpy as np
+
+from copilot_core.arrays import Array, select
+from copilot_core.command import CLOSED_BELOW
+from copilot_core.geometry import Pose, compose, relative
+from sim_training.world.physics import Truth
+
+_WRENCH_NOISE = np.array([0.1, 0.1, 0.1, 0.003, 0.003, 0.003])  # N and N m, standard deviations
+_REACH = 0.02  # m from the part's axis within which closed fingers are taken to hold it
+
+
+class Perception:
+    """Biased part poses that hide slip in the hand, and a noisy wrench."""
+
+    def __init__(self, n: int, bias: float, length: float, rng: np.random.Generator) -> None:
+        """`bias` is the standard deviation on each axis; `length` is the held part's."""
+        self._sigma, self._length, self._rng = bias, length, rng
+        self._bias = np.zeros((2, n, 3))
+        self._opening = np.ones((n, 1))
+        self._grasped = np.zeros(n, bool)
+        self._in_hand = Pose(np.zeros((n, 3)), np.tile([0.0, 0, 0, 1], (n, 1)))
+
+    def reset(self, rows: Array) -> None:
+        """Draw the biases of a new trial."""
+        self._bias[:, rows] = self._rng.normal(0, self._sigma, (2, len(rows), 3))
+        self._grasped[rows] = False
+
+    def sense(self, truth: Truth, gripper_command: Array) -> Truth:
+        """Return the state as perceived. A grasped part is taken to move with the gripper."""
+        fixed = Pose(truth.fixed.position + self._bias[0], truth.fixed.orientation)
+        held = Pose(truth.held.position + self._bias[1], truth.held.orientation)
+
+        closed = gripper_command[:, 0] < CLOSED_BELOW
+        stalled = (abs(truth.gripper - self._opening) < 0.005) & (truth.gripper > 0.02)
+        self._opening = truth.gripper
+        new = closed & ~self._grasped & stalled[:, 0] & (truth.gripper[:, 0] < 0.9)
+        if new.any():
+            at = relative(truth.held, truth.tool).position
+            new &= (np.linalg.norm(at[:, :2], axis=1) < _REACH) & (at[:, 2] < self._length + _REACH)
+            self._in_hand = select(new, relative(truth.tool, held), self._in_hand)
+        self._grasped = closed & (self._grasped | new)
+
+        held = select(self._grasped, compose(truth.tool, self._in_hand), held)
+        wrench = truth.wrench + _WRENCH_NOISE * self._rng.standard_normal(truth.wrench.shape)
+        return Truth(truth.tool, truth.gripper, wrench, fixed, held)
+
+    def keep_grasp(self, rows: Array, truth: Truth) -> None:
+        """Take the parts of `rows` as grasped where they are now, for a trial joined midway."""
+        which = np.zeros_like(self._grasped)
+        which[rows] = True
+        held = Pose(truth.held.position + self._bias[1], truth.held.orientation)
+        self._in_hand = select(which, relative(truth.tool, held), self._in_hand)
+        self._grasped |= which

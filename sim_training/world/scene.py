@@ -1,0 +1,81 @@
+"""The MuJoCo model: a table, a task's parts, and a floating compliant gripper."""
+
+import mujoco
+
+from copilot_core.robot import Compliance
+from copilot_core.task import Task
+from sim_training.world.parts import DECOR, FINGER, TABLE, Parts
+
+PHYSICS_RATE = 150
+STROKE = 0.04  # m that each finger travels
+_FINGER_SPEED = 0.1  # m/s
+
+
+def _bits(bits: dict[str, int]) -> str:
+    return " ".join(f'{key}="{value}"' for key, value in bits.items())
+
+
+def _finger(name: str, side: int, force: float) -> str:
+    return f"""
+      <body name="{name}" gravcomp="1">
+        <inertial pos="0 0 0" mass="0.02" diaginertia="2e-6 2e-6 2e-6"/>
+        <joint name="{name}" type="slide" axis="0 {side} 0" range="0 {STROKE}"
+               armature="0.1" damping="{force / _FINGER_SPEED}"/>
+        <geom type="box" size="0.008 0.003 0.008" pos="0 {side * 0.003} 0" friction="1 0 0"
+              priority="2" rgba="0.12 0.12 0.14 1" {_bits(FINGER)}/>
+        <geom type="box" size="0.008 0.004 0.024" pos="0 {side * 0.009} -0.022"
+              rgba="0.9 0.9 0.92 1" {_bits(DECOR)}/>
+      </body>"""
+
+
+def build_model(task: Task, parts: Parts, compliance: Compliance) -> mujoco.MjModel:
+    """Return the scene. Its controls are the target position, quaternion and finger travel."""
+    force = task.grasp.force
+    spring = f'kp="{compliance.stiffness}" kv="{compliance.damping}"'
+    # The other integrators let damped fingers drop the part at this step, and a pyramidal cone
+    # or a small impratio lets it creep through them.
+    spec = mujoco.MjSpec.from_string(f"""
+    <mujoco>
+      <option timestep="{1 / PHYSICS_RATE}" integrator="discrete" cone="elliptic" impratio="100">
+        <flag midphase="disable" island="disable"/>
+      </option>
+      <size memory="2M"/>
+      <default>
+        <geom solref="0.007 1" solimp="0.98 0.999 0.0002"/>
+        <equality solref="0.007 1" solimp="0.98 0.999 0.0002"/>
+      </default>
+      <worldbody>
+        <light pos="1 -0.5 1.5" dir="-0.35 0.35 -1" directional="true"/>
+        <geom type="plane" size="1.5 1.5 0.1" rgba="0.78 0.8 0.82 1" {_bits(TABLE)}/>
+        <body name="fixed" mocap="true"/>
+        <body name="hand" gravcomp="1">
+          <inertial pos="0 0 0" mass="0.9" diaginertia="0.01 0.01 0.01"/>
+          <joint name="x" type="slide" axis="1 0 0"/>
+          <joint name="y" type="slide" axis="0 1 0"/>
+          <joint name="z" type="slide" axis="0 0 1"/>
+          <joint name="wrist" type="ball"/>
+          <body name="tool" gravcomp="1">
+            <inertial pos="0 0 0" mass="0.06" diaginertia="2e-5 2e-5 2e-5"/>
+            <site name="tool" group="4"/>
+            <geom type="box" size="0.018 0.056 0.02" pos="0 0 -0.066" rgba="0.9 0.9 0.92 1"
+                  {_bits(DECOR)}/>
+            {_finger("left", 1, force)}{_finger("right", -1, force)}
+          </body>
+        </body>
+        <body name="held"><freejoint name="held"/></body>
+      </worldbody>
+      <equality><joint joint1="left" joint2="right"/></equality>
+      <actuator>
+        <position joint="x" {spring}/><position joint="y" {spring}/><position joint="z" {spring}/>
+        <orientation joint="wrist" input="quat" kp="{compliance.angular_stiffness}"
+                     kv="{compliance.angular_damping}"/>
+        <position joint="left" kp="{2 * force / 0.002}" forcerange="{-2 * force} {2 * force}"/>
+      </actuator>
+      <sensor>
+        <framepos objtype="site" objname="tool"/><framequat objtype="site" objname="tool"/>
+        <framepos objtype="xbody" objname="held"/><framequat objtype="xbody" objname="held"/>
+        <force site="tool"/><torque site="tool"/><jointpos joint="left"/>
+      </sensor>
+    </mujoco>""")
+    parts.build(spec, spec.body("fixed"), spec.body("held"))
+    return spec.compile()

@@ -1,0 +1,64 @@
+"""A fitted surrogate, and its folder on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from zipfile import BadZipFile
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.config import Config, load_config
+from copilot_core.errors import UserError
+from surrogate.demonstrations import Steps
+
+MANIFEST, ARRAYS = "surrogate.json", "steps.npz"
+
+
+class SurrogateManifest(Config):
+    """What a surrogate says about itself."""
+
+    version: int = 1
+    kind: Literal["knn"] = "knn"
+    weights: dict[str, float]
+    kept: float
+    episodes: int
+    seconds: float
+    successes: int | None  # None where the bags carry no outcomes
+    labelled: int
+    tasks: tuple[str, ...]  # those that the bags name
+    error_mm: dict[str, float] = {}
+    error_mm_interval: dict[str, tuple[float, float]] = {}
+    assumed: tuple[str, ...]
+    lacks: str | None  # why it cannot drive a simulation; None if it can
+    source_bags: dict[str, str]
+    aim_error: float | None = None  # m; set by calibration against a task
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    """A kNN model of one operator."""
+
+    manifest: SurrogateManifest
+    steps: Steps
+    starts: Array  # (episodes, 9); see `in_hindsight`. Empty if it cannot drive.
+
+    def save(self, folder: Path) -> None:
+        """Write both files into an existing folder."""
+        np.savez_compressed(folder / ARRAYS, starts=self.starts, **self.steps._asdict())
+        (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=1) + "\n")
+
+
+def is_surrogate(folder: Path) -> bool:
+    """Return whether `folder` was made by `fit`."""
+    return (folder / MANIFEST).is_file()
+
+
+def load_surrogate(folder: Path) -> Surrogate:
+    """Read a folder written by `Surrogate.save`."""
+    manifest = load_config(SurrogateManifest, folder / MANIFEST)
+    try:
+        with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
+            return Surrogate(manifest, Steps(*(arrays[k] for k in Steps._fields)), arrays["starts"])
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise UserError(f"{folder / ARRAYS} is missing or damaged: fit it again.") from error

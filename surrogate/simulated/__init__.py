@@ -1,0 +1,1 @@
+"""Closed-loop simulated operators. They stand in for people, and are not people."""

@@ -1,0 +1,52 @@
+"""The state by which the surrogate looks for neighbours. Fitting and driving both use this."""
+
+import numpy as np
+
+from copilot_core.arrays import Array, norm
+from copilot_core.command import CLOSED_BELOW, POLICY_RATE
+from copilot_core.geometry import Pose, to_matrix
+
+GROUPS = {"position": 3, "rotation": 6, "gripper": 1, "velocity": 3, "lead": 3, "carrying": 1}
+"""The groups of a state's numbers, each with one weight in the distance, and their sizes."""
+
+VELOCITY_STEPS = 3
+_CARRIED = 0.015  # m that a closed gripper moves before it counts as carrying
+
+
+def state_vector(
+    tool: Pose, command: Array, earlier: Array, gripper: Array, carrying: Array, anchor: Array
+) -> Array:
+    """Return unweighted states, one per row.
+
+    Args:
+        tool: Where the fingertips are.
+        command: (n, 3), where the operator is sending them.
+        earlier: (n, 3), that command `VELOCITY_STEPS` ago.
+        gripper: (n, 1), the gripper's command.
+        carrying: (n,) mask from `Carrying`.
+        anchor: (n, 3), the point that the operator is working towards.
+    """
+    axes = to_matrix(tool.orientation)  # Distances between its columns grow as the angle does.
+    velocity = (command - earlier) * POLICY_RATE / VELOCITY_STEPS
+    groups = [tool.position - anchor, axes[..., 0], axes[..., 2], gripper, velocity]
+    return np.hstack([*groups, command - tool.position, carrying[:, None]])
+
+
+class Carrying:
+    """Tells, step by step, whether each of n operators has picked something up and moved off."""
+
+    def __init__(self, n: int) -> None:
+        self.now = np.zeros(n, bool)
+        self._last_open = np.full((n, 3), np.inf)  # Who starts closed starts carrying.
+
+    def forget(self, which: Array) -> None:
+        """Start again on the rows of the mask `which`."""
+        self._last_open[which] = np.inf
+
+    def update(self, position: Array, gripper: Array) -> Array:
+        """Return the (n,) mask, given the tool's position and the gripper's command."""
+        closed = gripper < CLOSED_BELOW
+        self._last_open = np.where(closed, self._last_open, position)
+        moved = norm(position - self._last_open)[:, 0] > _CARRIED
+        self.now = closed[:, 0] & (self.now | moved)
+        return self.now
