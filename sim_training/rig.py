@@ -93,6 +93,10 @@ class Rig:
         rows = np.flatnonzero(self.running)
         self.cell.step(rows, self._weights[rows] @ self._targets[rows])
 
+    def abandon(self, which: Array) -> None:
+        """Spend no more physics on the trials of a mask."""
+        self.cell.judge.outcome[which & self.running] = Outcome.TIMEOUT
+
     def restart(self, rows: Array) -> None:
         """Begin new trials in new scenes."""
         setup = self.setup

@@ -39,6 +39,13 @@ def as_perceived(episode: Episode) -> Steps:
     return _steps(episode, carrying, perceived_anchors(episode, carrying), len(episode))
 
 
+def anchored_at_start(table: Steps) -> Steps:
+    """Return one episode's steps with their anchor moved to where the tool began."""
+    start, state = table.state[0, :3], table.state.copy()
+    state[:, :3] -= start
+    return table._replace(state=state, anchor=table.anchor + start)
+
+
 def shows_pick(episode: Episode) -> bool:
     """Return whether the gripper starts open and later carries something off."""
     if episode.gripper is None or episode.gripper[0, 0] <= 0.5:

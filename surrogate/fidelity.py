@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
-from surrogate.demonstrations import Steps, concatenate
+from surrogate.demonstrations import Steps, anchored_at_start, concatenate
 from surrogate.knn import Knn, Weights
 from surrogate.state import VELOCITY_STEPS
 
@@ -24,6 +24,11 @@ class Tuned(NamedTuple):
 
     weights: Weights
     kept: float  # see `Knn.predict`
+    from_start: bool = False  # whether positions count from where each episode began
+
+    def frame(self, tables: list[Steps]) -> list[Steps]:
+        """Return episodes' steps in the frame that these settings are for."""
+        return [anchored_at_start(table) for table in tables] if self.from_start else tables
 
 
 def _folds(tables: list[Steps]) -> Iterator[tuple[list[Steps], list[Steps]]]:
@@ -42,9 +47,18 @@ def _questions(table: Steps, most: int | None = None) -> tuple[Steps, Array]:
 
 def tune(tables: list[Steps]) -> Tuned:
     """Search, one setting at a time, for the least error on episodes left out in turn."""
+    start = Tuned({**_START, "carrying": 1.0}, 0.5)
+    starts = [start]
+    if not any(table.anchor.any() for table in tables):
+        # With no part poses, nothing says whether the fixture stayed put between episodes.
+        starts.append(start._replace(from_start=True))
+    return min((_descend(tables, start) for start in starts), key=lambda found: found[0])[1]
+
+
+def _descend(tables: list[Steps], best: Tuned) -> tuple[float, Tuned]:
     folds = [
         (concatenate(known), *_questions(concatenate(unseen), _QUERIES))
-        for known, unseen in _folds(tables)
+        for known, unseen in _folds(best.frame(tables))
     ]
 
     def error(tuned: Tuned) -> float:
@@ -54,7 +68,6 @@ def tune(tables: list[Steps]) -> Tuned:
         ]
         return float(np.linalg.norm(np.concatenate(misses), axis=1).mean())
 
-    best = Tuned({**_START, "carrying": 1.0}, 0.5)
     least = error(best)
     for factor in (3.0, 2.0, 1.5):
         for setting in ("kept", *_TUNED):
@@ -68,7 +81,7 @@ def tune(tables: list[Steps]) -> Tuned:
                 if (found := error(trial)) < least:
                     best, least = trial, found
                     break
-    return best
+    return least, best
 
 
 def held_out_errors(tables: list[Steps]) -> dict[str, Array]:
@@ -79,8 +92,8 @@ def held_out_errors(tables: list[Steps]) -> dict[str, Array]:
     errors: dict[str, list[float]] = {"knn": [], "hold_still": [], "constant_velocity": []}
     for known, unseen in tqdm(list(_folds(tables)), "fitting", leave=False, disable=None):
         tuned = tune(known)
-        model = Knn(concatenate(known), tuned.weights)
-        for table in unseen:
+        model = Knn(concatenate(tuned.frame(known)), tuned.weights)
+        for table in tuned.frame(unseen):
             query, answer = _questions(table)
             now = query.command[:, :3]
             earlier = now[np.maximum(np.arange(len(now)) - VELOCITY_STEPS, 0)]

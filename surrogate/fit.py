@@ -34,7 +34,7 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
     picks = [episode for episode in usable if shows_pick(episode)]
     lacks = _lacks(usable, picks)
     if lacks:
-        steps, starts = concatenate(tables), np.zeros((0, 9))
+        steps, starts = concatenate(tuned.frame(tables)), np.zeros((0, 9))
     else:
         steps, starts = in_hindsight(picks)
         assumed += _assumed_for_driving(usable, picks)

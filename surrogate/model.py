@@ -13,6 +13,7 @@ from copilot_core.errors import UserError
 from surrogate.demonstrations import Steps
 
 MANIFEST, ARRAYS = "surrogate.json", "steps.npz"
+SURROGATE_FOLDER = "surrogate"  # where a copilot bundle keeps the one that it was trained against
 
 
 class SurrogateManifest(Config):

@@ -1,0 +1,75 @@
+"""Running trials to their end, and summing them up."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.intervals import mean_interval, share_interval
+from copilot_core.pilot import PilotFactory
+from copilot_core.policy_step import Inputs, Memory
+from sim_training.rig import Rig, Setup
+from sim_training.world.judge import Outcome
+
+
+class Assistant(Protocol):
+    """Anything that takes a policy step, such as a `Copilot`."""
+
+    def step(self, inputs: Inputs, memory: Memory) -> Memory:
+        """Return the memory after the step, with the new residual in it."""
+
+
+class Trials(NamedTuple):
+    """One entry per trial."""
+
+    outcome: Array
+    seconds: Array
+    peak_force: Array
+
+
+def advance(rig: Rig, copilot: Assistant | None) -> None:
+    """Take one policy step, with the copilot if there is one."""
+    if copilot:
+        rig.memory = copilot.step(rig.inputs(), rig.memory)
+    rig.step()
+
+
+def run_trials(
+    setup: Setup,
+    pilot: PilotFactory,
+    copilot: Assistant | None,
+    n: int,
+    seed: int,
+    on_ended: Callable[[int], object] = lambda count: None,
+) -> Trials:
+    """Run n trials. One seed gives the same scenes and operator errors, assisted or not."""
+    rig, left = Rig(setup, pilot, n, seed), n
+    while left:
+        advance(rig, copilot)
+        running = int(rig.running.sum())
+        on_ended(left - running)
+        left = running
+    judge = rig.cell.judge
+    return Trials(judge.outcome, judge.seconds, judge.peak_force)
+
+
+def pooled(groups: list[Trials]) -> Trials:
+    """Return several groups of trials as one."""
+    return Trials(*map(np.concatenate, zip(*groups, strict=True)))
+
+
+def summarise(trials: Trials) -> dict[str, Any]:
+    """Return success, the mean time of the successes and the mean peak force, with intervals."""
+    succeeded = trials.outcome == Outcome.SUCCESS
+    summary: dict[str, Any] = {
+        "trials": len(succeeded),
+        "success": round(float(succeeded.mean()), 4),
+        "success_interval": share_interval(int(succeeded.sum()), len(succeeded)),
+    }
+    for key, values in (("seconds", trials.seconds[succeeded]), ("peak_force", trials.peak_force)):
+        summary[key] = round(float(values.mean()), 3) if len(values) else None
+        summary[f"{key}_interval"] = mean_interval(values) if len(values) > 1 else None
+    causes = (Outcome.FORCE, Outcome.DROP, Outcome.TIMEOUT)
+    summary["failures"] = {c.name.lower(): int(np.sum(trials.outcome == c)) for c in causes}
+    return summary

@@ -1,0 +1,1 @@
+"""Training a copilot. The only package that imports torch."""

@@ -1,0 +1,60 @@
+"""The actor and the critic, and the actor as ONNX."""
+
+from itertools import pairwise
+
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from copilot_core.policy_step import ACTION_SIZE, OBSERVATION_SIZE
+from sim_training.learning.env import CRITIC_SIZE
+
+_HIDDEN = (128, 128)
+_START_STD = 0.4
+
+
+def _mlp(inputs: int, outputs: int, last_gain: float) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for before, after in pairwise((inputs, *_HIDDEN)):
+        layers += [nn.Linear(before, after), nn.ELU()]
+    last = nn.Linear(_HIDDEN[-1], outputs)
+    nn.init.orthogonal_(last.weight, last_gain)
+    nn.init.zeros_(last.bias)
+    return nn.Sequential(*layers, last)
+
+
+class ActorCritic(nn.Module):
+    """A Gaussian policy that starts by doing nothing, and a critic that sees more than it does."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.actor = _mlp(OBSERVATION_SIZE, ACTION_SIZE, 0.01)
+        self.critic = _mlp(CRITIC_SIZE, 1, 1.0)
+        self.log_std = nn.Parameter(torch.full((ACTION_SIZE,), _START_STD).log())
+
+    def log_density(self, mean: Tensor, action: Tensor) -> Tensor:
+        """Return the (n,) log density of actions, up to a constant."""
+        return (-0.5 * ((action - mean) / self.log_std.exp()) ** 2 - self.log_std).sum(-1)
+
+    def to_onnx(self) -> bytes:
+        """Return the actor's mean, from `observation` to `action`, as an ONNX model."""
+        nodes, weights, flow = [], [], "observation"
+        for i, layer in enumerate(self.actor):
+            result = "action" if i == len(self.actor) - 1 else f"layer{i}"
+            if isinstance(layer, nn.Linear):
+                names = [f"weight{i}", f"bias{i}"]
+                for name, values in zip(names, (layer.weight, layer.bias), strict=True):
+                    weights.append(numpy_helper.from_array(values.detach().numpy(), name))
+                nodes.append(helper.make_node("Gemm", [flow, *names], [result], transB=1))
+            else:
+                nodes.append(helper.make_node("Elu", [flow], [result]))
+            flow = result
+        ports = [
+            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n", size])]
+            for name, size in (("observation", OBSERVATION_SIZE), ("action", ACTION_SIZE))
+        ]
+        graph = helper.make_graph(nodes, "copilot", ports[0], ports[1], weights)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        onnx.checker.check_model(model)
+        return bytes(model.SerializeToString())

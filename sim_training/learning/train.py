@@ -1,0 +1,188 @@
+"""From a surrogate to a copilot bundle: calibrate, learn, check, write."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import torch
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from copilot_core.arrays import Array
+from copilot_core.bundle import MANIFEST, POLICY, Copilot, Manifest
+from copilot_core.errors import UserError
+from copilot_core.outputs import require_unused, whole_folder
+from copilot_core.policy_step import PolicySpec
+from sim_training.evaluation.trials import run_trials, summarise
+from sim_training.learning.checkpoint import Checkpoint, Progress
+from sim_training.learning.curve import recent_success, write_curve
+from sim_training.learning.env import CONDITIONS, TrainingEnv
+from sim_training.learning.ppo import ENVIRONMENTS, HORIZON, Learner
+from sim_training.rig import Setup
+from sim_training.world.judge import Outcome
+from surrogate.calibration import calibrate, target_success
+from surrogate.knn_pilot import KnnPilot
+from surrogate.model import SURROGATE_FOLDER, Surrogate
+
+_SAVE_EVERY = 5.0  # s
+_WRITING = 4.0  # s of the budget kept for writing the bundle
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user chooses about a run."""
+
+    minutes: float = 5.0  # for everything, from reading the bags to the finished bundle
+    steps: int | None = None  # instead of a time budget: a run that repeats exactly
+    seed: int = 0
+    uses_force: bool = True
+
+    @property
+    def check_trials(self) -> int:
+        """Trials for the calibration and for each check: a short run cannot afford many."""
+        minutes = self.steps / 100_000 if self.steps else self.minutes
+        return int(min(max(30 * minutes, 16), 150))
+
+
+def train(
+    surrogate: Surrogate,
+    setup: Setup,
+    out: Path,
+    options: Options,
+    say: Callable[[str], object] = lambda line: None,
+    spent: float = 0.0,
+) -> Manifest:
+    """Train a copilot into the folder `out`, or carry on a run that was interrupted.
+
+    Args:
+        surrogate: The operator to train against.
+        setup: The task and the robot.
+        out: Where the bundle appears when it is whole.
+        options: The budget, the seed and the sensors.
+        say: Is told things that the user should know meanwhile.
+        spent: Seconds of the budget that the caller has already used.
+    """
+    began = time.monotonic() - spent
+    require_unused(out)
+    about, task = surrogate.manifest, setup.task
+    if about.lacks:
+        raise UserError(about.lacks)
+    if other := [name for name in about.tasks if name != task.name]:
+        raise UserError(f"the bags include the task {other[0]}: give only bags of {task.name}.")
+    setup = replace(setup, starts=surrogate.starts)
+    spec = PolicySpec(
+        assistance=task.assistance, compliance=setup.robot.compliance, uses_force=options.uses_force
+    )
+    identity = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
+    checkpoint = Checkpoint(out, identity | {"task": task.model_dump(), "sensors or robot": spec.model_dump()})
+
+    torch.set_num_threads(1)  # The cores are for physics: idle torch and BLAS threads spin.
+    with threadpool_limits(1):
+        learner = Learner(options.seed)
+        if saved := checkpoint.load():
+            progress, arrays = saved
+            learner.from_arrays(arrays)
+            began = time.monotonic() - progress.seconds
+            say(f"carrying on from {progress.steps:,} steps in {checkpoint.folder}")
+        else:
+            say("calibrating the surrogate")
+            progress = _calibrate(surrogate, setup, options)
+        calibrated = about.model_copy(update={"aim_error": progress.aim_error})
+        surrogate = replace(surrogate, manifest=calibrated)
+        env = TrainingEnv(setup, surrogate, spec, ENVIRONMENTS, options.seed + progress.steps)
+        _learn(learner, env, progress, checkpoint, options, began)
+        with whole_folder(out) as folder:
+            manifest = _write_bundle(folder, learner, surrogate, setup, spec, progress, options)
+    checkpoint.remove()
+    return manifest
+
+
+def _calibrate(surrogate: Surrogate, setup: Setup, options: Options) -> Progress:
+    trials = options.check_trials
+
+    def attempt(aim_error: Array) -> Array:
+        pilot = partial(KnnPilot, surrogate, aim_error=aim_error)
+        return run_trials(setup, pilot, None, trials, options.seed).outcome == Outcome.SUCCESS
+
+    aim_error = calibrate(attempt, target_success(surrogate.manifest), trials)
+    began, pilot = time.monotonic(), partial(KnnPilot, surrogate, aim_error=aim_error)
+    check = summarise(run_trials(setup, pilot, None, trials, options.seed + 1))
+    return Progress(aim_error, check, time.monotonic() - began)
+
+
+def _learn(
+    learner: Learner,
+    env: TrainingEnv,
+    progress: Progress,
+    checkpoint: Checkpoint,
+    options: Options,
+    began: float,
+) -> None:
+    budget = 60 * options.minutes - progress.check_seconds - _WRITING
+
+    def done() -> float:
+        progress.seconds = time.monotonic() - began
+        share = progress.steps / options.steps if options.steps else progress.seconds / max(budget, 1)
+        return min(share, 1.0)
+
+    shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    saved = 0.0
+    with tqdm(total=1, initial=done(), desc="training", bar_format=shape, disable=None) as bar:
+        while done() < 1 or not progress.curve:
+            successes, trials, reward = learner.iterate(env, done())
+            progress.steps += ENVIRONMENTS * HORIZON
+            bar.n = done()
+            row = (progress.steps, round(progress.seconds, 1), successes, trials, round(reward, 4))
+            progress.curve.append(row)
+            bar.set_postfix_str(f"{progress.steps:,} steps, success {recent_success(progress):.2f}")
+            if time.monotonic() - saved > _SAVE_EVERY or bar.n >= 1:
+                checkpoint.save(progress, learner.to_arrays())
+                saved = time.monotonic()
+
+
+def _write_bundle(
+    folder: Path,
+    learner: Learner,
+    surrogate: Surrogate,
+    setup: Setup,
+    spec: PolicySpec,
+    progress: Progress,
+    options: Options,
+) -> Manifest:
+    about, policy = surrogate.manifest, learner.nets.to_onnx()
+    (folder / POLICY).write_bytes(policy)
+    (folder / SURROGATE_FOLDER).mkdir()
+    surrogate.save(folder / SURROGATE_FOLDER)
+    write_curve(progress, folder)
+    manifest = Manifest(
+        task=setup.task,
+        spec=spec,
+        gain_spread=CONDITIONS.gain_spread,
+        policy_sha256=hashlib.sha256(policy).hexdigest(),
+        source_bags=about.source_bags,
+        training={
+            "seed": options.seed,
+            "steps": progress.steps,
+            "seconds": round(progress.seconds, 1),
+            "demonstrations": {
+                "episodes": about.episodes,
+                "seconds": about.seconds,
+                "labelled": about.labelled,
+                "success": None if about.successes is None else about.successes / about.labelled,
+            },
+            "target_success": round(target_success(about), 4),
+            "aim_error": progress.aim_error,
+            "assumed": list(about.assumed),
+        },
+    )
+    # The last check runs the bundle as a user would, from its files.
+    (folder / MANIFEST).write_text(manifest.model_dump_json())
+    pilot, trials = partial(KnnPilot, surrogate), progress.unassisted["trials"]
+    assisted = summarise(run_trials(setup, pilot, Copilot(folder), trials, options.seed + 1))
+    evaluation = {"pilot": "surrogate", "unassisted": progress.unassisted, "assisted": assisted}
+    manifest = manifest.model_copy(update={"evaluation": evaluation})
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n")
+    return manifest

@@ -1,0 +1,82 @@
+"""Pilots by name: a family of simulated operators, one of them, or a user's class."""
+
+import sys
+from copy import deepcopy
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.command import Command
+from copilot_core.errors import UserError, first_line, suggest
+from copilot_core.geometry import Pose
+from copilot_core.pilot import PilotFactory, View
+from copilot_core.task import Task
+from surrogate.simulated.habits import load_families
+from surrogate.simulated.operator import SimulatedOperator
+
+
+def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:
+    """Return the pilots that `name` stands for: FAMILY, FAMILY.OPERATOR or module:Class."""
+    if ":" in name:
+        return {name: partial(_UserPilot, name, _import_class(name))}
+    families = load_families(task)
+    everyone: dict[str, PilotFactory] = {
+        (member if member == family else f"{family}.{member}"): partial(SimulatedOperator, habits)
+        for family, members in families.items()
+        for member, habits in members.items()
+    }
+    chosen = {key: made for key, made in everyone.items() if name in (key, key.split(".")[0])}
+    if not chosen:
+        raise UserError(f"there is no pilot {name}. {suggest(name, {*families, *everyone})}")
+    return chosen
+
+
+def _import_class(name: str) -> PilotFactory:
+    module, _, attribute = name.partition(":")
+    sys.path.append(str(Path.cwd()))  # A console script, unlike `python`, does not look here.
+    try:
+        found: PilotFactory = getattr(import_module(module), attribute)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise UserError(
+            f"cannot load the pilot {name} ({first_line(error)}): give module:Class, with the "
+            "module in this folder or on PYTHONPATH."
+        ) from error
+    if missing := [method for method in ("reset", "act") if not hasattr(found, method)]:
+        raise UserError(f"the pilot {name} has no {missing[0]} method: see docs/evaluating.md.")
+    return found
+
+
+class _UserPilot:
+    """Holds a user's pilot to the protocol, so that a slip gives a message, not wrong figures."""
+
+    def __init__(
+        self, name: str, factory: PilotFactory, task: Task, n: int, rng: np.random.Generator
+    ) -> None:
+        self._name, self._n = name, n
+        try:
+            self._pilot = factory(task, n, rng)
+        except TypeError as error:
+            raise UserError(
+                f"the pilot {name} cannot be made ({first_line(error)}): take (task, n, rng)."
+            ) from error
+
+    def reset(self, which: Array, view: View) -> None:
+        self._pilot.reset(which, deepcopy(view))
+
+    def act(self, view: View) -> Command:
+        command = self._pilot.act(deepcopy(view))
+        try:
+            fields = [np.array(field, float) for field in (*command.pose, command.gripper)]
+        except (AttributeError, TypeError, ValueError):
+            fields = []
+        if [field.shape for field in fields] != [(self._n, size) for size in (3, 4, 1)]:
+            raise UserError(
+                f"the pilot {self._name} must return Command(Pose((n, 3), (n, 4)), (n, 1)) from act."
+            )
+        length = np.linalg.norm(fields[1], axis=1, keepdims=True)
+        if not all(np.isfinite(field).all() for field in fields) or (length < 0.5).any():
+            raise UserError(f"the pilot {self._name} returned NaN or a zero quaternion: mend act.")
+        return Command(Pose(fields[0], fields[1] / length), fields[2])
