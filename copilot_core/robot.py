@@ -31,6 +31,7 @@ class Limits(Config):
     angular_correction: PositiveFloat  # rad
     correction_speed: PositiveFloat  # m/s
     angular_correction_speed: PositiveFloat  # rad/s
+    jump: PositiveFloat  # m between two commands in a row beyond which the device is not believed
     engage_within: PositiveFloat  # m between the command and the fingertips, to start following
     angular_engage_within: PositiveFloat  # rad
 

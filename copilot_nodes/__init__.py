@@ -1,0 +1,1 @@
+"""The live stack: thin rclpy nodes around plain classes."""

@@ -1,0 +1,100 @@
+"""The copilot between its two rates, and the reasons for which it stands back. Runs without ROS."""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.bundle import Copilot
+from copilot_core.command import POLICY_RATE, Command, ramp
+from copilot_core.policy_step import Inputs, Memory, fresh_memory, pack_memory, release
+from copilot_core.robot import RobotProfile
+from copilot_core.topics import POLICY_INPUTS
+from copilot_nodes.inbox import Clock, Sample, as_pose, as_row, flaw
+
+_SCENE_TIMEOUT = 0.5  # s; pose estimators are slower than robots
+
+
+class Report(NamedTuple):
+    """One policy step, as `copilot/status` tells it."""
+
+    reason: str
+    healthy: bool
+    values: dict[str, str]
+
+
+class Assistant:
+    """Runs a policy step when one is due, and ramps the residual in between."""
+
+    def __init__(self, copilot: Copilot, robot: RobotProfile, clock: Clock, gain: float) -> None:
+        self._copilot, self._robot, self._clock = copilot, robot, clock
+        self.gain, self.enabled = gain, True
+        self._needed = [t for t in POLICY_INPUTS if copilot.spec.uses_force or t != "robot/wrench"]
+        self._memory: Memory | None = None
+        self._start = self._goal = np.zeros((1, 6))
+        self._stepped_at = self._due = clock()
+        self._count = 0
+
+    def residual(self) -> Array:
+        """Return the (1, 6) correction to apply now, gain included."""
+        return ramp(self._start, self._goal, self._clock() - self._stepped_at)
+
+    def overdue(self) -> float:
+        """Return the seconds by which the next policy step is late; negative before it is due."""
+        return self._clock() - self._due
+
+    def step(self, read: Callable[[str], Sample | None], following: bool) -> Report:
+        """Take a policy step.
+
+        Args:
+            read: Gives a topic's newest message.
+            following: Whether the bridge is following the operator.
+        """
+        now, period = self._clock(), 1 / POLICY_RATE
+        self._start, self._stepped_at = self.residual(), now
+        self._due = max(self._due + period, now + period / 2)
+        self._count += 1
+        values = {"step": str(self._count), "gain": repr(self.gain), "effective_gain": "0.0"}
+
+        samples = {topic: sample for topic in self._needed if (sample := read(topic))}
+        trouble = next(filter(None, (self._trouble(t, samples.get(t)) for t in self._needed)), "")
+        if trouble or not following or not self.enabled:
+            self._memory, self._goal = None, release(self._goal)
+            if not following:  # The bridge has dropped the correction already.
+                self._start = self._goal = np.zeros((1, 6))
+            idle = "switched off" if not self.enabled else "the robot is not following"
+            return Report(trouble or idle, not trouble, values)
+
+        inputs = _inputs(samples)
+        before = self._memory or fresh_memory(inputs)
+        self._memory = self._copilot.step(inputs, before)
+        self._goal = self.gain * self._memory.residual
+        active = bool(self._memory.active[0, 0] > 0)
+        values |= {topic: str(sample.stamp) for topic, sample in samples.items()}
+        values |= {
+            "effective_gain": repr(self.gain * active),
+            "memory": json.dumps(pack_memory(before)),
+            "residual": json.dumps(self._memory.residual[0].tolist()),
+        }
+        return Report("assisting" if active else "waiting for contact", True, values)
+
+    def _trouble(self, topic: str, sample: Sample | None) -> str:
+        if sample is None:
+            return f"nothing has come on {topic}"
+        timeout = _SCENE_TIMEOUT if topic.startswith("scene/") else self._robot.timeouts.operator
+        if abs(sample.age) > timeout:
+            return f"{topic} is stale"
+        problem = flaw(sample, self._robot.base_frame)
+        return problem and f"{topic} is unusable: {problem}"
+
+
+def _inputs(samples: dict[str, Sample]) -> Inputs:
+    return Inputs(
+        Command(as_pose(samples["operator/pose"]), as_row(samples["operator/gripper"])),
+        as_pose(samples["robot/pose"]),
+        as_row(samples.get("robot/wrench", Sample([0.0] * 6))),
+        as_pose(samples["scene/fixed_pose"]),
+        as_pose(samples["scene/held_pose"]),
+    )

@@ -1,0 +1,99 @@
+"""The copilot node: the operator's command in, the corrected target out."""
+
+import sys
+import time
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+from rclpy.parameter import Parameter
+from std_srvs.srv import SetBool
+
+from copilot_core.bundle import Copilot
+from copilot_core.command import POLICY_RATE
+from copilot_core.geometry import displace, from_rotvec
+from copilot_core.topics import POLICY_INPUTS
+from copilot_nodes.assistant import Assistant
+from copilot_nodes.inbox import Inbox, Sample, as_pose
+from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
+
+
+class CopilotNode(RigNode):
+    """Connects an `Assistant` to the graph."""
+
+    def __init__(self) -> None:
+        super().__init__("copilot")
+        copilot = Copilot(self.setting("copilot", self.task.name))
+        copilot.require_task(self.task)
+        for warning in copilot.untrained_gains(self.profile.compliance):
+            self.get_logger().warning(warning)
+        bounds = [FloatingPointRange(from_value=0.0, to_value=1.0)]
+        gain = self.declare_parameter("gain", 1.0, ParameterDescriptor(floating_point_range=bounds))
+        self.add_on_set_parameters_callback(self._check_parameters)
+        self.add_post_set_parameters_callback(self._take_parameters)
+
+        profile = self.profile
+        self._assistant = Assistant(copilot, profile, time.monotonic, gain.value)
+        self._commands = Inbox("operator/pose", profile.timeouts.operator, time.monotonic, profile.base_frame)
+        self._policy = copilot.manifest.policy_sha256
+        self._health: Health = (OK, "starting", {})
+
+        self.offer("target/pose", "target/gripper", "copilot/residual", "copilot/status")
+        self.watch("robot/status", *(topic for topic in POLICY_INPUTS if topic != "operator/pose"))
+        self.listen_for_samples("operator/pose", self._servo)
+        self.create_service(SetBool, "copilot/enable", self._enable)
+        self.every(1 / POLICY_RATE, self._step_if_idle)
+
+    def health(self) -> Health:
+        """Return what the last policy step said."""
+        level, reason, values = self._health
+        return level, reason, {k: v for k, v in values.items() if k.endswith("gain")}
+
+    def _servo(self, sample: Sample) -> None:
+        if not self._commands.offer(sample):
+            return
+        residual, command = self._assistant.residual(), as_pose(sample)
+        # A target keeps its command's stamp: that is how the bridge pairs them.
+        self.send("target/pose", sample.stamp, *displace(command, residual))
+        self.send("copilot/residual", sample.stamp, residual[:, :3], from_rotvec(residual[:, 3:]))
+        if gripper := self.newest_raw("operator/gripper"):
+            self.send_message("target/gripper", gripper)
+        # Just after a command is when a policy step delays nothing.
+        if self._assistant.overdue() >= 0:
+            self._step()
+
+    def _step_if_idle(self) -> None:
+        if self._assistant.overdue() > 0.5 / POLICY_RATE:
+            self._step()
+
+    def _read(self, topic: str) -> Sample | None:
+        if topic != "operator/pose":
+            return self.sample(topic)
+        command = self._commands.latest
+        return command._replace(age=(self.now() - command.stamp) / 1e9) if command.values else None
+
+    def _step(self) -> None:
+        following = self.status_of("robot/status").get("mode") == "following"
+        reason, healthy, values = self._assistant.step(self._read, following)
+        level = OK if healthy or not following else WARN
+        self._health = (level, reason, values | {"policy": self._policy})
+        self.send_status("copilot/status", self._health)
+
+    def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._assistant.enabled = request.data
+        response.success, response.message = True, "on" if request.data else "off"
+        return response
+
+    def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        valid = all(0 <= p.value <= 1 for p in parameters if p.name == "gain")  # NaN fails too.
+        return SetParametersResult(successful=valid, reason="" if valid else "give 0 to 1")
+
+    def _take_parameters(self, _: list[Parameter]) -> None:
+        self._assistant.gain = self.get_parameter("gain").value
+
+
+def main() -> int:
+    """Run the node."""
+    return run_node(CopilotNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

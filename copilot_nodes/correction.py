@@ -1,0 +1,57 @@
+"""The bridge's own account of the copilot's correction."""
+
+from collections import OrderedDict
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.command import clip_offset
+from copilot_core.geometry import Pose, displacement
+from copilot_core.robot import RobotProfile
+from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
+
+_REMEMBERED = 64  # operator commands
+_FADE = 0.25  # share of the correction's speed limit at which a lost copilot's is taken out
+
+
+class Correction:
+    """Reduces each target to its difference from the operator's command of the same stamp.
+
+    The bridge adds that, bounded in size and speed, to the operator's newest command. So the
+    operator's motion never waits for the copilot, and a copilot can come or go without a jump.
+    """
+
+    def __init__(self, robot: RobotProfile, clock: Clock) -> None:
+        self._limits = robot.limits
+        self.targets = Inbox("target/pose", robot.timeouts.copilot, clock, robot.base_frame)
+        self._commands: OrderedDict[int, Pose] = OrderedDict()
+        self._wanted = self.applied = np.zeros((1, 6))
+        self._matched = 0
+
+    def note_command(self, stamp: int, command: Pose) -> None:
+        """Remember an operator's command, for the target that will answer it."""
+        self._commands[stamp] = command
+        if len(self._commands) > _REMEMBERED:
+            self._commands.popitem(last=False)
+
+    def note_target(self, sample: Sample) -> None:
+        """Take a message of `target/pose`."""
+        self.targets.offer(sample)
+
+    def clear(self) -> None:
+        """Start from no correction."""
+        self._wanted = self.applied = np.zeros((1, 6))
+
+    def advance(self, dt: float) -> Array:
+        """Return the (1, 6) correction to apply, `dt` seconds after the last."""
+        limits, target = self._limits, self.targets.latest
+        if not self.targets.fresh or target.stamp not in self._commands:
+            self._wanted, dt = np.zeros((1, 6)), dt * _FADE
+        elif target.stamp != self._matched:
+            offset = displacement(self._commands[target.stamp], as_pose(target))
+            self._wanted = clip_offset(offset, limits.correction, limits.angular_correction)
+            self._matched = target.stamp
+        if (change := self._wanted - self.applied).any():
+            most = (limits.correction_speed * dt, limits.angular_correction_speed * dt)
+            self.applied = self.applied + clip_offset(change, *most)
+        return self.applied

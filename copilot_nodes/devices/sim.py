@@ -1,0 +1,135 @@
+"""A simulated operator as a device. Like a person, it also resets, records and labels."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count, cycle
+
+import numpy as np
+from std_srvs.srv import Trigger
+
+from copilot_core.command import POLICY_RATE, Command
+from copilot_core.errors import UserError
+from copilot_core.geometry import displace, displacement, to_rotvec
+from copilot_core.pilot import Pilot, View
+from copilot_nodes.devices import Reading
+from copilot_nodes.inbox import as_pose, as_row
+from copilot_nodes.node import RigNode
+from copilot_nodes.session import Session
+from surrogate.pilots import find_pilots
+
+_SEEN = ("robot/pose", "robot/gripper", "robot/wrench", "sim/fixed_pose", "sim/held_pose")
+_START_UP, _ANSWER = 60.0, 20.0  # s to wait for the other nodes, and for a service
+_SETTLE = 0.25  # s after a reset
+_REGRIP = 0.05  # s for which the deadman is let go before it is pressed again
+
+Script = Iterator[Reading | None]
+"""A stretch of behaviour that yields one reading each time that the device is polled."""
+
+
+class SimulatedDevice:
+    """Performs episodes, one pilot of the family after another."""
+
+    def __init__(self, node: RigNode) -> None:
+        if node.profile.driver != "sim":
+            raise UserError("a simulated operator never drives a real robot: use robot sim.")
+        self._node, self.trouble, self.operator = node, "", ""
+        self._pilots = find_pilots(node.setting("pilot", Session.pilot), node.task)
+        self._episodes, self._seed = node.setting("episodes", 0), node.setting("seed", 0)
+        self._records = bool(node.setting("record", ""))
+        self._awaited = ["sim/status", "robot/status", *_SEEN]
+        self._awaited += ["copilot/status"] if node.setting("copilot", "") else []
+        node.watch(*_SEEN[1:], "sim/status", "copilot/status", "copilot/residual")
+        services = ["recorder/start", "recorder/success", "recorder/failure"] * self._records
+        self._clients = {s: node.create_client(Trigger, s) for s in ("sim/reset", *services)}
+        self._script = self._session()
+
+    def poll(self) -> Reading | None:
+        """Return the next reading."""
+        return next(self._script, None)
+
+    def _session(self) -> Script:
+        node = self._node
+        for topic in self._awaited:
+            yield from self._wait(partial(node.newest, topic), _START_UP, topic)
+        for name, client in self._clients.items():
+            yield from self._wait(client.service_is_ready, _START_UP, name)
+        yield from self._pause(1.0)  # Our finding them does not mean that they have found us.
+
+        numbers = range(self._episodes) if self._episodes else count()
+        for number, self.operator in zip(numbers, cycle(self._pilots), strict=False):
+            rng = np.random.default_rng([self._seed, number])
+            pilot = self._pilots[self.operator](node.task, 1, rng)
+            yield from self._call("sim/reset")
+            yield from self._pause(_SETTLE)
+            if self._records:
+                yield from self._call("recorder/start")
+            yield from self._perform(pilot)
+            result = node.status_of("sim/status")
+            node.get_logger().info(
+                f"episode {number + 1}, {self.operator}: {result['outcome']} "
+                f"after {result['seconds']} s, peak force {result['peak_force']} N"
+            )
+            if self._records:
+                label = "success" if result["outcome"] == "success" else "failure"
+                yield from self._call(f"recorder/{label}")
+        node.finished = True
+
+    def _perform(self, pilot: Pilot) -> Script:
+        node, view = self._node, self._view()
+        pilot.reset(np.ones(1, bool), view)
+        goal = Command(view.tool, np.ones((1, 1)))
+        due = pressed_at = time.monotonic()
+        while node.status_of("sim/status")["outcome"] == "running":
+            mode = node.status_of("robot/status")["mode"]
+            if mode != "following" and time.monotonic() - pressed_at > 0.3:
+                yield from self._pause(_REGRIP)
+                pressed_at = time.monotonic()
+                if mode != "holding":
+                    continue
+                # The arm has stopped short, and the command must start from where it is.
+                goal = goal._replace(pose=self._view().tool)
+                yield Reading(*goal, engaged=True)
+                yield Reading(*goal, engaged=True)
+            start, goal = goal, pilot.act(self._view())
+            step = displacement(start.pose, goal.pose)
+            due = max(due, time.monotonic() - 0.5 / POLICY_RATE) + 1 / POLICY_RATE
+            while (left := (due - time.monotonic()) * POLICY_RATE) > 0:
+                yield Reading(displace(start.pose, (1 - left) * step), goal.gripper, engaged=True)
+
+    def _view(self) -> View:
+        tool, gripper, wrench, fixed, held = (self._node.sample(topic) for topic in _SEEN)
+        assert tool and gripper and wrench and fixed and held
+        residual, applied = np.zeros((1, 6)), self._node.sample("copilot/residual")
+        if applied and applied.age < self._node.profile.timeouts.copilot:
+            shift = as_pose(applied)
+            residual = np.hstack([shift.position, to_rotvec(shift.orientation)])
+        seen = (as_pose(tool), as_row(gripper), as_row(wrench), as_pose(fixed), as_pose(held))
+        return View(*seen, residual, self._node.profile.lead)
+
+    def _released(self) -> Reading | None:
+        tool = self._node.sample("robot/pose")
+        return Reading(as_pose(tool), None, engaged=False) if tool else None
+
+    def _pause(self, seconds: float) -> Script:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            yield self._released()
+
+    def _wait(self, ready: Callable[[], object], seconds: float, what: str) -> Script:
+        until = time.monotonic() + seconds
+        while not ready():
+            if time.monotonic() > until:
+                raise UserError(f"{what} did not answer in {seconds:g} s: is its node running?")
+            yield self._released()
+
+    def _call(self, service: str) -> Script:
+        future = self._clients[service].call_async(Trigger.Request())
+        yield from self._wait(future.done, _ANSWER, service)
+        if not future.result().success:
+            raise UserError(f"{service}: {future.result().message}.")
+
+
+def connect(node: RigNode) -> SimulatedDevice:
+    """Return the device."""
+    return SimulatedDevice(node)

@@ -1,0 +1,19 @@
+"""How `ros2 run` and `ros2 launch` enter a node."""
+
+import sys
+from importlib import import_module
+
+from copilot_nodes.session import BAD_INPUT
+
+
+def start(name: str) -> None:
+    """Run a node, or say that this Python is not the one that has our dependencies."""
+    try:
+        sys.exit(import_module(f"copilot_nodes.{name}").main())
+    except ModuleNotFoundError as error:
+        print(
+            f"error: {sys.executable} has no module {error.name}: activate the virtual "
+            "environment that teleop_copilot's dependencies are in, then launch again.",
+            file=sys.stderr,
+        )
+        sys.exit(BAD_INPUT)

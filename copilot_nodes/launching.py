@@ -1,0 +1,55 @@
+"""A session as a description for `ros2 launch`."""
+
+from dataclasses import fields
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from copilot_core.errors import UserError
+from copilot_nodes.session import Session, ends_session
+
+_ASSISTED_ONLY = ("copilot", "gain")
+
+
+def describe(assisted: bool) -> LaunchDescription:
+    """Return a session's launch description. An assisted one defaults to the task's copilot."""
+    arguments = [spec for spec in fields(Session) if assisted or spec.name not in _ASSISTED_ONLY]
+
+    def start(context: LaunchContext) -> list[Node]:
+        given = context.launch_configurations
+        if not assisted and given.get("copilot"):
+            raise UserError("teleop.launch.py runs no copilot: use assisted.launch.py.")
+        values = {spec.name: given[spec.name] for spec in arguments}
+        if assisted:
+            values["copilot"] = values["copilot"] or values["task"]
+        session = Session.from_text(values)
+        return [
+            Node(
+                package="teleop_copilot",
+                executable=node.name,
+                name=node.name,
+                namespace=session.ros_namespace,
+                parameters=[node.parameters],
+                additional_env=session.environment(),
+                output="screen",
+                on_exit=_on_exit(node.name),
+            )
+            for node in session.nodes()
+        ]
+
+    declared = [
+        DeclareLaunchArgument(s.name, default_value=str(s.default), description=s.metadata["help"])
+        for s in arguments
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def _on_exit(name: str) -> Any:
+    def handle(event: Any, context: LaunchContext) -> Shutdown | None:
+        if context.is_shutdown or not ends_session(name, event.returncode):
+            return None
+        return Shutdown(reason=f"{name} ended")
+
+    return handle

@@ -1,0 +1,188 @@
+"""What the four nodes share: topics by name, diagnostics, and a clean start and stop."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from copilot_core.arrays import Array
+from copilot_core.errors import UserError
+from copilot_core.robot import load_robot
+from copilot_core.task import load_task
+from copilot_nodes.inbox import Sample
+from copilot_nodes.messages import fill, message_class, status, status_values, to_sample
+from copilot_nodes.session import BAD_INPUT, NETWORK_VARIABLE, Session
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+Health = tuple[bytes, str, dict[str, str]]
+"""A level, a sentence, and named values."""
+
+T = TypeVar("T")
+
+
+class RigNode(Node):  # type: ignore[misc]
+    """A node of one rig. It knows the task and the robot's profile."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.task = load_task(self.setting("task", Session.task))
+        self.profile = load_robot(self.setting("robot", Session.robot))
+        self.finished = False
+        self._outlets: dict[str, tuple[Any, Any]] = {}
+        self._newest: dict[str, bytes] = {}
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._parent, self._said = os.getppid(), ""
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.every(0.5, self._report)
+
+    def health(self) -> Health:
+        """Return how the node is, for `/diagnostics`."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Leave things safe. Called once, however the node ends."""
+
+    def setting(self, name: str, default: T) -> T:
+        """Declare a parameter that is fixed at start-up, and return its value."""
+        value: T = self.declare_parameter(name, default, ParameterDescriptor(read_only=True)).value
+        return value
+
+    def now(self) -> int:
+        """Return the time for stamps, in ns."""
+        return int(self.get_clock().now().nanoseconds)
+
+    def every(self, seconds: float, callback: Callable[[], object]) -> None:
+        """Call back at a steady period, whatever is done to the computer's clock."""
+        self.create_timer(seconds, callback, clock=self._steady)
+
+    def offer(self, *topics: str) -> None:
+        """Advertise topics. They are reliable, so that every tool can subscribe, and depth 1."""
+        for topic in topics:
+            kind = message_class(topic)
+            self._outlets[topic] = (self.create_publisher(kind, topic, 1), kind())
+
+    def send(self, topic: str, stamp: int, *parts: Array) -> None:
+        """Publish a pose, a wrench or a gripper, given as batches of one."""
+        publisher, message = self._outlets[topic]
+        values = [value for part in parts for value in part[0].tolist()]
+        fill(message, values, stamp, self.profile.base_frame)
+        publisher.publish(message)
+
+    def send_message(self, topic: str, message: Any) -> None:
+        """Publish a ready message, or a serialised one."""
+        self._outlets[topic][0].publish(message)
+
+    def send_status(self, topic: str, health: Health) -> None:
+        """Publish a status message."""
+        self.send_message(topic, status(self.get_name(), *health))
+
+    def listen(
+        self, topic: str, callback: Callable[[Any], object], raw: bool = False, depth: int = 1
+    ) -> None:
+        """Subscribe best-effort, which suits a publisher of either reliability."""
+        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self.create_subscription(message_class(topic), topic, callback, qos, raw=raw)
+
+    def listen_for_samples(self, topic: str, callback: Callable[[Sample], object]) -> None:
+        """Subscribe to a pose, a wrench or a gripper, as plain values."""
+        self.listen(topic, lambda message: callback(to_sample(message, self.now())))
+
+    def watch(self, *topics: str) -> None:
+        """Keep each topic's newest message. It is decoded only if it is asked for."""
+        for topic in topics:
+            self.listen(topic, partial(self._newest.__setitem__, topic), raw=True)
+
+    def newest_raw(self, topic: str) -> bytes | None:
+        """Return a watched topic's newest message, still serialised."""
+        return self._newest.get(topic)
+
+    def newest(self, topic: str) -> Any:
+        """Return a watched topic's newest message, or None."""
+        data = self.newest_raw(topic)
+        return deserialize_message(data, message_class(topic)) if data else None
+
+    def sample(self, topic: str) -> Sample | None:
+        """Return a watched pose, wrench or gripper as plain values, or None."""
+        message = self.newest(topic)
+        return to_sample(message, self.now()) if message else None
+
+    def status_of(self, topic: str) -> dict[str, str]:
+        """Return the values of a watched status topic."""
+        return status_values(self.newest(topic))
+
+    def serve(self, name: str, action: Callable[[], tuple[bool, str]]) -> None:
+        """Offer a Trigger service."""
+
+        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            response.success, response.message = action()
+            return response
+
+        self.create_service(Trigger, name, respond)
+
+    def _report(self) -> None:
+        level, text, values = self.health()
+        message = DiagnosticArray(status=[status(self.get_fully_qualified_name(), level, text, values)])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)
+        if level != OK and text != self._said:
+            self.get_logger().warning(text)
+        self._said = text
+        if os.getppid() != self._parent:
+            self.get_logger().error("whatever started this node has died, so it stops too")
+            self.finished = True
+
+
+def keep_to_loopback() -> None:
+    """Unless the session opted out, let DDS see this computer only. Call before `rclpy.init`."""
+    if os.environ.get(NETWORK_VARIABLE) != "1":
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ.pop("ROS_STATIC_PEERS", None)
+
+
+def make_executor() -> Any:
+    """Return the events executor, which costs a fraction as much per message, if ROS has it."""
+    try:
+        from rclpy.experimental.events_executor import EventsExecutor
+    except ImportError:
+        return SingleThreadedExecutor()
+    return EventsExecutor()
+
+
+def run_node(make: Callable[[], RigNode]) -> int:
+    """Spin a node until it finishes or a signal comes, and return the exit status."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.append(received))
+    keep_to_loopback()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = make(), make_executor()
+        try:
+            executor.add_node(node)
+            gc.freeze()  # A full collection over everything imported would trip the watchdogs.
+            while not (signals or node.finished):
+                executor.spin_once(timeout_sec=0.1)
+        finally:
+            node.close()
+            executor.shutdown()
+            node.destroy_node()
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    finally:
+        rclpy.shutdown()
+    return 0

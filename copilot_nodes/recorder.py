@@ -1,0 +1,66 @@
+"""The recorder node: one bag per episode."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from copilot_core.topics import RECORDED
+from copilot_data.storage import RawMessage
+from copilot_nodes.node import ERROR, OK, Health, RigNode, run_node
+from copilot_nodes.recording import Recording
+
+_QUEUE = 200  # messages per topic: two seconds' worth, while the disk is slow
+_OUTCOMES = {"success": "success", "failure": "failure", "discard": "discarded"}
+
+
+class RecorderNode(RigNode):
+    """Connects a `Recording` to the graph."""
+
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        self._recording = Recording(Path(self.setting("record", "bags")).expanduser())
+        self._labels = {name: self.setting(name, "") for name in ("device", "operator", "copilot")}
+        self._labels |= {"task": self.task.name, "sentence": self.task.sentence}
+        self._labels |= {"robot": self.profile.name}
+        self._labels["copilot"] = Path(self._labels["copilot"]).name
+        for topic, kind in RECORDED.items():
+            keep = partial(self._keep, self.resolve_topic_name(topic), kind)
+            self.listen(topic, keep, raw=True, depth=_QUEUE)
+        self.watch("operator/status", "copilot/status", "sim/status")
+        self.serve("recorder/start", lambda: self._recording.start(self.now()))
+        for service, outcome in _OUTCOMES.items():
+            self.serve(f"recorder/{service}", partial(self._finish, outcome))
+
+    def health(self) -> Health:
+        """Return whether an episode is being recorded."""
+        recording = self._recording
+        values = {"episode": recording.episode, "saved": str(recording.saved)}
+        if recording.failure:
+            return ERROR, recording.failure, values
+        return OK, f"recording {recording.episode}" if recording.episode else "idle", values
+
+    def close(self) -> None:
+        """Keep an open episode, marked as interrupted."""
+        if self._recording.episode:
+            self._finish("interrupted")
+
+    def _keep(self, topic: str, kind: str, data: bytes) -> None:
+        self._recording.add(RawMessage(topic, kind, self.now(), data))
+
+    def _finish(self, outcome: str) -> tuple[bool, str]:
+        labels, copilot = dict(self._labels), self.status_of("copilot/status")
+        labels["operator"] = labels["operator"] or self.status_of("operator/status").get("operator", "")
+        labels |= {"gain": copilot.get("gain", "0.0"), "copilot_sha256": copilot.get("policy", "")}
+        labels |= {f"sim_{key}": value for key, value in self.status_of("sim/status").items()}
+        done, sentence = self._recording.finish(outcome, labels)
+        self.get_logger().info(sentence)
+        return done, sentence
+
+
+def main() -> int:
+    """Run the node."""
+    return run_node(RecorderNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,86 @@
+"""Episodes: when one is open, and what becomes of it. Runs without ROS."""
+
+from collections import deque
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from copilot_core.errors import UserError
+from copilot_data.storage import RawMessage
+from copilot_data.streams import typestore
+from copilot_data.writer import EpisodeWriter
+
+_PRE_ROLL = 3  # messages per topic, so that a bag holds the inputs of its first policy step
+
+
+def require_writable(folder: Path) -> None:
+    """Make the folder for bags, or say why it cannot be used."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UserError(
+            f"cannot record into {folder} ({error.strerror}): choose another folder."
+        ) from error
+
+
+class Recording:
+    """Takes every message, and writes those that fall inside an episode.
+
+    Its commands return whether they worked and a sentence, as a Trigger service does.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        require_writable(folder)
+        typestore()  # Slow the first time, which must not be in the middle of an episode.
+        self._folder = folder
+        self._recent: dict[str, deque[RawMessage]] = {}
+        self._writer: EpisodeWriter | None = None
+        self.saved = 0
+        self.failure = ""
+
+    @property
+    def episode(self) -> str:
+        """The open episode's name, or nothing."""
+        return self._writer.name if self._writer else ""
+
+    def add(self, message: RawMessage) -> None:
+        """Take one message."""
+        if self._writer is None:
+            self._recent.setdefault(message.topic, deque(maxlen=_PRE_ROLL)).append(message)
+            return
+        try:
+            self._writer.write(message)
+        except OSError as error:
+            self._fail(error)
+
+    def start(self, now: int) -> tuple[bool, str]:
+        """Open an episode at `now`, in ns."""
+        if self._writer:
+            return False, f"{self.episode} is open: call success, failure or discard first"
+        try:
+            self._writer, self.failure = EpisodeWriter(self._folder), ""
+        except OSError as error:
+            return self._fail(error)
+        recent = [m for messages in self._recent.values() for m in messages]
+        self._recent.clear()
+        for message in sorted(recent, key=lambda m: m.received):
+            if now - message.received < 10**9:
+                self.add(message)
+        return not self.failure, self.failure or f"recording {self.episode}"
+
+    def finish(self, outcome: str, labels: dict[str, str]) -> tuple[bool, str]:
+        """Close the open episode: a success, a failure, discarded, or interrupted."""
+        if self._writer is None:
+            return False, self.failure or "no episode is open: call recorder/start first"
+        try:
+            path = self._writer.finish(labels | {"outcome": outcome}, outcome == "discarded")
+        except OSError as error:
+            return self._fail(error)
+        self._writer = None
+        self.saved += outcome != "discarded"
+        return True, f"{path}: {outcome}"
+
+    def _fail(self, error: OSError) -> tuple[bool, str]:
+        self._writer = None
+        self.failure = f"recording failed ({error.strerror}): make room in {self._folder}"
+        return False, self.failure

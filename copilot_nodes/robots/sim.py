@@ -1,0 +1,65 @@
+"""The simulated robot, which also plays perception and judges each trial."""
+
+import time
+from collections.abc import Callable
+
+from copilot_core.geometry import Pose
+from copilot_nodes.node import OK, RigNode
+from copilot_nodes.robots import RobotState
+from sim_training.world.judge import Outcome
+from sim_training.world.realtime import RealTimeCell
+
+
+class SimulatedRobot:
+    """MuJoCo as a `Robot`."""
+
+    def __init__(self, node: RigNode, relocated: Callable[[], None]) -> None:
+        self._node, self._relocated = node, relocated
+        seed = node.setting("seed", 0)
+        self._world = RealTimeCell(node.task, node.profile.compliance, seed, time.monotonic)
+        node.offer("scene/fixed_pose", "scene/held_pose")
+        node.offer("sim/fixed_pose", "sim/held_pose", "sim/status")
+        node.serve("sim/reset", self._reset)
+        node.every(0.05, self._tell)
+        self._measure()
+
+    def read(self) -> RobotState:
+        """Step the physics up to now, and return the state."""
+        if self._world.advance():
+            self._measure()
+        return self._state
+
+    def send(self, target: Pose, gripper: float | None) -> None:
+        """Set the target."""
+        self._world.set_target(target, gripper)
+
+    def _measure(self) -> None:
+        node, cell = self._node, self._world.cell
+        sensed, stamp = cell.sensed, node.now()
+        self._state = RobotState(sensed.tool, sensed.wrench, sensed.gripper, time.monotonic())
+        # The held part goes out with every state: it is compared with the tool, as it moves.
+        node.send("scene/held_pose", stamp, *sensed.held)
+        node.send("sim/held_pose", stamp, *cell.truth.held)
+
+    def _tell(self) -> None:
+        node, cell = self._node, self._world.cell
+        node.send("scene/fixed_pose", node.now(), *cell.sensed.fixed)
+        node.send("sim/fixed_pose", node.now(), *cell.truth.fixed)
+        values = {
+            "outcome": Outcome(cell.judge.outcome[0]).name.lower(),
+            "seconds": f"{cell.judge.seconds[0]:.2f}",
+            "peak_force": f"{cell.judge.peak_force[0]:.1f}",
+        }
+        node.send_status("sim/status", (OK, values["outcome"], values))
+
+    def _reset(self) -> tuple[bool, str]:
+        self._world.reset()
+        self._measure()
+        self._relocated()
+        self._tell()
+        return True, "a new scene is laid out"
+
+
+def connect(node: RigNode, relocated: Callable[[], None]) -> SimulatedRobot:
+    """Return the robot. It calls `relocated` when it has moved other than by a target."""
+    return SimulatedRobot(node, relocated)

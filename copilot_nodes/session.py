@@ -1,0 +1,105 @@
+"""One description of a live session, from which both `ros2 launch` and `run` start the nodes.
+
+`ros2 launch` imports this under the system's Python, so it needs only the standard library.
+"""
+
+import re
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Self
+
+from copilot_core.errors import UserError, suggest
+
+BAD_INPUT = 2  # the exit status that goes with a UserError
+NETWORK_VARIABLE = "TELEOP_COPILOT_NETWORK"
+DEVICES = ("sim", "topic")
+
+
+class NodeSpec(NamedTuple):
+    """A process to start. Its name is that of its node, its executable and its module."""
+
+    name: str
+    parameters: dict[str, str | int | float]
+
+
+def _argument(default: Any, text: str) -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass(frozen=True)
+class Session:
+    """Each field is a launch argument, and a flag of `teleop-copilot run`."""
+
+    task: str = _argument("peg", "a shipped task, or a task's YAML file")
+    robot: str = _argument("sim", "a shipped robot profile, or a profile's YAML file")
+    device: str = _argument("sim", "sim (a simulated operator) or topic (poses on input/pose)")
+    copilot: str = _argument("", "a copilot's folder, or a shipped one's name")
+    gain: float = _argument(1.0, "the share of the copilot's correction to apply, 0 to 1")
+    record: str = _argument("", "a folder to record one bag per episode into")
+    operator: str = _argument("", "the operator's id, stored with each episode")
+    pilot: str = _argument("demonstrator", "who the sim device is: a family, or module:Class")
+    episodes: int = _argument(0, "how many the sim device performs; 0 goes on until Ctrl-C")
+    seed: int = _argument(0, "for the simulated scenes and operator")
+    namespace: str = _argument("", "a ROS namespace, for a second rig")
+    network: bool = _argument(False, "let other computers see the graph; by default none can")
+
+    def __post_init__(self) -> None:
+        if self.device not in DEVICES:
+            raise UserError(f"there is no device {self.device}. {suggest(self.device, DEVICES)}")
+        if not 0 <= self.gain <= 1:
+            raise UserError(f"the gain is {self.gain}: give a number from 0 to 1.")
+        if self.episodes < 0 or not 0 <= self.seed < 2**32:
+            raise UserError("episodes and seed cannot be negative or huge: give 0 or more.")
+        if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", self.namespace, re.ASCII):
+            raise UserError(f"{self.namespace} is no ROS namespace: use letters, digits and _.")
+
+    @classmethod
+    def from_text(cls, values: dict[str, str]) -> Self:
+        """Make a session from launch arguments, which are all text."""
+        typed: dict[str, Any] = {}
+        for spec in fields(cls):
+            text, kind = values.get(spec.name, str(spec.default)), type(spec.default)
+            try:
+                truths = {"true": True, "false": False}
+                typed[spec.name] = truths[text.lower()] if kind is bool else kind(text)  # type: ignore[call-arg]
+            except (KeyError, ValueError) as error:
+                raise UserError(
+                    f"{spec.name}:={text} is not valid: give a value like {spec.default}."
+                ) from error
+        return cls(**typed)
+
+    @property
+    def ros_namespace(self) -> str:
+        """The namespace, absolute."""
+        return "/" + self.namespace.strip("/")
+
+    def nodes(self) -> list[NodeSpec]:
+        """Return the processes that make up the session."""
+
+        def spec(name: str, *keys: str) -> NodeSpec:
+            values = {key: getattr(self, key) for key in ("task", "robot", *keys)}
+            values |= {"gain": float(self.gain)} if "gain" in keys else {}
+            return NodeSpec(name, {key: value for key, value in values.items() if value != ""})
+
+        specs = [
+            spec("robot_bridge", "seed"),
+            spec("teleop_input", "device", "pilot", "episodes", "seed", "copilot", "record"),
+        ]
+        if self.copilot:
+            specs.append(spec("copilot", "copilot", "gain"))
+        if self.record:
+            specs.append(spec("recorder", "record", "device", "operator", "copilot"))
+        return specs
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables that every node gets."""
+        # The nodes' arrays are tiny, and idle BLAS threads would spin on the other nodes' cores.
+        return {NETWORK_VARIABLE: str(int(self.network)), "OPENBLAS_NUM_THREADS": "1"}
+
+
+def ends_session(node: str, status: int) -> bool:
+    """Return whether a node's exit takes the others with it.
+
+    A copilot that dies leaves plain teleoperation behind. One that refused to start does not:
+    the operator would believe that they are assisted.
+    """
+    return node != "copilot" or status == BAD_INPUT

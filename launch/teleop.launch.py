@@ -1,0 +1,10 @@
+"""Plain teleoperation: teleop_input, robot_bridge and, with record:=, the recorder."""
+
+from launch import LaunchDescription
+
+from copilot_nodes.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Return the session; `ros2 launch --show-args` lists its arguments."""
+    return describe(assisted=False)

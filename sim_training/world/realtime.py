@@ -1,0 +1,52 @@
+"""One simulated cell that keeps pace with a clock."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from copilot_core.geometry import Pose
+from copilot_core.robot import Compliance
+from copilot_core.task import Task
+from sim_training.world.cell import Cell
+from sim_training.world.layout import draw_placement
+from sim_training.world.scene import PHYSICS_RATE
+
+_ONLY = np.array([0])
+_CATCH_UP = 15  # physics steps. After a longer stall, the rest of the time is dropped.
+
+
+class RealTimeCell:
+    """A `Cell` that behaves as a robot does: it keeps its last target while time goes on."""
+
+    def __init__(
+        self, task: Task, compliance: Compliance, seed: int, clock: Callable[[], float]
+    ) -> None:
+        self._task, self._clock = task, clock
+        self._scenes, sensors = np.random.default_rng(seed).spawn(2)
+        self.cell = Cell(task, compliance, 1, sensors)
+        self.reset()
+
+    def reset(self) -> None:
+        """Lay out a new scene. Its trial's clock starts when the robot is first sent somewhere."""
+        placement = draw_placement(self._task, 1, self._scenes)
+        self.cell.start(_ONLY, placement)
+        self._target = np.hstack([*placement.tool, [[1.0]]])
+        self._start, self._begun = placement.tool.position, False
+        self.time = self._clock()
+
+    def set_target(self, target: Pose, gripper: float | None) -> None:
+        """Set where the robot is pulled to, and the gripper unless that is None."""
+        grip = self._target[0, 7] if gripper is None else gripper
+        self._target = np.hstack([*target, [[grip]]])
+        self._begun |= bool(np.abs(target.position - self._start).max() > 1e-4)
+
+    def advance(self) -> bool:
+        """Step up to the present, and return whether that took any step."""
+        steps = int((self._clock() - self.time) * PHYSICS_RATE)
+        if steps == 0:
+            return False
+        self.time += steps / PHYSICS_RATE
+        self.cell.step(_ONLY, np.repeat(self._target[:, None], min(steps, _CATCH_UP), axis=1))
+        if not self._begun:
+            self.cell.judge.reset(_ONLY)
+        return True
