@@ -1,5 +1,8 @@
 """95 % confidence intervals, for everything that reports a figure."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from copilot_core.arrays import Array
@@ -12,6 +15,16 @@ def share_interval(successes: int, trials: int) -> tuple[float, float]:
     centre = (successes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * np.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
     return round(max(0.0, float(centre - half)), 4), round(min(1.0, float(centre + half)), 4)
+
+
+def share_summary(succeeded: Sequence[bool] | Array) -> dict[str, Any]:
+    """Return `trials`, `success` and `success_interval`. With no trials, the last two are None."""
+    successes, trials = int(np.sum(succeeded)), len(succeeded)
+    return {
+        "trials": trials,
+        "success": round(successes / trials, 4) if trials else None,
+        "success_interval": share_interval(successes, trials) if trials else None,
+    }
 
 
 def mean_interval(values: Array) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from copilot_core.arrays import Array, select
 from copilot_core.command import CLOSED_BELOW, POLICY_RATE, Command
 from copilot_core.geometry import Pose
-from copilot_core.intervals import share_interval
+from copilot_core.intervals import share_summary
 from copilot_core.pilot import Pilot, PilotFactory, View
 from copilot_core.task import Task
 from sim_training.evaluation.trials import Assistant, advance
@@ -103,10 +103,5 @@ def summarise_intent(stills: list[Probe], retreats: list[Probe]) -> dict[str, An
     after, clear = map(np.concatenate, zip(*retreats, strict=True))
     return {
         "hold_still": {"trials": len(drift), "drift_mm": millimetres(drift)},
-        "back_out": {
-            "trials": len(clear),
-            "success": round(float(clear.mean()), 4) if len(clear) else None,
-            "success_interval": share_interval(int(clear.sum()), len(clear)) if len(clear) else None,
-            "drift_mm": millimetres(after[clear]),
-        },
+        "back_out": share_summary(clear) | {"drift_mm": millimetres(after[clear])},
     }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.intervals import mean_interval, share_interval
+from copilot_core.intervals import mean_interval, share_summary
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import Inputs, Memory
 from sim_training.rig import Rig, Setup
@@ -62,11 +62,7 @@ def pooled(groups: list[Trials]) -> Trials:
 def summarise(trials: Trials) -> dict[str, Any]:
     """Return success, the mean time of the successes and the mean peak force, with intervals."""
     succeeded = trials.outcome == Outcome.SUCCESS
-    summary: dict[str, Any] = {
-        "trials": len(succeeded),
-        "success": round(float(succeeded.mean()), 4),
-        "success_interval": share_interval(int(succeeded.sum()), len(succeeded)),
-    }
+    summary = share_summary(succeeded)
     for key, values in (("seconds", trials.seconds[succeeded]), ("peak_force", trials.peak_force)):
         summary[key] = round(float(values.mean()), 3) if len(values) else None
         summary[f"{key}_interval"] = mean_interval(values) if len(values) > 1 else None

@@ -33,6 +33,7 @@ class Sight(NamedTuple):
     actor: Array  # (n, OBSERVATION_SIZE)
     critic: Array  # (n, CRITIC_SIZE): that, and what only a simulator knows
     active: Array  # (n,) mask of the trials in which the action has an effect
+    hint: Array  # (n, 6): the action that would line the parts up, were their poses known
 
 
 class TrainingEnv:
@@ -102,7 +103,14 @@ class TrainingEnv:
         sizes = [norm(offset[:, :2]) / 0.002, offset[:, 2:] / 0.02, norm(tilt) / 0.03]
         extra = np.clip(np.hstack([hidden, *sizes, left, active]), -5, 5)
         actor = self._observed.observation
-        return Sight(actor, np.hstack([actor, extra]), active[:, 0])
+        return Sight(actor, np.hstack([actor, extra]), active[:, 0], self._hint(offset, tilt))
+
+    def _hint(self, offset: Array, tilt: Array) -> Array:
+        bounds, residual = self._spec.assistance, self.rig.memory.residual
+        wanted = np.stack([residual[:, :3] - 2 * offset, residual[:, 3:] - tilt], axis=1)
+        scale = np.array([[bounds.lateral], [bounds.tilt]]) + 1e-9
+        hint = np.clip((wanted @ self._observed.frame) / scale, -1, 1) * [1, 1, 0]
+        return hint.reshape(self.n, 6)
 
     def _bank_arrivals(self) -> None:
         rig, (offset, _) = self.rig, self._errors()

@@ -14,6 +14,7 @@ from sim_training.world.judge import Outcome
 ENVIRONMENTS, HORIZON = 160, 16
 _GAMMA, _LAMBDA = 0.96, 0.85
 _CLIP, _EPOCHS, _MINIBATCHES = 0.2, 5, 4
+_HINT, _HINT_UNTIL = 1.0, 0.8  # its weight at first, and the progress at which that reaches 0
 _RATE, _FINAL_RATE = 1e-3, 1e-4
 
 
@@ -23,6 +24,7 @@ class Rollout(NamedTuple):
     actor: Tensor
     critic: Tensor
     active: Tensor
+    hint: Tensor
     action: Tensor
     log_density: Tensor
     advantage: Tensor
@@ -55,7 +57,7 @@ class Learner:
         """
         rollout, reward, outcome = self._collect(env)
         self._optimiser.param_groups[0]["lr"] = _RATE + (_FINAL_RATE - _RATE) * progress
-        self._update(rollout)
+        self._update(rollout, _HINT * max(1 - progress / _HINT_UNTIL, 0))
         ended = int((outcome != Outcome.RUNNING).sum())
         return int((outcome == Outcome.SUCCESS).sum()), ended, float(reward.mean())
 
@@ -88,15 +90,15 @@ class Learner:
             density = nets.log_density(mean, action).numpy()
             rows.append((*sight, action.numpy(), density, *env.step(action.double().numpy())))
         columns = [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
-        actor, critic, active, action, log_density, reward, outcome = columns
+        actor, critic, active, hint, action, log_density, reward, outcome = columns
         seen = torch.cat([critic, torch.from_numpy(env.sight.critic)[None]]).float()
         value = nets.critic(seen)[..., 0]
         advantage = advantages(reward.float(), value, outcome != Outcome.RUNNING)
         target = advantage + value[:-1]
-        fields = (actor.float(), seen[:-1], active, action, log_density, advantage, target)
+        fields = (actor.float(), seen[:-1], active, hint.float(), action, log_density, advantage, target)
         return Rollout(*(field.flatten(0, 1) for field in fields)), reward, outcome
 
-    def _update(self, rollout: Rollout) -> None:
+    def _update(self, rollout: Rollout, hint_weight: float) -> None:
         nets, acted = self.nets, rollout.active.nonzero()[:, 0]
         learns = len(acted) >= 8 * _MINIBATCHES
         chosen = rollout.advantage[acted]
@@ -115,6 +117,7 @@ class Learner:
                     gain = torch.min(ratio * advantage[own], clipped * advantage[own])
                     # Past the action's bounds there is no gradient to bring the mean back.
                     loss = loss - gain.mean() + (mean.abs() - 1).relu().square().mean()
+                    loss = loss + hint_weight * (mean - rollout.hint[own]).square().sum(-1).mean()
                 self._optimiser.zero_grad()
                 loss.backward()
                 for net in (nets.actor, nets.critic):

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from copilot_core.arrays import Array
 from copilot_core.bundle import MANIFEST, POLICY, Copilot, Manifest
 from copilot_core.errors import UserError
+from copilot_core.intervals import share_summary
 from copilot_core.outputs import require_unused, whole_folder
 from copilot_core.policy_step import PolicySpec
 from sim_training.evaluation.trials import run_trials, summarise
@@ -72,6 +73,10 @@ def train(
         raise UserError(about.lacks)
     if other := [name for name in about.tasks if name != task.name]:
         raise UserError(f"the bags include the task {other[0]}: give only bags of {task.name}.")
+    for note in about.assumed:
+        say(f"assumed: {note}")
+    if about.successes is None:
+        say(f"assumed: with no outcomes, the operator succeeds {target_success(about):.0%} of the time")
     setup = replace(setup, starts=surrogate.starts)
     spec = PolicySpec(
         assistance=task.assistance, compliance=setup.robot.compliance, uses_force=options.uses_force
@@ -170,8 +175,7 @@ def _write_bundle(
             "demonstrations": {
                 "episodes": about.episodes,
                 "seconds": about.seconds,
-                "labelled": about.labelled,
-                "success": None if about.successes is None else about.successes / about.labelled,
+                **share_summary([i < (about.successes or 0) for i in range(about.labelled)]),
             },
             "target_success": round(target_success(about), 4),
             "aim_error": progress.aim_error,

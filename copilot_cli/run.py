@@ -1,0 +1,55 @@
+"""Start a live session: the same nodes as the launch files, without `ros2 launch`."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from copilot_cli.printing import say
+from copilot_nodes.session import Session
+
+EXAMPLE = "run --task peg --robot sim --device sim --copilot peg --record bags/ --episodes 5"
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add a flag for each field of a session."""
+    for spec in fields(Session):
+        flag, text, default = f"--{spec.name}", spec.metadata["help"], spec.default
+        if isinstance(default, bool):
+            parser.add_argument(flag, action="store_true", help=text)
+        else:
+            text += f" (default: {default})" if default != "" else ""
+            parser.add_argument(flag, type=type(default), default=default, help=text)
+
+
+def check(session: Session) -> None:
+    """Find bad input before any node starts, so that it is said once."""
+    from copilot_core.bundle import Copilot
+    from copilot_core.robot import load_robot
+    from copilot_core.task import load_task
+    from copilot_nodes.recording import require_writable
+    from copilot_nodes.supervisor import require_ros
+    from surrogate.pilots import find_pilots
+
+    task = load_task(session.task)
+    load_robot(session.robot)
+    if session.copilot:
+        Copilot(session.copilot).require_task(task)
+    if session.device == "sim":
+        find_pilots(session.pilot, task)
+    require_ros()
+    if session.record:
+        require_writable(Path(session.record).expanduser())
+
+
+def execute(arguments: Namespace) -> int:
+    """Run until the session ends, or until Ctrl-C."""
+    from copilot_nodes.supervisor import Graph
+
+    session = Session(**{spec.name: getattr(arguments, spec.name) for spec in fields(Session)})
+    check(session)
+    with Graph(session) as graph:
+        say(f"started {', '.join(graph.processes)}; Ctrl-C stops them")
+        try:
+            return graph.wait()
+        except KeyboardInterrupt:
+            return 0

@@ -1,0 +1,64 @@
+"""Installs with pip, and with colcon as an ament_python package."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "teleop_copilot"
+PACKAGES = ("copilot_core", "copilot_data", "surrogate", "sim_training", "copilot_nodes", "copilot_cli")
+
+
+def files_under(folder: str, destination: str) -> list[tuple[str, list[str]]]:
+    """Return every file of a folder as `data_files` entries that keep its layout."""
+    return [
+        (str(destination / path.parent.relative_to(folder)), [str(path)])
+        for path in sorted(Path(folder).rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    ]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A residual copilot that makes robot teleoperation succeed at fine assembly.",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=find_packages(include=[f"{package}*" for package in PACKAGES]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *files_under("config", f"share/{NAME}/config"),
+        *files_under("launch", f"share/{NAME}/launch"),
+        *files_under("scripts", f"lib/{NAME}"),
+    ],
+    install_requires=[
+        "array-api-compat>=1.11",
+        "mcap>=1.6",
+        "mujoco>=4.2,<4.3",
+        "numpy>=1.26",
+        "onnxruntime>=1.18",
+        "pydantic>=2.7",
+        "rosbags>=0.11,<0.12",
+        "ruamel.yaml>=0.18",
+        "scikit-learn>=1.4",
+        "scipy>=1.11",
+        "tqdm>=4.66",
+        "zstandard>=0.22",
+    ],
+    extras_require={
+        "train": ["matplotlib>=3.8", "onnx>=1.16", "threadpoolctl>=3.1", "torch>=2.6"],
+        # Community builds of ROS 2, for machines without it. Never install them over a native ROS.
+        "ros-wheels": ["ros-jazzy-common-interfaces==5.3.6", "ros-jazzy-rclpy[fastrtps]==7.1.6"],
+        "dev": [
+            "colcon-bash",
+            "colcon-python-setup-py",
+            "colcon-recursive-crawl",
+            "colcon-ros",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+        ],
+    },
+    entry_points={"console_scripts": ["teleop-copilot = copilot_cli.main:main"]},
+)
