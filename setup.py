@@ -5,7 +5,14 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "teleop_copilot"
-PACKAGES = ("copilot_core", "copilot_data", "surrogate", "sim_training", "copilot_nodes", "copilot_cli")
+PACKAGES = (
+    "copilot_core",
+    "copilot_data",
+    "surrogate",
+    "sim_training",
+    "copilot_nodes",
+    "copilot_cli",
+)
 
 
 def files_under(folder: str, destination: str) -> list[tuple[str, list[str]]]:

@@ -114,4 +114,6 @@ def _print(report: dict[str, Any]) -> None:
     }
     rows = [[name, figure(s, "success", 2), s["trials"]] for name, s in lines.items()]
     print_table([["", "success", "trials"], *rows])
-    print(f"\nDone in {report['minutes']} minutes. The bags and the copilot are in {report['out']}.")
+    print(
+        f"\nDone in {report['minutes']} minutes. The bags and the copilot are in {report['out']}."
+    )

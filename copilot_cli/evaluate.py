@@ -54,7 +54,10 @@ def measure(arguments: Namespace) -> dict[str, Any]:
         surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER if own else Path(name))
         if surrogate.manifest.lacks:
             raise UserError(surrogate.manifest.lacks)
-        pilots, setup = {name: partial(KnnPilot, surrogate)}, replace(setup, starts=surrogate.starts)
+        pilots, setup = (
+            {name: partial(KnnPilot, surrogate)},
+            replace(setup, starts=surrogate.starts),
+        )
     else:
         pilots = find_pilots(name, task)
     about = {"task": task.name, "robot": setup.robot.name, "pilot": name, "seed": arguments.seed}

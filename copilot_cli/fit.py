@@ -38,7 +38,9 @@ def execute(arguments: Namespace) -> None:
     if arguments.json:
         print_json(about.model_dump())
         return
-    print(f"{about.episodes} episodes, {about.seconds:.0f} s. One second ahead, on held-out episodes:")
+    print(
+        f"{about.episodes} episodes, {about.seconds:.0f} s. One second ahead, on held-out episodes:"
+    )
     rows = [["model", "error, mm [95 % interval]"]]
     for name, error in about.error_mm.items():
         low, high = about.error_mm_interval[name]

@@ -51,11 +51,15 @@ def execute(arguments: Namespace) -> int:
 
 
 def _print(episodes: list[dict[str, Any]]) -> None:
-    rows: list[list[object]] = [["bag", "outcome", "seconds", "messages", "peak N", "operator", "copilot"]]
+    rows: list[list[object]] = [
+        ["bag", "outcome", "seconds", "messages", "peak N", "operator", "copilot"]
+    ]
     topics: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for e in episodes:
         who = [e["labels"].get(key) or None for key in ("operator", "copilot")]
-        rows.append([e["path"], e["outcome"], f"{e['seconds']:.1f}", e["messages"], e["peak_force"], *who])
+        rows.append(
+            [e["path"], e["outcome"], f"{e['seconds']:.1f}", e["messages"], e["peak_force"], *who]
+        )
         for name, topic in e["topics"].items():
             topics.setdefault((name, topic["type"]), []).append(topic)
     print_table(rows)

@@ -16,12 +16,16 @@ EXAMPLE = "train bags/ --task peg --out copilot/ --minutes 5"
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
     add_bags(parser, also="; or a surrogate made by `fit`")
-    parser.add_argument("--task", default="peg", help="a shipped task or a YAML file (default: peg)")
+    parser.add_argument(
+        "--task", default="peg", help="a shipped task or a YAML file (default: peg)"
+    )
     parser.add_argument("--robot", default="sim", help="whose gains to train for (default: sim)")
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the copilot")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--minutes", type=positive, default=5.0, help="in all (default: 5)")
-    budget.add_argument("--steps", type=count, help="control steps instead, to repeat a run exactly")
+    budget.add_argument(
+        "--steps", type=count, help="control steps instead, to repeat a run exactly"
+    )
     parser.add_argument("--no-force", action="store_true", help="for a robot with no wrist wrench")
     add_seed(parser)
     add_json(parser)

@@ -139,7 +139,9 @@ class Bridge:
         if not self.commands.fresh:
             self.reason = f"{self.commands.trouble}: mend that, then {_PRESS_AGAIN}"
             return
-        away, turned = np.linalg.norm(displacement(self.state.tool, self._command).reshape(2, 3), axis=1)
+        away, turned = np.linalg.norm(
+            displacement(self.state.tool, self._command).reshape(2, 3), axis=1
+        )
         if away > limits.engage_within or turned > limits.angular_engage_within:
             self.reason = (
                 f"the command is {away:.3f} m and {turned:.2f} rad from the fingertips: bring it "
@@ -160,7 +162,9 @@ class Bridge:
                 self.hold(f"at home: {_PRESS_AGAIN}")
                 return
             slow = _HOMING * dt
-            wanted = leash(home, self.target, profile.limits.speed * slow, profile.limits.angular_speed * slow)
+            wanted = leash(
+                home, self.target, profile.limits.speed * slow, profile.limits.angular_speed * slow
+            )
         else:
             wanted = displace(self._command, self.correction.advance(dt))
             if self.gripper.fresh:

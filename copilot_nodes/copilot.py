@@ -32,7 +32,9 @@ class CopilotNode(RigNode):
 
         profile = self.profile
         self._assistant = Assistant(copilot, profile, time.monotonic, gain.value)
-        self._commands = Inbox("operator/pose", profile.timeouts.operator, time.monotonic, profile.base_frame)
+        self._commands = Inbox(
+            "operator/pose", profile.timeouts.operator, time.monotonic, profile.base_frame
+        )
         self._policy = copilot.manifest.policy_sha256
         self._health: Health = (OK, "starting", {})
 

@@ -135,7 +135,9 @@ class RigNode(Node):  # type: ignore[misc]
 
     def _report(self) -> None:
         level, text, values = self.health()
-        message = DiagnosticArray(status=[status(self.get_fully_qualified_name(), level, text, values)])
+        message = DiagnosticArray(
+            status=[status(self.get_fully_qualified_name(), level, text, values)]
+        )
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
         if level != OK and text != self._said:

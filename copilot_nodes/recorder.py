@@ -49,7 +49,9 @@ class RecorderNode(RigNode):
 
     def _finish(self, outcome: str) -> tuple[bool, str]:
         labels, copilot = dict(self._labels), self.status_of("copilot/status")
-        labels["operator"] = labels["operator"] or self.status_of("operator/status").get("operator", "")
+        labels["operator"] = labels["operator"] or self.status_of("operator/status").get(
+            "operator", ""
+        )
         labels |= {"gain": copilot.get("gain", "0.0"), "copilot_sha256": copilot.get("policy", "")}
         labels |= {f"sim_{key}": value for key, value in self.status_of("sim/status").items()}
         done, sentence = self._recording.finish(outcome, labels)

@@ -63,7 +63,9 @@ def _hashes(episodes: list[Episode]) -> dict[str, str]:
     depth = 1
     while len({path.parts[-depth:] for path in paths}) < len(set(paths)):
         depth += 1
-    return {"/".join(p.parts[-depth:]): e.bag.sha256() for p, e in zip(paths, episodes, strict=True)}
+    return {
+        "/".join(p.parts[-depth:]): e.bag.sha256() for p, e in zip(paths, episodes, strict=True)
+    }
 
 
 def _lacks(episodes: list[Episode], picks: list[Episode]) -> str | None:

@@ -19,11 +19,14 @@ class TopicDevice:
         self._node, self._clutch = node, Clutch()
         self.trouble = "starting"
         self._pose, self._gripper, self._engaged = (
-            Inbox(f"input/{name}", _TIMEOUT, time.monotonic) for name in ("pose", "gripper", "engaged")
+            Inbox(f"input/{name}", _TIMEOUT, time.monotonic)
+            for name in ("pose", "gripper", "engaged")
         )
         self._lost = False
         node.listen_for_samples("input/pose", lambda s: self._pose.offer(_unstamped_as_new(s)))
-        node.listen_for_samples("input/gripper", lambda s: self._gripper.offer(_unstamped_as_new(s)))
+        node.listen_for_samples(
+            "input/gripper", lambda s: self._gripper.offer(_unstamped_as_new(s))
+        )
         node.listen("input/engaged", lambda message: self._engaged.offer(Sample([message.data])))
 
     def poll(self) -> Reading | None:

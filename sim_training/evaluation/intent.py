@@ -53,7 +53,9 @@ class _ChangeOfMind:
         self._to_rise -= rise
         self.at_rest += (self.since > 0) & (rise == 0)
         pose, gripper = self._command
-        changed = Command(Pose(pose.position + rise[:, None] * [0, 0, 1], pose.orientation), gripper)
+        changed = Command(
+            Pose(pose.position + rise[:, None] * [0, 0, 1], pose.orientation), gripper
+        )
         self._command = select(self.since > 0, changed, self._pilot.act(view))
         return self._command
 

@@ -60,7 +60,9 @@ class Checkpoint:
             raise UserError(f"an unfinished run has format version {about['version']}: {cure}")
         for key, value in self._identity.items():
             if about["identity"].get(key) != value:
-                raise UserError(f"an unfinished run differs in its {key}: repeat its command, {cure}")
+                raise UserError(
+                    f"an unfinished run differs in its {key}: repeat its command, {cure}"
+                )
         return Progress(**about["progress"]), arrays
 
     def remove(self) -> None:

@@ -89,7 +89,12 @@ class TrainingEnv:
         offset, tilt = self._errors()
         across = np.minimum(norm(offset[:, :2]), 0.008)[:, 0]
         depth = np.maximum(-offset[:, 2], 0)
-        return 0.5 * np.minimum(depth / 0.002, 1) + depth / 0.02 - across / 0.002 - norm(tilt)[:, 0] / 0.08
+        return (
+            0.5 * np.minimum(depth / 0.002, 1)
+            + depth / 0.02
+            - across / 0.002
+            - norm(tilt)[:, 0] / 0.08
+        )
 
     def _look(self) -> Sight:
         rig = self.rig

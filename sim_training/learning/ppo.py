@@ -95,14 +95,25 @@ class Learner:
         value = nets.critic(seen)[..., 0]
         advantage = advantages(reward.float(), value, outcome != Outcome.RUNNING)
         target = advantage + value[:-1]
-        fields = (actor.float(), seen[:-1], active, hint.float(), action, log_density, advantage, target)
+        fields = (
+            actor.float(),
+            seen[:-1],
+            active,
+            hint.float(),
+            action,
+            log_density,
+            advantage,
+            target,
+        )
         return Rollout(*(field.flatten(0, 1) for field in fields)), reward, outcome
 
     def _update(self, rollout: Rollout, hint_weight: float) -> None:
         nets, acted = self.nets, rollout.active.nonzero()[:, 0]
         learns = len(acted) >= 8 * _MINIBATCHES
         chosen = rollout.advantage[acted]
-        advantage = (rollout.advantage - chosen.mean()) / (chosen.std() + 1e-6) if learns else chosen
+        advantage = (
+            (rollout.advantage - chosen.mean()) / (chosen.std() + 1e-6) if learns else chosen
+        )
         for _ in range(_EPOCHS):
             for_critic = torch.randperm(len(rollout.active)).tensor_split(_MINIBATCHES)
             for_actor = acted[torch.randperm(len(acted))].tensor_split(_MINIBATCHES)

@@ -76,13 +76,17 @@ def train(
     for note in about.assumed:
         say(f"assumed: {note}")
     if about.successes is None:
-        say(f"assumed: with no outcomes, the operator succeeds {target_success(about):.0%} of the time")
+        say(
+            f"assumed: with no outcomes, the operator succeeds {target_success(about):.0%} of the time"
+        )
     setup = replace(setup, starts=surrogate.starts)
     spec = PolicySpec(
         assistance=task.assistance, compliance=setup.robot.compliance, uses_force=options.uses_force
     )
     identity = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
-    checkpoint = Checkpoint(out, identity | {"task": task.model_dump(), "sensors or robot": spec.model_dump()})
+    checkpoint = Checkpoint(
+        out, identity | {"task": task.model_dump(), "sensors or robot": spec.model_dump()}
+    )
 
     torch.set_num_threads(1)  # The cores are for physics: idle torch and BLAS threads spin.
     with threadpool_limits(1):
@@ -130,7 +134,9 @@ def _learn(
 
     def done() -> float:
         progress.seconds = time.monotonic() - began
-        share = progress.steps / options.steps if options.steps else progress.seconds / max(budget, 1)
+        share = (
+            progress.steps / options.steps if options.steps else progress.seconds / max(budget, 1)
+        )
         return min(share, 1.0)
 
     shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"

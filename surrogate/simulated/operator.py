@@ -56,7 +56,9 @@ class SimulatedOperator:
     def act(self, view: View) -> Command:
         """Return the next commands."""
         habits, task, phase = self._habits, self._task, self._phase
-        tool, held, fixed, tool_axis, held_axis, hand_then, hand_turn_then, opening = self._see(view)
+        tool, held, fixed, tool_axis, held_axis, hand_then, hand_turn_then, opening = self._see(
+            view
+        )
         wrong = self._misjudged.step() * self._error_scale
         picking, inserting = phase <= Phase.CLOSE, phase == Phase.INSERT
         height = held[:, 2] - fixed[:, 2]
