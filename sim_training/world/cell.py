@@ -21,7 +21,7 @@ class Cell:
     ) -> None:
         self.physics = Physics(task, compliance, n, threads)
         self.judge = Judge(task, self.physics.parts, n)
-        self._perception = Perception(n, task.layout.perception_bias, task.parts.length, rng)
+        self._perception = Perception(task, n, rng)
         self._gripper_command = np.ones((n, 1))
 
     def start(self, rows: Array, placement: Placement) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from copilot_core.arrays import Array, select
 from copilot_core.command import CLOSED_BELOW
 from copilot_core.geometry import Pose, compose, relative
+from copilot_core.task import Task
 from sim_training.world.physics import Truth
 
 _WRENCH_NOISE = np.array([0.1, 0.1, 0.1, 0.003, 0.003, 0.003])  # N and N m, standard deviations
@@ -14,9 +15,8 @@ _REACH = 0.02  # m from the part's axis within which closed fingers are taken to
 class Perception:
     """Biased part poses that hide slip in the hand, and a noisy wrench."""
 
-    def __init__(self, n: int, bias: float, length: float, rng: np.random.Generator) -> None:
-        """`bias` is the standard deviation on each axis; `length` is the held part's."""
-        self._sigma, self._length, self._rng = bias, length, rng
+    def __init__(self, task: Task, n: int, rng: np.random.Generator) -> None:
+        self._sigma, self._length, self._rng = task.layout.perception_bias, task.parts.length, rng
         self._bias = np.zeros((2, n, 3))
         self._opening = np.ones((n, 1))
         self._grasped = np.zeros(n, bool)

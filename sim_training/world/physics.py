@@ -55,7 +55,8 @@ class Physics:
         batch.reset(rows, stage=0)
         pose = np.hstack([tool.position, tool.orientation[:, _WXYZ]])
         fingers = np.full((len(rows), 2), STROKE)
-        batch.qpos[rows] = np.hstack([pose, fingers, held.position, held.orientation[:, _WXYZ]])
+        placed = np.hstack([pose, fingers, held.position, held.orientation[:, _WXYZ]])
+        batch.qpos[rows, -placed.shape[1] :] = placed  # Joints of the fixed part come first.
         batch.ctrl[rows] = np.hstack([pose, fingers[:, :1]])
         batch.mocap_pos[rows, 0] = fixed.position
         batch.mocap_quat[rows, 0] = fixed.orientation[:, _WXYZ]
