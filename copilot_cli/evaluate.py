@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
         "made by `fit`, or module:Class",
     )
     parser.add_argument("--task", help="a shipped task or a YAML file (default: the copilot's own)")
-    parser.add_argument("--robot", default="sim", help="a robot profile (default: sim)")
+    parser.add_argument("--robot", default="gripper", help="a robot profile (default: gripper)")
     parser.add_argument("--trials", type=count, default=1000, help="each way (default: 1000)")
     add_seed(parser)
     add_json(parser)

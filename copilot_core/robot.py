@@ -1,11 +1,12 @@
 """A robot's profile: its compliance, and what the bridge lets it do."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import PositiveFloat, ValidationError, model_validator
 
-from copilot_core.config import Config, Vector, load_config
+from copilot_core.config import Config, Vector, explain, load_config, read_mapping
+from copilot_core.errors import UserError
 from copilot_core.paths import find_preset
 
 
@@ -54,8 +55,11 @@ class RobotProfile(Config):
     """One YAML file of `config/robots`."""
 
     version: int = 1
+    extends: str | None = None  # a profile that gives every key that this one leaves out
     name: str
     driver: str  # a module of copilot_nodes.robots
+    arm: str | None = None  # what is simulated: a file of `config/arms`, or else a floating gripper
+    controller: Literal["impedance", "admittance"] = "impedance"  # of that arm
     base_frame: str
     state_rate: PositiveFloat  # Hz at which the bridge reads and publishes the state
     home_position: Vector
@@ -72,7 +76,37 @@ class RobotProfile(Config):
             self.limits.torque / self.compliance.angular_stiffness,
         )
 
+    def floating(self) -> Self:
+        """Return the floating gripper with this robot's gains and limits, which training uses."""
+        return self.model_copy(update={"arm": None, "controller": "impedance"})
+
 
 def load_robot(name: str | Path) -> RobotProfile:
     """Return a shipped robot profile by name, or the user's by path."""
-    return load_config(RobotProfile, find_preset("robots", "robot", name))
+    path = find_preset("robots", "robot", name)
+    settings = _settings(path, ())
+    if settings.get("version", 1) != 1:
+        load_config(RobotProfile, path)  # It explains a format that is too new.
+    try:
+        return RobotProfile.model_validate(settings)
+    except ValidationError as error:
+        raise UserError(f"{path}: {explain(error)}") from error
+
+
+def _settings(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
+    """Return a file's keys over those that it extends. The paths in it start from its folder."""
+    if path.resolve() in heirs:
+        raise UserError(f"{path} extends itself: change its `extends`.")
+    own = read_mapping(path)
+    for key in ("extends", "arm"):
+        if isinstance(own.get(key), str) and Path(own[key]).suffix.lower() in (".yaml", ".yml"):
+            own[key] = str(path.parent.resolve() / Path(own[key]).expanduser())
+    if not isinstance(own.get("extends"), str):
+        return own
+    base = _settings(find_preset("robots", "robot", own["extends"]), (*heirs, path.resolve()))
+    sections = {
+        key: base[key] | value
+        for key, value in own.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+    }
+    return base | {"name": path.stem} | own | sections
