@@ -1,5 +1,6 @@
 """Installs with pip, and with colcon as an ament_python package."""
 
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -24,6 +25,10 @@ def files_under(folder: str, destination: str) -> list[tuple[str, list[str]]]:
     ]
 
 
+# A ROS's own colcon runs outside the virtual environment that has our dependencies. It would tie
+# the command to its own Python, so there the command takes whichever Python is active.
+OUTSIDE_VENV = {"build_scripts": {"executable": "/usr/bin/env python3"}}
+
 setup(
     name=NAME,
     version="0.1.0",
@@ -44,6 +49,7 @@ setup(
         "mujoco>=4.2,<4.3",
         "numpy>=1.26",
         "onnxruntime>=1.18",
+        "pillow>=10",
         "pydantic>=2.7",
         "rosbags>=0.11,<0.12",
         "ruamel.yaml>=0.18",
@@ -67,5 +73,6 @@ setup(
             "ruff",
         ],
     },
+    options=OUTSIDE_VENV if sys.prefix == sys.base_prefix else {},
     entry_points={"console_scripts": ["teleop-copilot = copilot_cli.main:main"]},
 )
