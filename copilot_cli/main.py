@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from copilot_cli import demo, evaluate, fit, inspect, run, train
-from copilot_core.errors import UserError
+from copilot_core.errors import UserError, missing_module
 from copilot_nodes.session import BAD_INPUT
 
 COMMANDS = (demo, run, inspect, fit, train, evaluate)
@@ -55,6 +55,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return arguments.execute(arguments) or 0
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except ModuleNotFoundError as error:
+        print(f"error: {missing_module(error)}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:  # as from `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from copilot_cli.printing import say
-from copilot_nodes.session import Session
+from copilot_nodes.session import Session, require_domain
 
 EXAMPLE = "run --task peg --robot sim --device sim --copilot peg --record bags/ --episodes 5"
 
@@ -37,6 +37,7 @@ def check(session: Session) -> None:
     if session.device == "sim":
         find_pilots(session.pilot, task)
     require_ros()
+    require_domain()
     if session.record:
         require_writable(Path(session.record).expanduser())
 

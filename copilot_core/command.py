@@ -35,7 +35,7 @@ def ramp(start: Array, goal: Array, elapsed: float) -> Array:
     return start + (goal - start) * min(max(elapsed * POLICY_RATE, 0.0), 1.0)
 
 
-def clip_offset(offset: Array, metres: float, radians: float) -> Array:
+def clip_offset(offset: Array, metres: float | Array, radians: float | Array) -> Array:
     """Return (n, 6) offsets with their translation and rotation each shortened to a bound."""
     parts = [clip_norm(offset[..., :3], metres), clip_norm(offset[..., 3:], radians)]
     return namespace(offset).concat(parts, axis=-1)

@@ -1,6 +1,7 @@
 """The error that is shown to users as one line."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 
 
@@ -13,6 +14,14 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     valid = sorted(choices)
     nearest = difflib.get_close_matches(word.lower(), valid, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(valid)}."
+
+
+def missing_module(error: ModuleNotFoundError) -> str:
+    """Return the line for a Python that lacks our dependencies, as a ROS's own does."""
+    return (
+        f"{sys.executable} has no module {error.name}: activate the virtual environment that "
+        "teleop_copilot's dependencies are in, then try again."
+    )
 
 
 def first_line(error: BaseException) -> str:

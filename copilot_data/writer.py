@@ -53,7 +53,7 @@ class EpisodeWriter:
         """Close the bag with its labels and return its path. A discarded one is kept, hidden."""
         labels = {VERSION_LABEL: str(LABELS_VERSION), **labels}
         self._writer.add_metadata(LABELS_RECORD, labels)
-        self._writer.finish()  # type: ignore[no-untyped-call]
+        self._writer.finish()
         self._file.flush()
         os.fsync(self._file.fileno())
         self._file.close()

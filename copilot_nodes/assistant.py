@@ -83,7 +83,7 @@ class Assistant:
     def _trouble(self, topic: str, sample: Sample | None) -> str:
         if sample is None:
             return f"nothing has come on {topic}"
-        timeout = _SCENE_TIMEOUT if topic.startswith("scene/") else self._robot.timeouts.operator
+        timeout = max(self._robot.timeouts.operator, _SCENE_TIMEOUT * topic.startswith("scene/"))
         if abs(sample.age) > timeout:
             return f"{topic} is stale"
         problem = flaw(sample, self._robot.base_frame)

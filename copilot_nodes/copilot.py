@@ -2,18 +2,26 @@
 
 import sys
 import time
+from typing import Any
 
-from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE
+from copilot_core.errors import UserError
 from copilot_core.geometry import displace, from_rotvec
 from copilot_core.topics import POLICY_INPUTS
 from copilot_nodes.assistant import Assistant
 from copilot_nodes.inbox import Inbox, Sample, as_pose
 from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
+
+_GAINS = "a number from 0 to 1"
+
+
+def _is_gain(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value <= 1  # NaN fails too.
 
 
 class CopilotNode(RigNode):
@@ -25,13 +33,16 @@ class CopilotNode(RigNode):
         copilot.require_task(self.task)
         for warning in copilot.untrained_gains(self.profile.compliance):
             self.get_logger().warning(warning)
-        bounds = [FloatingPointRange(from_value=0.0, to_value=1.0)]
-        gain = self.declare_parameter("gain", 1.0, ParameterDescriptor(floating_point_range=bounds))
+        # Typed dynamically, since `ros2 param set` sends 0 and 1 as integers.
+        about = ParameterDescriptor(description=_GAINS, dynamic_typing=True)
+        gain = self.declare_parameter("gain", 1.0, about).value
+        if not _is_gain(gain):
+            raise UserError(f"the gain is {gain}: give {_GAINS}.")
         self.add_on_set_parameters_callback(self._check_parameters)
         self.add_post_set_parameters_callback(self._take_parameters)
 
         profile = self.profile
-        self._assistant = Assistant(copilot, profile, time.monotonic, gain.value)
+        self._assistant = Assistant(copilot, profile, time.monotonic, float(gain))
         self._commands = Inbox(
             "operator/pose", profile.timeouts.operator, time.monotonic, profile.base_frame
         )
@@ -85,11 +96,11 @@ class CopilotNode(RigNode):
         return response
 
     def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        valid = all(0 <= p.value <= 1 for p in parameters if p.name == "gain")  # NaN fails too.
-        return SetParametersResult(successful=valid, reason="" if valid else "give 0 to 1")
+        valid = all(_is_gain(p.value) for p in parameters if p.name == "gain")
+        return SetParametersResult(successful=valid, reason="" if valid else f"give {_GAINS}")
 
     def _take_parameters(self, _: list[Parameter]) -> None:
-        self._assistant.gain = self.get_parameter("gain").value
+        self._assistant.gain = float(self.get_parameter("gain").value)
 
 
 def main() -> int:

@@ -22,11 +22,11 @@ class Correction:
     """
 
     def __init__(self, robot: RobotProfile, clock: Clock) -> None:
-        self._limits = robot.limits
+        self._limits, self._timeout, self._clock = robot.limits, robot.timeouts.copilot, clock
         self.targets = Inbox("target/pose", robot.timeouts.copilot, clock, robot.base_frame)
         self._commands: OrderedDict[int, Pose] = OrderedDict()
         self._wanted = self.applied = np.zeros((1, 6))
-        self._matched = 0
+        self._matched, self._expires = 0, -np.inf
 
     def note_command(self, stamp: int, command: Pose) -> None:
         """Remember an operator's command, for the target that will answer it."""
@@ -45,12 +45,13 @@ class Correction:
     def advance(self, dt: float) -> Array:
         """Return the (1, 6) correction to apply, `dt` seconds after the last."""
         limits, target = self._limits, self.targets.latest
-        if not self.targets.fresh or target.stamp not in self._commands:
-            self._wanted, dt = np.zeros((1, 6)), dt * _FADE
-        elif target.stamp != self._matched:
+        if self.targets.fresh and target.stamp != self._matched and target.stamp in self._commands:
             offset = displacement(self._commands[target.stamp], as_pose(target))
             self._wanted = clip_offset(offset, limits.correction, limits.angular_correction)
-            self._matched = target.stamp
+            self._matched, self._expires = target.stamp, self._clock() + self._timeout
+        # A target can overtake its command on the way here, so one without a match is no loss yet.
+        if self._clock() > self._expires:
+            self._wanted, dt = np.zeros((1, 6)), dt * _FADE
         if (change := self._wanted - self.applied).any():
             most = (limits.correction_speed * dt, limits.angular_correction_speed * dt)
             self.applied = self.applied + clip_offset(change, *most)

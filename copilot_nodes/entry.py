@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 
+from copilot_core.errors import missing_module
 from copilot_nodes.session import BAD_INPUT
 
 
@@ -11,9 +12,7 @@ def start(name: str) -> None:
     try:
         sys.exit(import_module(f"copilot_nodes.{name}").main())
     except ModuleNotFoundError as error:
-        print(
-            f"error: {sys.executable} has no module {error.name}: activate the virtual "
-            "environment that teleop_copilot's dependencies are in, then launch again.",
-            file=sys.stderr,
-        )
+        print(f"error: {missing_module(error)}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:  # while importing; a running node handles the signal itself
+        sys.exit(0)

@@ -12,6 +12,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -25,7 +26,13 @@ from copilot_core.robot import load_robot
 from copilot_core.task import load_task
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import fill, message_class, status, status_values, to_sample
-from copilot_nodes.session import BAD_INPUT, NETWORK_VARIABLE, Session
+from copilot_nodes.session import (
+    BAD_INPUT,
+    NETWORK_VARIABLE,
+    PARENT_VARIABLE,
+    Session,
+    require_domain,
+)
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Health = tuple[bytes, str, dict[str, str]]
@@ -34,7 +41,7 @@ Health = tuple[bytes, str, dict[str, str]]
 T = TypeVar("T")
 
 
-class RigNode(Node):  # type: ignore[misc]
+class RigNode(Node):
     """A node of one rig. It knows the task and the robot's profile."""
 
     def __init__(self, name: str) -> None:
@@ -45,7 +52,7 @@ class RigNode(Node):  # type: ignore[misc]
         self._outlets: dict[str, tuple[Any, Any]] = {}
         self._newest: dict[str, bytes] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._parent, self._said = os.getppid(), ""
+        self._parent, self._said = int(os.environ.get(PARENT_VARIABLE) or os.getppid()), ""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(0.5, self._report)
 
@@ -58,8 +65,11 @@ class RigNode(Node):  # type: ignore[misc]
 
     def setting(self, name: str, default: T) -> T:
         """Declare a parameter that is fixed at start-up, and return its value."""
-        value: T = self.declare_parameter(name, default, ParameterDescriptor(read_only=True)).value
-        return value
+        try:
+            return self.declare_parameter(name, default, ParameterDescriptor(read_only=True)).value
+        except InvalidParameterTypeException as error:
+            cure = "put it in quotes" if isinstance(default, str) else f"give one like {default}"
+            raise UserError(f"the parameter {name} has the wrong type: {cure}.") from error
 
     def now(self) -> int:
         """Return the time for stamps, in ns."""
@@ -170,8 +180,9 @@ def run_node(make: Callable[[], RigNode]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
     keep_to_loopback()
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        require_domain()
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node, executor = make(), make_executor()
         try:
             executor.add_node(node)
@@ -186,5 +197,5 @@ def run_node(make: Callable[[], RigNode]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT
     finally:
-        rclpy.shutdown()
+        rclpy.try_shutdown()
     return 0

@@ -22,7 +22,8 @@ class RecorderNode(RigNode):
         self._labels = {name: self.setting(name, "") for name in ("device", "operator", "copilot")}
         self._labels |= {"task": self.task.name, "sentence": self.task.sentence}
         self._labels |= {"robot": self.profile.name}
-        self._labels["copilot"] = Path(self._labels["copilot"]).name
+        if copilot := self._labels["copilot"]:
+            self._labels["copilot"] = Path(copilot).resolve().name
         for topic, kind in RECORDED.items():
             keep = partial(self._keep, self.resolve_topic_name(topic), kind)
             self.listen(topic, keep, raw=True, depth=_QUEUE)

@@ -15,6 +15,8 @@ from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
 class RobotBridgeNode(RigNode):
     """Connects a `Bridge` to the graph."""
 
+    _bridge: Bridge
+
     def __init__(self) -> None:
         super().__init__("robot_bridge")
         name, drivers = self.profile.driver, [m.name for m in iter_modules(robots.__path__)]

@@ -3,6 +3,8 @@
 `ros2 launch` imports this under the system's Python, so it needs only the standard library.
 """
 
+import json
+import os
 import re
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
@@ -11,6 +13,7 @@ from copilot_core.errors import UserError, suggest
 
 BAD_INPUT = 2  # the exit status that goes with a UserError
 NETWORK_VARIABLE = "TELEOP_COPILOT_NETWORK"
+PARENT_VARIABLE = "TELEOP_COPILOT_PARENT"
 DEVICES = ("sim", "topic")
 
 
@@ -19,6 +22,11 @@ class NodeSpec(NamedTuple):
 
     name: str
     parameters: dict[str, str | int | float]
+
+    def ros_arguments(self) -> list[str]:
+        """Return the parameters as ROS arguments. Text is quoted, so that 007 stays text."""
+        values = {k: json.dumps(v, ensure_ascii=False) for k, v in self.parameters.items()}
+        return [word for key, value in values.items() for word in ("-p", f"{key}:={value}")]
 
 
 def _argument(default: Any, text: str) -> Any:
@@ -57,10 +65,11 @@ class Session:
         """Make a session from launch arguments, which are all text."""
         typed: dict[str, Any] = {}
         for spec in fields(cls):
-            text, kind = values.get(spec.name, str(spec.default)), type(spec.default)
+            text = values.get(spec.name, str(spec.default))
+            kind: Any = type(spec.default)
             try:
                 truths = {"true": True, "false": False}
-                typed[spec.name] = truths[text.lower()] if kind is bool else kind(text)  # type: ignore[call-arg]
+                typed[spec.name] = truths[text.lower()] if kind is bool else kind(text)
             except (KeyError, ValueError) as error:
                 raise UserError(
                     f"{spec.name}:={text} is not valid: give a value like {spec.default}."
@@ -94,6 +103,13 @@ class Session:
         """Return the variables that every node gets."""
         # The nodes' arrays are tiny, and idle BLAS threads would spin on the other nodes' cores.
         return {NETWORK_VARIABLE: str(int(self.network)), "OPENBLAS_NUM_THREADS": "1"}
+
+
+def require_domain() -> None:
+    """Refuse a ROS_DOMAIN_ID that DDS has no ports for."""
+    domain = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
+    if not domain.isdecimal() or int(domain) > 232:
+        raise UserError(f"ROS_DOMAIN_ID is {domain}: set it to a number from 0 to 232.")
 
 
 def ends_session(node: str, status: int) -> bool:

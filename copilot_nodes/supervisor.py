@@ -1,16 +1,15 @@
 """Starting and stopping a session's processes without `ros2 launch`."""
 
 import importlib.util
-import json
 import os
-import signal
 import subprocess
 import sys
 import time
+from collections.abc import Collection
 from typing import IO, Self
 
 from copilot_core.errors import UserError
-from copilot_nodes.session import NodeSpec, Session, ends_session
+from copilot_nodes.session import PARENT_VARIABLE, NodeSpec, Session, ends_session
 
 _GRACE = 10.0  # s that a node gets to finish its work
 
@@ -24,18 +23,32 @@ def require_ros() -> None:
         )
 
 
-def private_domain() -> str:
-    """Return a DDS domain that a lab's robot is unlikely to be in, nor a second run of ours."""
-    return str(215 + os.getpid() % 17)  # From 102 to 214, the ports are Linux's ephemeral ones.
+def private_domain(rank: int = 0) -> str:
+    """Return a DDS domain that a lab's robot is unlikely to be in, nor a second run of ours.
+
+    A process that runs several graphs at once gives each its own `rank`.
+    """
+    # From 102 to 214, a domain's ports are Linux's ephemeral ones.
+    return str(215 + (os.getpid() + rank) % 17)
 
 
 def node_command(node: NodeSpec, namespace: str) -> list[str]:
     """Return the command line of one node."""
     command = [sys.executable, "-m", f"copilot_nodes.{node.name}", "--ros-args"]
-    command += ["-r", f"__ns:={namespace}"]
-    for key, value in node.parameters.items():
-        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-    return command
+    return [*command, "-r", f"__ns:={namespace}", *node.ros_arguments()]
+
+
+def stop_processes(processes: Collection[subprocess.Popen[bytes]]) -> None:
+    """Ask each node to stop, in order, and kill those that have not in good time."""
+    for process in processes:
+        process.terminate()  # SIGINT would draw a traceback from one that is still importing.
+    deadline = time.monotonic() + _GRACE
+    for process in processes:
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
 
 
 class Graph:
@@ -46,6 +59,7 @@ class Graph:
         require_ros()
         environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}", **os.environ}
         environment |= session.environment() | ({"ROS_DOMAIN_ID": domain} if domain else {})
+        environment[PARENT_VARIABLE] = str(os.getpid())  # We may die before a node can look.
         self._log = log or sys.stderr
         self.processes = {
             node.name: subprocess.Popen(
@@ -73,11 +87,14 @@ class Graph:
                 continue
             if ends_session(name, status):
                 if status < 0:
-                    print(f"error: {name} was killed by signal {-status}.", file=self._log)
+                    self._say(f"error: {name} was killed by signal {-status}.")
                 return status if status >= 0 else 1
             del self._running[name]
-            print("warning: the copilot died; this is now plain teleoperation.", file=self._log)
+            self._say("warning: the copilot died; this is now plain teleoperation.")
         return None
+
+    def _say(self, line: str) -> None:
+        print(line, file=self._log, flush=True)
 
     def wait(self) -> int:
         """Wait for the session to end, and return its exit status."""
@@ -87,12 +104,4 @@ class Graph:
 
     def stop(self) -> None:
         """Stop every node: the bridge first, so that the arm holds before anything else goes."""
-        for process in self.processes.values():
-            process.send_signal(signal.SIGINT)
-        deadline = time.monotonic() + _GRACE
-        for process in self.processes.values():
-            try:
-                process.wait(max(deadline - time.monotonic(), 0))
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+        stop_processes(self.processes.values())

@@ -57,10 +57,13 @@ class SimulatedDevice:
         yield from self._pause(1.0)  # Our finding them does not mean that they have found us.
 
         numbers = range(self._episodes) if self._episodes else count()
-        for number, self.operator in zip(numbers, cycle(self._pilots), strict=False):
+        for number, name in zip(numbers, cycle(self._pilots), strict=False):
+            self.operator = name
             rng = np.random.default_rng([self._seed, number])
             pilot = self._pilots[self.operator](node.task, 1, rng)
             yield from self._call("sim/reset")
+            # Until then, the newest status is the last episode's outcome.
+            yield from self._wait(self._running, _ANSWER, "sim/status")
             yield from self._pause(_SETTLE)
             if self._records:
                 yield from self._call("recorder/start")
@@ -75,12 +78,15 @@ class SimulatedDevice:
                 yield from self._call(f"recorder/{label}")
         node.finished = True
 
+    def _running(self) -> bool:
+        return self._node.status_of("sim/status")["outcome"] == "running"
+
     def _perform(self, pilot: Pilot) -> Script:
         node, view = self._node, self._view()
         pilot.reset(np.ones(1, bool), view)
         goal = Command(view.tool, np.ones((1, 1)))
         due = pressed_at = time.monotonic()
-        while node.status_of("sim/status")["outcome"] == "running":
+        while self._running():
             mode = node.status_of("robot/status")["mode"]
             if mode != "following" and time.monotonic() - pressed_at > 0.3:
                 yield from self._pause(_REGRIP)

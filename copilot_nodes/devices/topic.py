@@ -7,8 +7,6 @@ from copilot_nodes.devices.clutch import Clutch
 from copilot_nodes.inbox import Inbox, Sample, as_pose, as_row
 from copilot_nodes.node import RigNode
 
-_TIMEOUT = 0.1  # s
-
 
 class TopicDevice:
     """Poses along the base's axes, from any origin, at 20 Hz or more."""
@@ -19,7 +17,7 @@ class TopicDevice:
         self._node, self._clutch = node, Clutch()
         self.trouble = "starting"
         self._pose, self._gripper, self._engaged = (
-            Inbox(f"input/{name}", _TIMEOUT, time.monotonic)
+            Inbox(f"input/{name}", node.profile.timeouts.operator, time.monotonic)
             for name in ("pose", "gripper", "engaged")
         )
         self._lost = False
