@@ -1,0 +1,67 @@
+import pytest
+from pydantic import PositiveFloat
+
+from copilot_core.config import Config, load_config
+from copilot_core.errors import UserError
+from copilot_core.paths import find_preset
+
+
+class Spring(Config):
+    stiffness: PositiveFloat
+
+
+class Example(Config):
+    version: int = 1
+    name: str = "example"
+    spring: Spring
+
+
+def load(tmp_path, content):
+    path = tmp_path / "example.yaml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_config(Example, path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
+    text = "name: größe\r\nspring:\r\n  stiffness: 1e3\r\n"
+    expected = Example(name="größe", spring=Spring(stiffness=1000))
+    assert load(tmp_path, text.encode(encoding)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("spring: {stifness: 1}", "in spring, unknown key stifness. Did you mean stiffness?"),
+        ("zzz: 1", "Choose from: name, spring, version."),
+        ("spring: {}", "spring.stiffness is missing"),
+        ("spring: {stiffness: -1}", "spring.stiffness is -1"),
+        ("spring: {stiffness: .nan}", "spring.stiffness is nan"),
+        ("spring:\n  stiffness: 1,5", "spring.stiffness is '1,5'"),
+        ("spring: {stiffness: 1}\nspring: {stiffness: 2}", "line 2"),
+        ("spring:\n\tstiffness: 1", "line 2"),
+        ("", "holds no settings"),
+        ("- 1", "holds no settings"),
+        ("version: 2", "upgrade teleop_copilot"),
+        ("spring: !!python/object/apply:os.getcwd []", "cannot be parsed"),
+        (b"\x89\xff\x00", "cannot be parsed"),
+    ],
+)
+def test_a_bad_file_gets_one_line_that_names_it_and_the_cause(tmp_path, content, words):
+    with pytest.raises(UserError) as caught:
+        load(tmp_path, content)
+    assert words in str(caught.value)
+    assert "example.yaml" in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"cannot read .*absent\.yaml"):
+        load_config(Example, tmp_path / "absent.yaml")
+
+
+def test_a_preset_is_found_by_name_or_path_and_a_near_miss_is_suggested(tmp_path):
+    assert find_preset("tasks", "task", "peg").is_file()
+    assert find_preset("tasks", "task", tmp_path / "mine.yml") == tmp_path / "mine.yml"
+    with pytest.raises(UserError, match="Did you mean peg"):
+        find_preset("tasks", "task", "Pegs")

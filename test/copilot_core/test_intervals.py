@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from copilot_core.intervals import mean_interval, share_interval, share_summary
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 5), (72, 100), (1000, 1000)])
+def test_a_share_has_wilsons_interval(successes, trials):
+    expected = stats.binomtest(successes, trials).proportion_ci(method="wilson")
+    assert share_interval(successes, trials) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_a_mean_has_students_interval():
+    values = np.array([1.0, 2.5, 2.0, 4.0])
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert mean_interval(values) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_no_trials_give_no_share():
+    assert share_summary([]) == {"trials": 0, "success": None, "success_interval": None}
