@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import PositiveFloat, ValidationError, model_validator
+from pydantic import Field, PositiveFloat, ValidationError, model_validator
 
 from copilot_core.config import Config, Vector, explain, load_config, read_mapping
 from copilot_core.errors import UserError
@@ -17,6 +17,20 @@ class Compliance(Config):
     damping: PositiveFloat  # N s/m
     angular_stiffness: PositiveFloat  # N m/rad
     angular_damping: PositiveFloat  # N m s/rad
+
+
+class Impedance(Config):
+    """Settings of a simulated arm under torque control."""
+
+    friction_compensation: float = Field(0.9, ge=0, le=1)  # share of joint friction cancelled
+
+
+class Admittance(Config):
+    """Settings of a simulated arm under position control."""
+
+    mass: PositiveFloat = 3.0  # kg, virtual
+    inertia: PositiveFloat = 0.05  # kg m^2, virtual
+    joint_speed: PositiveFloat = 2.5  # rad/s to which the step in joint targets is clipped
 
 
 class Limits(Config):
@@ -65,6 +79,8 @@ class RobotProfile(Config):
     home_position: Vector
     home_orientation: tuple[float, float, float, float]
     compliance: Compliance
+    impedance: Impedance = Impedance()
+    admittance: Admittance = Admittance()
     limits: Limits
     timeouts: Timeouts
 

@@ -49,7 +49,7 @@ class Rig:
         # Separate streams, so that a copilot changes neither the scenes nor the pilot's draws.
         self._rng, sensors, hands = np.random.default_rng(seed).spawn(3)
         threads = setup.threads or len(os.sched_getaffinity(0))
-        self.cell = Cell(setup.task, setup.robot.compliance, n, sensors, threads)
+        self.cell = Cell(setup.task, setup.robot, n, sensors, threads)
         self.pilot = pilot(setup.task, n, hands)
         knots = 2 + int(np.ceil(setup.conditions.delay[1] * POLICY_RATE))
         self._targets = np.zeros((n, knots, 8))  # one per policy step, the newest last

@@ -16,7 +16,7 @@ class SimulatedRobot:
     def __init__(self, node: RigNode, relocated: Callable[[], None]) -> None:
         self._node, self._relocated = node, relocated
         seed = node.setting("seed", 0)
-        self._world = RealTimeCell(node.task, node.profile.compliance, seed, time.monotonic)
+        self._world = RealTimeCell(node.task, node.profile, seed, time.monotonic)
         node.offer("scene/fixed_pose", "scene/held_pose")
         node.offer("sim/fixed_pose", "sim/held_pose", "sim/status")
         node.serve("sim/reset", self._reset)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.robot import Compliance
+from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.judge import Judge
 from sim_training.world.perception import Perception
@@ -17,9 +17,9 @@ class Cell:
     sensed: Truth
 
     def __init__(
-        self, task: Task, compliance: Compliance, n: int, rng: np.random.Generator, threads: int = 1
+        self, task: Task, robot: RobotProfile, n: int, rng: np.random.Generator, threads: int = 1
     ) -> None:
-        self.physics = Physics(task, compliance, n, threads)
+        self.physics = Physics(task, robot, n, threads)
         self.judge = Judge(task, self.physics.parts, n)
         self._perception = Perception(task, n, rng)
         self._gripper_command = np.ones((n, 1))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from copilot_core.geometry import Pose
-from copilot_core.robot import Compliance
+from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.cell import Cell
 from sim_training.world.layout import draw_placement
@@ -19,11 +19,11 @@ class RealTimeCell:
     """A `Cell` that behaves as a robot does: it keeps its last target while time goes on."""
 
     def __init__(
-        self, task: Task, compliance: Compliance, seed: int, clock: Callable[[], float]
+        self, task: Task, robot: RobotProfile, seed: int, clock: Callable[[], float]
     ) -> None:
         self._task, self._clock = task, clock
         self._scenes, sensors = np.random.default_rng(seed).spawn(2)
-        self.cell = Cell(task, compliance, 1, sensors)
+        self.cell = Cell(task, robot, 1, sensors)
         self.reset()
 
     def reset(self) -> None:

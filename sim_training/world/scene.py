@@ -1,14 +1,16 @@
-"""The MuJoCo model: a table, a task's parts, and a floating compliant gripper."""
+"""The MuJoCo model: a table, a task's parts, and a gripper on its mount."""
 
 import mujoco
 
-from copilot_core.robot import Compliance
 from copilot_core.task import Task
+from sim_training.world.mounts import Mount
 from sim_training.world.parts import DECOR, FINGER, TABLE, Parts
 
 PHYSICS_RATE = 150
 STROKE = 0.04  # m that each finger travels
 _FINGER_SPEED = 0.1  # m/s
+XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]  # from MuJoCo's order of a quaternion, and to it
+WRENCH = slice(14, 20)  # of the sensors
 
 
 def _bits(bits: dict[str, int]) -> str:
@@ -28,10 +30,9 @@ def _finger(name: str, side: int, force: float) -> str:
       </body>"""
 
 
-def build_model(task: Task, parts: Parts, compliance: Compliance) -> mujoco.MjModel:
-    """Return the scene. Its controls are the target position, quaternion and finger travel."""
+def build_model(task: Task, parts: Parts, mount: Mount) -> mujoco.MjModel:
+    """Return the scene. Its controls are the mount's, and then the fingers' travel."""
     force = task.grasp.force
-    spring = f'kp="{compliance.stiffness}" kv="{compliance.damping}"'
     # The other integrators let damped fingers drop the part at this step, and a pyramidal cone
     # or a small impratio lets it creep through them.
     spec = mujoco.MjSpec.from_string(f"""
@@ -39,7 +40,7 @@ def build_model(task: Task, parts: Parts, compliance: Compliance) -> mujoco.MjMo
       <option timestep="{1 / PHYSICS_RATE}" integrator="discrete" cone="elliptic" impratio="100">
         <flag midphase="disable" island="disable"/>
       </option>
-      <size memory="2M"/>
+      <size memory="2M" nuserdata="{mount.memory}"/>
       <default>
         <geom solref="0.007 1" solimp="0.98 0.999 0.0002"/>
         <equality solref="0.007 1" solimp="0.98 0.999 0.0002"/>
@@ -48,12 +49,7 @@ def build_model(task: Task, parts: Parts, compliance: Compliance) -> mujoco.MjMo
         <light pos="1 -0.5 1.5" dir="-0.35 0.35 -1" directional="true"/>
         <geom type="plane" size="1.5 1.5 0.1" rgba="0.78 0.8 0.82 1" {_bits(TABLE)}/>
         <body name="fixed" mocap="true"/>
-        <body name="hand" gravcomp="1">
-          <inertial pos="0 0 0" mass="0.9" diaginertia="0.01 0.01 0.01"/>
-          <joint name="x" type="slide" axis="1 0 0"/>
-          <joint name="y" type="slide" axis="0 1 0"/>
-          <joint name="z" type="slide" axis="0 0 1"/>
-          <joint name="wrist" type="ball"/>
+        {mount.opening}
           <body name="tool" gravcomp="1">
             <inertial pos="0 0 0" mass="0.06" diaginertia="2e-5 2e-5 2e-5"/>
             <site name="tool" group="4"/>
@@ -61,14 +57,12 @@ def build_model(task: Task, parts: Parts, compliance: Compliance) -> mujoco.MjMo
                   {_bits(DECOR)}/>
             {_finger("left", 1, force)}{_finger("right", -1, force)}
           </body>
-        </body>
+        {mount.closing}
         <body name="held"><freejoint name="held"/></body>
       </worldbody>
       <equality><joint joint1="left" joint2="right"/></equality>
       <actuator>
-        <position joint="x" {spring}/><position joint="y" {spring}/><position joint="z" {spring}/>
-        <orientation joint="wrist" input="quat" kp="{compliance.angular_stiffness}"
-                     kv="{compliance.angular_damping}"/>
+        {mount.actuators}
         <position joint="left" kp="{2 * force / 0.002}" forcerange="{-2 * force} {2 * force}"/>
       </actuator>
       <sensor>

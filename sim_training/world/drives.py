@@ -1,0 +1,142 @@
+"""How targets move the gripper: through MuJoCo's own springs, or an arm's controller."""
+
+from typing import Protocol
+
+import numpy as np
+from mujoco.batch import Batch
+
+from copilot_core.arm import Arm
+from copilot_core.arrays import Array
+from copilot_core.errors import UserError
+from copilot_core.geometry import Pose, rotate
+from copilot_core.kinematics import Chain
+from copilot_core.robot import RobotProfile
+from sim_training.world.controllers import (
+    AdmittanceController,
+    ImpedanceController,
+    Joints,
+    Spring,
+)
+from sim_training.world.mounts import TOOL_LENGTH
+from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH, WXYZ, XYZW
+
+_TO_CONTROL = [0, 1, 2, 6, 3, 4, 5, 7]
+
+
+class Drive(Protocol):
+    """Moves the grippers of a batch. All of its state is in the batch's, to be saved with it."""
+
+    def place(self, rows: Array, tool: Pose) -> None:
+        """Put the fingertips at rest at `tool`."""
+
+    def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
+        """Scale the profile's gains, by one factor per row each."""
+
+    def roll(self, rows: Array, targets: Array) -> Array:
+        """Take one physics step per (rows, steps, 8) target, and return the sensors at each."""
+
+
+def measured_wrench(sensors: Array, weight: Array) -> Array:
+    """Return (n, 6) wrenches by our convention, from n rows of sensors and the tool's weight."""
+    # MuJoCo's sensors give what the wrist does to the tool, in the tool's axes.
+    pair = sensors[:, WRENCH].reshape(-1, 2, 3)
+    wrench = -rotate(sensors[:, 3:7][:, None, XYZW], pair).reshape(-1, 6)
+    wrench[:, :3] -= weight
+    return wrench
+
+
+class FloatingDrive:
+    """The floating gripper. Its springs are actuators, so many steps take one call."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch, self._first = batch, batch.model.joint("x").qposadr[0]
+        self._gain = batch.expand("actuator_gainprm")
+        self._bias = batch.expand("actuator_biasprm")
+
+    def place(self, rows: Array, tool: Pose) -> None:
+        """Put the hand and its target at `tool`."""
+        pose = np.hstack([tool.position, tool.orientation[:, WXYZ]])
+        self._batch.qpos[rows, self._first : self._first + 7] = self._batch.ctrl[rows, :7] = pose
+
+    def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
+        """Scale the actuators' gains."""
+        model = self._batch.model
+        self._gain[rows, :4, 0] = stiffness[:, None] * model.actuator_gainprm[:4, 0]
+        self._bias[rows, :4, 1] = stiffness[:, None] * model.actuator_biasprm[:4, 1]
+        self._bias[rows, :4, 2] = damping[:, None] * model.actuator_biasprm[:4, 2]
+
+    def roll(self, rows: Array, targets: Array) -> Array:
+        """Step, and return the sensors."""
+        control = targets[..., _TO_CONTROL]
+        control[..., 7] *= STROKE
+        steps = targets.shape[1]
+        return self._batch.rollout(steps, control, record=["sensordata"], ids=rows)["sensordata"]
+
+
+class ArmDrive:
+    """A whole arm. Its controller sees what a real one does: joints, and the wrist sensor."""
+
+    def __init__(self, batch: Batch, arm: Arm, robot: RobotProfile, weight: Array) -> None:
+        self._batch, self._name, self._weight = batch, arm.name, weight
+        self._chain = Chain(arm, TOOL_LENGTH)
+        count, first = len(arm.joints), batch.model.joint(arm.joint_names[0])
+        self._angles = batch.qpos[:, first.qposadr[0] :][:, :count]
+        self._speeds = batch.qvel[:, first.dofadr[0] :][:, :count]
+        self._sensors, self._controls = batch.bind("sensordata"), batch.ctrl
+
+        gains = robot.compliance
+        stiffness = np.repeat([gains.stiffness, gains.angular_stiffness], 3)
+        self._nominal = np.array([stiffness, np.repeat([gains.damping, gains.angular_damping], 3)])
+        self._gains = np.repeat(self._nominal[:, None], batch.nsim, axis=1)
+
+        self._servoed = robot.controller == "admittance"
+        self._impedance = ImpedanceController(arm, self._chain)
+        self._admittance = AdmittanceController(
+            arm, self._chain, robot.admittance, 1 / PHYSICS_RATE
+        )
+        *targets, self._wrench = np.split(batch.userdata, [count, 2 * count], axis=1)
+        self._targets = Joints(*targets)
+        # A servo is told its target's speed too, as a lead that cancels its damping.
+        self._lead = arm.column("servo")[1] / arm.column("servo")[0]
+
+    def joints(self, rows: Array) -> Joints:
+        """Return a copy of the joints' state."""
+        return Joints(self._angles[rows], self._speeds[rows])
+
+    def place(self, rows: Array, tool: Pose) -> None:
+        """Put the arm where inverse kinematics says."""
+        angles, reached = self._chain.inverse(tool)
+        if not reached.all():
+            where = tool.position[~reached][0].round(2).tolist()
+            raise UserError(
+                f"the arm {self._name} cannot reach a trial's start at {where} m: "
+                "move the task's layout into its reach."
+            )
+        self._angles[rows] = self._targets.angles[rows] = angles
+        self._controls[rows, :-1] = angles if self._servoed else 0
+
+    def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
+        """Scale the controller's gains."""
+        self._gains[:, rows] = np.array([stiffness, damping])[..., None] * self._nominal[:, None]
+
+    def roll(self, rows: Array, targets: Array) -> Array:
+        """Run the controller before each step, and return the sensors."""
+        trace = np.empty((*targets.shape[:2], self._sensors.shape[1]))
+        orientations = targets[..., 3:7] / np.linalg.norm(targets[..., 3:7], axis=2, keepdims=True)
+        for step in range(targets.shape[1]):
+            target = Pose(targets[:, step, :3], orientations[:, step])
+            self._controls[rows, :-1] = self._control(rows, Spring(target, *self._gains[:, rows]))
+            self._controls[rows, -1] = STROKE * targets[:, step, 7]
+            self._batch.step(rows)
+            trace[:, step] = self._sensors[rows]
+            if self._servoed:
+                self._wrench[rows] = measured_wrench(trace[:, step], self._weight)
+        return trace
+
+    def _control(self, rows: Array, spring: Spring) -> Array:
+        if not self._servoed:
+            return self._impedance.torques(self.joints(rows), spring)
+        last = Joints(self._targets.angles[rows], self._targets.speeds[rows])
+        new = self._admittance.targets(last, self.joints(rows), self._wrench[rows], spring)
+        self._targets.angles[rows], self._targets.speeds[rows] = new
+        return new.angles + self._lead * new.speeds

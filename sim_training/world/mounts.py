@@ -1,0 +1,93 @@
+"""What carries the gripper, as parts of the MuJoCo model: nothing at all, or a whole arm."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from copilot_core.arm import Arm, Joint
+from copilot_core.robot import Compliance, RobotProfile
+
+TOOL_LENGTH = 0.12  # m from an arm's flange to the fingertips: the wrist sensor and the gripper
+_PALM = 0.086  # m from the fingertips to the gripper's back
+_HAND_MASS = 0.9  # kg
+_LOOKS = 'contype="0" conaffinity="0" mass="0"'
+_WHITE, _DARK = 'rgba="0.93 0.93 0.95 1"', 'rgba="0.25 0.27 0.31 1"'
+
+
+class Mount(NamedTuple):
+    """MJCF: the elements that open before the tool and close after it, and their actuators."""
+
+    opening: str
+    closing: str
+    actuators: str
+    memory: int = 0  # numbers that its controller keeps in the simulation's state
+
+
+def floating_mount(compliance: Compliance) -> Mount:
+    """Return a free hand. Its controls are the target's position and quaternion."""
+    spring = f'kp="{compliance.stiffness}" kv="{compliance.damping}"'
+    opening = f"""
+        <body name="hand" gravcomp="1">
+          <inertial pos="0 0 0" mass="{_HAND_MASS}" diaginertia="0.01 0.01 0.01"/>
+          <joint name="x" type="slide" axis="1 0 0"/>
+          <joint name="y" type="slide" axis="0 1 0"/>
+          <joint name="z" type="slide" axis="0 0 1"/>
+          <joint name="wrist" type="ball"/>"""
+    actuators = f"""
+        <position joint="x" {spring}/><position joint="y" {spring}/><position joint="z" {spring}/>
+        <orientation joint="wrist" input="quat" kp="{compliance.angular_stiffness}"
+                     kv="{compliance.angular_damping}"/>"""
+    return Mount(opening, "</body>", actuators)
+
+
+def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
+    """Return an arm. Its controls are joint torques, or under admittance its servos' targets."""
+    servoed = robot.controller == "admittance"
+    friction = 1.0 if servoed else 1 - robot.impedance.friction_compensation
+    first = arm.joints[0]
+    opening = f"""
+        <geom type="cylinder" size="{1.5 * first.radius} 0.02" pos="0 0 0.02" {_DARK} {_LOOKS}/>
+        {_tube((0, 0, 0), _origin(first), first.radius)}"""
+    actuators = ""
+    ends = [*map(_origin, arm.joints[1:]), (0.0, 0.0, arm.flange - arm.joints[-1].radius)]
+    for name, joint, end in zip(arm.joint_names, arm.joints, ends, strict=True):
+        opening += _link(name, joint, friction) + _tube((0, 0, 0), end, 0.85 * joint.radius)
+        servo = f'<position joint="{name}" kp="{joint.servo[0]}" kv="{joint.servo[1]}"/>'
+        actuators += servo if servoed else f'<motor joint="{name}"/>'
+    opening += f"""
+        <body name="hand" pos="0 0 {arm.flange + TOOL_LENGTH}" gravcomp="1">
+          <inertial pos="0 0 -0.08" mass="{_HAND_MASS}" diaginertia="0.0015 0.0008 0.0012"/>
+          <geom type="cylinder" size="0.032" fromto="0 0 {-TOOL_LENGTH} 0 0 {-_PALM}"
+                {_DARK} {_LOOKS}/>"""
+    return Mount(opening, "</body>" * (len(arm.joints) + 1), actuators, 2 * len(arm.joints) + 6)
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return " ".join(str(float(value)) for value in values)
+
+
+def _origin(joint: Joint) -> tuple[float, float, float]:
+    return joint.a, -joint.d * np.sin(joint.alpha), joint.d * np.cos(joint.alpha)
+
+
+def _link(name: str, joint: Joint, friction: float) -> str:
+    # The motors carry the arm's weight, so it counts against their torque limits.
+    return f"""
+        <body name="{name}" pos="{_numbers(_origin(joint))}" gravcomp="1"
+              quat="{np.cos(joint.alpha / 2)} {np.sin(joint.alpha / 2)} 0 0">
+          <inertial pos="{_numbers(joint.centre)}" mass="{joint.mass}"
+                    fullinertia="{_numbers(joint.inertia)}"/>
+          <joint name="{name}" range="{_numbers(np.degrees(joint.range))}"
+                 armature="{joint.rotor_inertia}" damping="{friction * joint.damping}"
+                 frictionloss="{friction * joint.friction}" actuatorgravcomp="true"
+                 actuatorfrcrange="{-joint.torque} {joint.torque}"/>
+          <geom type="cylinder" size="{joint.radius} {joint.radius}" pos="0 0 {-joint.radius / 8}"
+                {_DARK} {_LOOKS}/>"""
+
+
+def _tube(start: Iterable[float], end: Iterable[float], radius: float) -> str:
+    ends = np.array([*start, *end], float)
+    if np.linalg.norm(ends[3:] - ends[:3]) < 1.5 * radius:
+        return ""
+    return f'<geom type="capsule" size="{radius}" fromto="{_numbers(ends)}" {_WHITE} {_LOOKS}/>'
