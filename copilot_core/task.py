@@ -5,33 +5,23 @@ the centre of its leading end, with z along it, so the two z axes agree when it 
 """
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from copilot_core.config import Config, Vector, load_config
 from copilot_core.paths import find_preset
 
 
-class PegParts(Config):
-    """A round peg and its hole, in metres."""
+class PartsSpec(Config):
+    """The two parts. A module of `sim_training.world.parts` checks the dimensions of its kind."""
 
-    kind: Literal["peg"]
-    peg_diameter: PositiveFloat
-    length: PositiveFloat
-    hole_diameter: PositiveFloat
-    depth: PositiveFloat
-    chamfer: float = Field(gt=0, le=0.001)
+    kind: str
+    length: float = Field(gt=0, le=1)  # m, of the held part
+    depth: float = Field(gt=0, le=1)  # m from the mouth to where its leading end is when done
     density: PositiveFloat  # kg/m^3
     friction: PositiveFloat
-
-    @model_validator(mode="after")
-    def _check_fit(self) -> Self:
-        if self.peg_diameter >= self.hole_diameter:
-            raise ValueError("the peg does not fit: make peg_diameter less than hole_diameter.")
-        if self.length > 1.0:
-            raise ValueError("the peg is over a metre long: give dimensions in metres.")
-        return self
+    dimensions: dict[str, Any]
 
 
 class Layout(Config):
@@ -41,7 +31,8 @@ class Layout(Config):
     held: tuple[float, float]
     tool: Vector
     position_spread: NonNegativeFloat  # m
-    angle_spread: NonNegativeFloat  # rad
+    angle_spread: NonNegativeFloat  # rad, of the tool
+    heading_spread: NonNegativeFloat | None = None  # rad, of each part; by default, any heading
     perception_bias: NonNegativeFloat  # m on each axis of each part, fixed for a trial
 
 
@@ -56,7 +47,7 @@ class Rules(Config):
     """What ends a trial."""
 
     time_limit: PositiveFloat  # s
-    seated_within: PositiveFloat  # m
+    seated_within: PositiveFloat = 0.0025  # m
     force_limit: PositiveFloat  # N
     force_seconds: PositiveFloat  # for which the force must stay above that limit
 
@@ -80,7 +71,8 @@ class Task(Config):
     version: int = 1
     name: str
     sentence: str
-    parts: PegParts
+    operators: str  # the simulated ones: a preset of config/operators, or a YAML file
+    parts: PartsSpec
     layout: Layout
     grasp: Grasp
     rules: Rules

@@ -6,6 +6,7 @@ Motion is stored relative to these anchors, so that it carries over to other sce
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_core.command import CLOSED_BELOW
 from copilot_data.episode import Episode
 from surrogate.state import Carrying
 
@@ -19,6 +20,12 @@ def carrying_steps(episode: Episode) -> Array:
     tracker = Carrying(1)
     steps = zip(episode.tool.position[:, None], episode.gripper[:, None], strict=True)
     return np.array([tracker.update(position, gripper)[0] for position, gripper in steps])
+
+
+def gripping(episode: Episode, carrying: Array) -> Array:
+    """Return the (steps,) mask of carrying with the fingers closed."""
+    assert episode.gripper is not None
+    return carrying & (episode.gripper[:, 0] < CLOSED_BELOW)
 
 
 def perceived_anchors(episode: Episode, carrying: Array) -> Array:
@@ -44,7 +51,7 @@ def hindsight_anchors(episodes: list[Episode], carrying: list[Array]) -> list[tu
     Every episode must show a pick, and one at least must not have failed.
     """
     picks = [pick_point(e, c) for e, c in zip(episodes, carrying, strict=True)]
-    carried = [e.tool.position[c] for e, c in zip(episodes, carrying, strict=True)]
+    carried = [e.tool.position[gripping(e, c)] for e, c in zip(episodes, carrying, strict=True)]
     seats = {i: _seat(path) for i, path in enumerate(carried) if episodes[i].succeeded is not False}
 
     def fixture(i: int) -> Array:

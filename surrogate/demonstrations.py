@@ -6,7 +6,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_data.episode import Episode
-from surrogate.anchors import carrying_steps, hindsight_anchors, perceived_anchors
+from surrogate.anchors import carrying_steps, gripping, hindsight_anchors, perceived_anchors
 from surrogate.state import VELOCITY_STEPS, state_vector
 
 
@@ -64,7 +64,9 @@ def in_hindsight(episodes: list[Episode]) -> tuple[Steps, Array]:
     tables, starts = [], []
     for episode, mask, (pick, seat) in zip(episodes, carrying, anchors, strict=True):
         anchor = np.where(mask[:, None], seat, pick)
-        tables.append(_steps(episode, mask, anchor, np.flatnonzero(mask)[-1] + 1))
+        tables.append(
+            _steps(episode, mask, anchor, np.flatnonzero(gripping(episode, mask))[-1] + 1)
+        )
         tool = episode.tool
         starts.append([*(pick - seat)[:2], *(tool.position[0] - seat), *tool.orientation[0]])
     return concatenate(tables), np.array(starts)

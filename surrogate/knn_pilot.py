@@ -3,7 +3,7 @@
 import numpy as np
 
 from copilot_core.arrays import Array, select
-from copilot_core.command import Command
+from copilot_core.command import CLOSED_BELOW, Command
 from copilot_core.geometry import Pose, displace, displacement, rotate
 from copilot_core.pilot import View
 from copilot_core.task import Task
@@ -94,8 +94,9 @@ class KnnPilot:
         task, tool, up = self._task, view.tool, np.array([0.0, 0, 1])
         pick = view.held.position + task.grasp.height * up
         bottom = view.fixed.position - task.parts.depth * rotate(view.fixed.orientation, up)
-        anchor = np.where(carrying[:, None], tool.position + bottom - view.held.position, pick)
         command, earlier, gripper = self._history[0], self._history[-1], self._command.gripper
+        grasp = np.where(gripper < CLOSED_BELOW, tool.position, pick) - view.held.position
+        anchor = np.where(carrying[:, None], bottom + grasp, pick)
         state = state_vector(tool, command, earlier, gripper, carrying, anchor + aim[:, :3])
 
         index, chance = self._knn.neighbours(state[rows])

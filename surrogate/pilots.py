@@ -14,17 +14,22 @@ from copilot_core.errors import UserError, first_line, suggest
 from copilot_core.geometry import Pose
 from copilot_core.pilot import PilotFactory, View
 from copilot_core.task import Task
-from surrogate.simulated.habits import load_families
+from surrogate.simulated.habits import load_operators
+from surrogate.simulated.mesher import Mesher
 from surrogate.simulated.operator import SimulatedOperator
+from surrogate.simulated.threader import Threader
+
+_SKILLS = {"insert": SimulatedOperator, "mesh": Mesher, "thread": Threader}
 
 
 def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:
     """Return the pilots that `name` stands for: FAMILY, FAMILY.OPERATOR or module:Class."""
     if ":" in name:
         return {name: partial(_UserPilot, name, _import_class(name))}
-    families = load_families(task)
+    operators = load_operators(task)
+    families, skill = operators.families, _SKILLS[operators.skill]
     everyone: dict[str, PilotFactory] = {
-        (member if member == family else f"{family}.{member}"): partial(SimulatedOperator, habits)
+        (member if member == family else f"{family}.{member}"): partial(skill, habits)
         for family, members in families.items()
         for member, habits in members.items()
     }
@@ -74,7 +79,8 @@ class _UserPilot:
             fields = []
         if [field.shape for field in fields] != [(self._n, size) for size in (3, 4, 1)]:
             raise UserError(
-                f"the pilot {self._name} must return Command(Pose((n, 3), (n, 4)), (n, 1)) from act."
+                f"the pilot {self._name} must return from act a Command(Pose((n, 3), (n, 4)), "
+                "(n, 1))."
             )
         length = np.linalg.norm(fields[1], axis=1, keepdims=True)
         if not all(np.isfinite(field).all() for field in fields) or (length < 0.5).any():

@@ -11,6 +11,7 @@ GROUPS = {"position": 3, "rotation": 6, "gripper": 1, "velocity": 3, "lead": 3, 
 
 VELOCITY_STEPS = 3
 _CARRIED = 0.015  # m that a closed gripper moves before it counts as carrying
+_ARRIVED = 0.05  # m across the table from the pick, beyond which opening is a regrasp
 
 
 def state_vector(
@@ -33,20 +34,24 @@ def state_vector(
 
 
 class Carrying:
-    """Tells, step by step, whether each of n operators has picked something up and moved off."""
+    """Tells, step by step, whether each of n operators has picked something up and moved off.
+
+    Letting go far from the pick is a regrasp, and does not end that. Letting go near it does.
+    """
 
     def __init__(self, n: int) -> None:
         self.now = np.zeros(n, bool)
-        self._last_open = np.full((n, 3), np.inf)  # Who starts closed starts carrying.
+        self._picked_at = np.full((n, 3), np.inf)  # Who starts closed starts carrying.
 
     def forget(self, which: Array) -> None:
         """Start again on the rows of the mask `which`."""
-        self._last_open[which] = np.inf
+        self.now = self.now & ~which
+        self._picked_at[which] = np.inf
 
     def update(self, position: Array, gripper: Array) -> Array:
         """Return the (n,) mask, given the tool's position and the gripper's command."""
-        closed = gripper < CLOSED_BELOW
-        self._last_open = np.where(closed, self._last_open, position)
-        moved = norm(position - self._last_open)[:, 0] > _CARRIED
-        self.now = closed[:, 0] & (self.now | moved)
+        closed, moved = gripper[:, 0] < CLOSED_BELOW, position - self._picked_at
+        off = closed & (norm(moved)[:, 0] > _CARRIED)
+        self.now = off | (self.now & (closed | (norm(moved[:, :2])[:, 0] > _ARRIVED)))
+        self._picked_at = np.where((closed | self.now)[:, None], self._picked_at, position)
         return self.now

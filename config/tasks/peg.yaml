@@ -2,15 +2,17 @@
 version: 1
 name: peg
 sentence: Pick up the peg and insert it into the hole.
+operators: peg
 parts:
   kind: peg
-  peg_diameter: 0.007986
   length: 0.05
-  hole_diameter: 0.0081
   depth: 0.025
-  chamfer: 0.001
   density: 7850
   friction: 0.3
+  dimensions:
+    peg_diameter: 0.007986
+    hole_diameter: 0.0081
+    chamfer: 0.001
 layout:                   # spreads and the bias are standard deviations
   fixed: [0.5, 0.07]
   held: [0.5, -0.09]

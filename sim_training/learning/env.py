@@ -23,7 +23,7 @@ _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
 _NOISE = 0.0005  # m
 _WHOLE_TRIALS = 0.03  # share of trials that start before the pick
-_JOINED_SECONDS = 6.0
+_JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _BANK = 2048
 
 
@@ -91,7 +91,7 @@ class TrainingEnv:
         depth = np.maximum(-offset[:, 2], 0)
         return (
             0.5 * np.minimum(depth / 0.002, 1)
-            + depth / 0.02
+            + 1.25 * depth / self._task.parts.depth
             - across / 0.002
             - norm(tilt)[:, 0] / 0.08
         )
@@ -104,8 +104,12 @@ class TrainingEnv:
         hidden = np.stack([offset / 0.003, tilt / 0.03, (offset + lead) / 0.005], axis=1)
         hidden = (hidden @ self._observed.frame).reshape(self.n, -1)
         active = self._observed.memory.active > 0
-        left = (self._task.rules.time_limit - rig.cell.judge.seconds[:, None]) / _JOINED_SECONDS
-        sizes = [norm(offset[:, :2]) / 0.002, offset[:, 2:] / 0.02, norm(tilt) / 0.03]
+        left = (1 - rig.cell.judge.seconds[:, None] / self._task.rules.time_limit) / _JOINED
+        sizes = [
+            norm(offset[:, :2]) / 0.002,
+            offset[:, 2:] / self._task.parts.depth,
+            norm(tilt) / 0.03,
+        ]
         extra = np.clip(np.hstack([hidden, *sizes, left, active]), -5, 5)
         actor = self._observed.observation
         return Sight(actor, np.hstack([actor, extra]), active[:, 0], self._hint(offset, tilt))
@@ -133,5 +137,5 @@ class TrainingEnv:
             self.rig.restart(rows[whole])
         if count := int((~whole).sum()):
             states = self._bank[self._rng.integers(min(self._banked, _BANK), size=count)]
-            seconds = np.full(count, self._task.rules.time_limit - _JOINED_SECONDS)
+            seconds = np.full(count, self._task.rules.time_limit * (1 - _JOINED))
             self.rig.join(rows[~whole], states, seconds)

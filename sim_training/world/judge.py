@@ -24,6 +24,7 @@ class Outcome(IntEnum):
     FORCE = 2
     DROP = 3
     TIMEOUT = 4
+    CROSS_THREAD = 5
 
 
 class Judge:
@@ -36,11 +37,13 @@ class Judge:
         self.peak_force = np.zeros(n)
         self._steps_over = np.zeros(n, int)
         self._lifted = np.zeros(n, bool)
+        self._memory = np.zeros((n, parts.memory_size))
 
     def reset(self, rows: Array) -> None:
         """Start new trials."""
         for array in (self.outcome, self.seconds, self.peak_force, self._steps_over, self._lifted):
             array[rows] = 0
+        self._memory[rows] = 0
 
     def update(self, rows: Array, force: Array, truth: Truth) -> None:
         """Account for physics steps of `rows`, given the (rows, steps) force at each."""
@@ -57,15 +60,17 @@ class Judge:
         forced = steps_over.max(axis=1) >= round(rules.force_seconds * PHYSICS_RATE)
 
         in_fixture = relative(truth.fixed, truth.held)
+        seated, crossed = self._parts.assess(in_fixture, self._memory)
         self._lifted |= truth.held.position[:, 2] > _LIFTED
         tool = relative(truth.held, truth.tool).position
         beside = np.linalg.norm(tool[:, :2], axis=1) > _OUT_OF_HAND
         away = beside | (tool[:, 2] > self._task.parts.length + _OUT_OF_HAND)
         toppled = to_matrix(truth.held.orientation)[:, 2, 2] < _TOPPLED
-        dropped = toppled | (self._lifted & away)
+        mounted = np.linalg.norm(in_fixture.position[:, :2], axis=1) < self._parts.play
+        dropped = toppled | (self._lifted & away & ~mounted)
 
         late = self.seconds[rows] >= rules.time_limit - 1e-9
         self.outcome[rows] = np.select(
-            [forced, self._parts.seated(in_fixture)[rows], dropped[rows], late],
-            [Outcome.FORCE, Outcome.SUCCESS, Outcome.DROP, Outcome.TIMEOUT],
+            [forced, crossed[rows], seated[rows], dropped[rows], late],
+            [Outcome.FORCE, Outcome.CROSS_THREAD, Outcome.SUCCESS, Outcome.DROP, Outcome.TIMEOUT],
         )

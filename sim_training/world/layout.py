@@ -9,7 +9,6 @@ from sim_training.world.parts import parts_of
 from sim_training.world.physics import Placement
 
 POINTING_DOWN = np.array([1.0, 0.0, 0.0, 0.0])
-_APART = 0.085  # m between the parts, so that an open gripper at one clears the other
 _LOWEST_TOOL = 0.02  # m above the held part's top
 
 
@@ -25,8 +24,8 @@ def draw_placement(
         starts: Recorded scenes to scatter around instead: rows of the held part's x and y and
             the tool's position, both from the fixed part, then the tool's quaternion.
     """
-    layout, mouth = task.layout, parts_of(task).mouth_height
-    fixed = np.tile([*layout.fixed, mouth], (n, 1))
+    layout, parts = task.layout, parts_of(task)
+    fixed = np.tile([*layout.fixed, parts.mouth_height], (n, 1))
     held, tool = np.tile([*layout.held, 0.0], (n, 1)), np.tile(layout.tool, (n, 1))
     orientation = np.tile(POINTING_DOWN, (n, 1))
     if starts is not None:
@@ -39,11 +38,13 @@ def draw_placement(
     tool = tool + rng.normal(0, layout.position_spread, (n, 3))
     gap = held[:, :2] - fixed[:, :2]
     distance = np.linalg.norm(gap, axis=1, keepdims=True)
-    held[:, :2] = fixed[:, :2] + gap * np.maximum(_APART / distance, 1.0)
+    held[:, :2] = fixed[:, :2] + gap * np.maximum(parts.apart / distance, 1.0)
     tool[:, 2] = np.maximum(tool[:, 2], task.parts.length + _LOWEST_TOOL)
 
     def heading() -> Array:
-        return from_rotvec(rng.uniform(-np.pi, np.pi, (n, 1)) * [0, 0, 1])
+        spread = layout.heading_spread
+        angle = rng.uniform(-np.pi, np.pi, n) if spread is None else rng.normal(0, spread, n)
+        return from_rotvec(np.outer(angle, [0, 0, 1]))
 
     orientation = turn(orientation, rng.normal(0, layout.angle_spread, (n, 3)))
     return Placement(Pose(tool, orientation), Pose(fixed, heading()), Pose(held, heading()))

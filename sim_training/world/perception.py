@@ -4,11 +4,12 @@ import numpy as np
 
 from copilot_core.arrays import Array, select
 from copilot_core.command import CLOSED_BELOW
-from copilot_core.geometry import Pose, compose, relative
+from copilot_core.geometry import Pose, compose, relative, turn
 from copilot_core.task import Task
 from sim_training.world.physics import Truth
 
 _WRENCH_NOISE = np.array([0.1, 0.1, 0.1, 0.003, 0.003, 0.003])  # N and N m, standard deviations
+_ANGLE_BIAS = 0.01  # rad on each axis of the held part, a standard deviation
 _REACH = 0.02  # m from the part's axis within which closed fingers are taken to hold it
 
 
@@ -17,20 +18,21 @@ class Perception:
 
     def __init__(self, task: Task, n: int, rng: np.random.Generator) -> None:
         self._sigma, self._length, self._rng = task.layout.perception_bias, task.parts.length, rng
-        self._bias = np.zeros((2, n, 3))
+        self._bias = np.zeros((3, n, 3))  # of the two positions, then of the held part's angle
         self._opening = np.ones((n, 1))
         self._grasped = np.zeros(n, bool)
         self._in_hand = Pose(np.zeros((n, 3)), np.tile([0.0, 0, 0, 1], (n, 1)))
 
     def reset(self, rows: Array) -> None:
         """Draw the biases of a new trial."""
-        self._bias[:, rows] = self._rng.normal(0, self._sigma, (2, len(rows), 3))
+        sigma = np.reshape([self._sigma, self._sigma, _ANGLE_BIAS], (3, 1, 1))
+        self._bias[:, rows] = sigma * self._rng.standard_normal((3, len(rows), 3))
         self._grasped[rows] = False
 
     def sense(self, truth: Truth, gripper_command: Array) -> Truth:
         """Return the state as perceived. A grasped part is taken to move with the gripper."""
         fixed = Pose(truth.fixed.position + self._bias[0], truth.fixed.orientation)
-        held = Pose(truth.held.position + self._bias[1], truth.held.orientation)
+        held = self._biased(truth.held)
 
         closed = gripper_command[:, 0] < CLOSED_BELOW
         stalled = (abs(truth.gripper - self._opening) < 0.005) & (truth.gripper > 0.02)
@@ -50,6 +52,9 @@ class Perception:
         """Take the parts of `rows` as grasped where they are now, for a trial joined midway."""
         which = np.zeros_like(self._grasped)
         which[rows] = True
-        held = Pose(truth.held.position + self._bias[1], truth.held.orientation)
+        held = self._biased(truth.held)
         self._in_hand = select(which, relative(truth.tool, held), self._in_hand)
         self._grasped |= which
+
+    def _biased(self, held: Pose) -> Pose:
+        return Pose(held.position + self._bias[1], turn(held.orientation, self._bias[2]))

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from copilot_core.config import Config, Vector, load_config
-from copilot_core.errors import UserError
-from copilot_core.paths import config_dir
+from copilot_core.paths import find_preset
 from copilot_core.task import Task
 
 
@@ -27,16 +26,35 @@ class Habits(Config):
     wiggle: NonNegativeFloat  # radius of their search while pressing on
 
 
-class Families(Config):
-    """One YAML file of `config/operators`: who performs a kind of task."""
+class Operators(Config):
+    """One YAML file of `config/operators`: who performs a kind of task, and how."""
 
     version: int = 1
-    families: dict[str, dict[str, Habits]]
+    skill: Literal["insert", "mesh", "thread"] = "insert"
+    families: dict[str, dict[str, Habits]] = {}
+    like: str | None = None  # another file, whose families these are
+    misjudgement: PositiveFloat = 1.0  # factors on their errors: how hard these parts are to see
+    tilt_error: PositiveFloat = 1.0
 
 
-def load_families(task: Task) -> dict[str, dict[str, Habits]]:
-    """Return the simulated operators of a task, by family and then by name."""
-    path = config_dir() / "operators" / f"{task.parts.kind}.yaml"
-    if not path.exists():
-        raise UserError(f"no simulated operator knows {task.name}: give --pilot module:Class.")
-    return load_config(Families, path).families
+def load_operators(task: Task) -> Operators:
+    """Return the simulated operators of a task, with their habits as they are on that task."""
+
+    def read(name: str) -> Operators:
+        return load_config(Operators, find_preset("operators", "set of operators", name))
+
+    def scaled(habits: Habits) -> Habits:
+        errors = {
+            "misjudgement": tuple(own.misjudgement * error for error in habits.misjudgement),
+            "tilt_error": own.tilt_error * habits.tilt_error,
+        }
+        return habits.model_copy(update=errors)
+
+    own = read(task.operators)
+    families = {
+        family: {name: scaled(habits) for name, habits in members.items()}
+        for family, members in (
+            (read(own.like).families if own.like else {}) | own.families
+        ).items()
+    }
+    return own.model_copy(update={"families": families})

@@ -38,14 +38,13 @@ class Hand:
 
         Args:
             error: (n, 6), the move that the operator believes is still needed.
-            push: (n, 3), a steady velocity on top of the pieces, in m/s.
+            push: (n, 6), a steady velocity on top of the pieces, in m/s and rad/s.
             view: Gives the pose that a rate device's integrator is tied to.
         """
         habits, n = self._habits, len(error)
         seconds = habits.piece * self._rng.uniform(0.75, 1.25, (n, 1))
         piece = clip_offset(_UNDERSHOOT * error, habits.speed * seconds, _TURN_SPEED * seconds)
-        size = np.repeat(np.hstack([norm(piece[:, :3]), norm(piece[:, 3:])]), 3, axis=1)
-        piece += habits.motor_noise * size * self._rng.standard_normal((n, 6))
+        piece += habits.motor_noise * _sizes(piece) * self._rng.standard_normal((n, 6))
         done = self._progress >= 1
         self._piece = np.where(done, piece, self._piece)
         self._pace = np.where(done, 1 / (seconds * POLICY_RATE), self._pace)
@@ -53,8 +52,9 @@ class Hand:
         self._progress = np.minimum(before + self._pace, 1.0)
 
         step = self._piece * (self._profile(self._progress) - self._profile(before))
-        wobble = habits.motor_noise * norm(push) * self._rng.standard_normal((n, 3))
-        step[:, :3] = clip_norm(step[:, :3] + (push + wobble) / POLICY_RATE, 0.35 / POLICY_RATE)
+        wobble = habits.motor_noise * self._rng.standard_normal((n, 3))
+        step += (push + _sizes(push) * np.tile(wobble, 2)) / POLICY_RATE
+        step[:, :3] = clip_norm(step[:, :3], 0.35 / POLICY_RATE)
         if habits.control == "rate":
             self.pose = integrate_rate(self.pose, step, view.tool, view.residual, view.lead)
         else:
@@ -67,3 +67,8 @@ class Hand:
         if self._habits.control == "rate":  # The cap is held at one deflection for a piece.
             return progress
         return progress**3 * (10 - 15 * progress + 6 * progress**2)  # minimum jerk
+
+
+def _sizes(moves: Array) -> Array:
+    """Return, for each axis of (n, 6) moves, the length of its translation or its rotation."""
+    return np.repeat(np.hstack([norm(moves[:, :3]), norm(moves[:, 3:])]), 3, axis=1)
