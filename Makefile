@@ -68,9 +68,10 @@ $(CREATED):
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	touch $@
 
-# A native ROS's compiled packages need the NumPy that they were built with.
+# A native ROS's compiled packages need the NumPy that they were built with. The pinned
+# ml_dtypes needs NumPy 2, so pip chooses that one.
 $(VENV)/constraints.txt: constraints.txt | $(CREATED)
-	grep -v '^numpy==' constraints.txt > $@
+	grep -vE '^(numpy|ml_dtypes)==' constraints.txt > $@
 	$(PYTHON) -c 'import numpy; print("numpy==" + numpy.__version__)' >> $@
 
 $(TORCH_INSTALLED): | $(CREATED) $(CONSTRAINTS)

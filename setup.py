@@ -71,6 +71,7 @@ setup(
             "mypy",
             "pytest",
             "ruff",
+            "setuptools>=70.1",
         ],
     },
     options=OUTSIDE_VENV if sys.prefix == sys.base_prefix else {},

@@ -5,6 +5,7 @@ what is slow only inside `execute`, so that `--help` is quick.
 """
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -49,7 +50,10 @@ def make_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are for physics.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A script's background job ignores SIGINT.
+        signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names need not suit the locale.
     try:
         arguments = make_parser().parse_args(argv)
         return arguments.execute(arguments) or 0

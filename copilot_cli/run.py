@@ -49,8 +49,8 @@ def execute(arguments: Namespace) -> int:
     session = Session(**{spec.name: getattr(arguments, spec.name) for spec in fields(Session)})
     check(session)
     with Graph(session) as graph:
-        say(f"started {', '.join(graph.processes)}; Ctrl-C stops them")
         try:
+            say(f"started {', '.join(graph.processes)}; Ctrl-C stops them")
             return graph.wait()
         except KeyboardInterrupt:
             return 0

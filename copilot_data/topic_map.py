@@ -35,6 +35,8 @@ def load_map(path: Path | None) -> TopicMap:
             swapped = str(topic).strip("/") in ROLES
             cure = "Our topic goes on the left." if swapped else suggest(role, ROLES)
             raise UserError(f"{path} has the unknown key {key}. {cure}")
+        if role in topic_map:
+            raise UserError(f"{path} names {role} twice: remove one of those lines.")
         if not isinstance(topic, str) or not topic.strip():
             raise UserError(f"{path} gives no topic for {key}: name one, or remove that line.")
         topic_map[role] = topic.strip()

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+from copilot_core.task import load_task
+
 COMMAND = [sys.executable, "-m", "copilot_cli"]
 
 
@@ -29,3 +31,10 @@ def refusal(*words, **options):
 
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def renamed_task(folder):
+    """Return the path of a task that is the peg's in all but its name."""
+    path = folder / "dowel.yaml"
+    path.write_text(load_task("peg").model_copy(update={"name": "dowel"}).model_dump_json())
+    return str(path)

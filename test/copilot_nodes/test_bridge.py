@@ -1,0 +1,282 @@
+"""The bridge and its correction, between a scripted operator and a robot that tracks exactly."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from copilot_core.geometry import Pose
+from copilot_core.robot import load_robot
+from copilot_nodes.bridge import Bridge, Mode
+from copilot_nodes.inbox import Sample
+from copilot_nodes.robots import RobotState
+
+from support.clock import Clock
+
+PROFILE = load_robot("gripper")
+LIMITS = PROFILE.limits
+START, DOWN, DT = np.array([0.5, 0.0, 0.2]), [1.0, 0.0, 0.0, 0.0], 0.01
+X, Z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])
+
+
+class Arm:
+    """Goes wherever it is sent, but for a rigid floor."""
+
+    def __init__(self, clock):
+        self.clock, self.floor, self.extra_force, self.age = clock, -np.inf, 0.0, 0.0
+        self.target, self.gripper = Pose(START[None], np.array([DOWN])), 1.0
+
+    def read(self):
+        sunk = max(self.floor - self.target.position[0, 2], 0)
+        tool = self.target._replace(position=self.target.position + sunk * Z)
+        wrench = np.array([[0, 0, sunk * PROFILE.compliance.stiffness + self.extra_force, 0, 0, 0]])
+        return RobotState(tool, wrench, np.array([[self.gripper]]), self.clock() - self.age)
+
+    def send(self, target, gripper):
+        self.target, self.gripper = target, self.gripper if gripper is None else gripper
+
+
+class Bench:
+    def __init__(self):
+        self.clock = Clock()
+        self.arm = Arm(self.clock)
+        self.bridge = Bridge(self.arm, PROFILE, self.clock)
+        self.command, self.gripper, self.path = START.copy(), 1.0, []
+
+    @property
+    def target(self):
+        return self.arm.target.position[0]
+
+    @property
+    def fastest(self):
+        return np.linalg.norm(np.diff(self.path, axis=0), axis=1).max() / DT
+
+    def sample(self, position, **changes):
+        return Sample([*position, *DOWN], self.clock.stamp, 0.0, "base")._replace(**changes)
+
+    def run(self, seconds, velocity=0.0, pressed=True, poses=True, correction=None, **changes):
+        """With `pressed` None there is no heartbeat. `changes` spoil each pose."""
+        for _ in range(round(seconds / DT)):
+            self.clock.now += DT
+            self.command = self.command + velocity * DT
+            self.bridge.tick()
+            self.bridge.gripper.offer(Sample([self.gripper], self.clock.stamp))
+            if poses:
+                self.bridge.on_command(self.sample(self.command, **changes))
+            if pressed is not None:
+                self.bridge.on_heartbeat(pressed)
+            if correction is not None:
+                self.bridge.correction.note_target(self.sample(self.command + correction))
+            self.path.append(self.target)
+
+    def press(self):
+        self.command = self.arm.read().tool.position[0]
+        self.run(0.03, pressed=False)
+        self.run(0.03)
+
+    def assert_stays_put(self, mode=Mode.HOLDING):
+        before = self.target
+        self.run(0.3, 0.02 * X)
+        assert self.bridge.mode == mode
+        assert_allclose(self.target, before)
+
+    def assert_follows(self):
+        self.run(0.3, 0.05 * X)
+        assert self.bridge.mode == Mode.FOLLOWING
+        assert_allclose(self.target, self.command)
+
+
+@pytest.fixture
+def bench():
+    made = Bench()
+    made.press()
+    made.assert_follows()
+    made.path.clear()
+    return made
+
+
+def test_a_deadman_that_is_down_at_start_up_moves_nothing():
+    Bench().assert_stays_put()
+
+
+def test_letting_go_holds_a_pose_that_presses_on_nothing_and_keeps_the_grip(bench):
+    bench.arm.floor, bench.gripper = START[2], 0.0
+    bench.run(0.2, -0.1 * Z)
+    assert bench.arm.read().wrench[0, 2] == pytest.approx(20)
+    bench.run(DT, pressed=False)
+    bench.gripper = 1.0
+    bench.run(0.3, -0.1 * Z, pressed=False)
+    assert bench.bridge.mode == Mode.HOLDING
+    assert bench.arm.read().wrench[0, 2] == pytest.approx(0, abs=1e-9)
+    assert bench.arm.gripper == 0.0
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ({"pressed": None}, "operator/engaged is silent"),
+        ({"poses": False}, "operator/pose is silent"),
+        ({"values": [np.nan, 0, 0.2, *DOWN]}, "NaN"),
+        ({"values": [np.inf, 0, 0.2, *DOWN]}, "infinity"),
+        ({"values": [0.52, 0, 0.2, 0, 0, 0, 0]}, "quaternion"),
+        ({"frame": "camera"}, "frame 'camera'"),
+        ({"age": 3.0}, "check the clocks"),
+        ({"age": -3.0}, "check the clocks"),
+    ],
+)
+def test_a_lost_operator_stops_the_arm_until_a_new_press(bench, trouble, words):
+    before = bench.target
+    bench.run(PROFILE.timeouts.operator + 2 * DT, **trouble)
+    assert bench.bridge.mode == Mode.HOLDING
+    assert words in bench.bridge.reason
+    assert_allclose(bench.path, [before] * len(bench.path))
+    bench.assert_stays_put()
+    bench.press()
+    bench.assert_follows()
+
+
+def test_a_release_from_before_a_silence_does_not_arm_the_next_press(bench):
+    bench.run(0.05, pressed=False)
+    bench.run(1.0, pressed=None)
+    bench.assert_stays_put()
+
+
+def test_one_bad_or_reordered_message_is_dropped_without_stopping(bench):
+    before = bench.target
+    assert not bench.bridge.on_command(bench.sample(before * np.nan))
+    assert not bench.bridge.on_command(bench.sample(before + 0.01, stamp=bench.clock.stamp - 5))
+    assert_allclose(bench.target, before)
+    assert bench.bridge.commands.rejected == 2
+    bench.assert_follows()
+
+
+@pytest.mark.parametrize(("asked", "sent"), [(0.4, 0.4), (-3, 0), (7, 1), (np.nan, 0.6)])
+def test_the_gripper_is_bounded(bench, asked, sent):
+    for opening in (0.6, asked):
+        bench.gripper = opening
+        bench.run(0.3)
+    assert bench.arm.gripper == sent
+
+
+def test_a_command_that_jumps_stops_the_arm(bench):
+    before = bench.target
+    bench.command += 1.1 * LIMITS.jump * X
+    bench.run(0.1)
+    assert "jumped" in bench.bridge.reason
+    assert_allclose(bench.target, before)
+
+
+def test_a_press_far_from_the_fingertips_does_not_engage(bench):
+    bench.run(0.5, 0.1 * X, pressed=False)
+    bench.assert_stays_put()
+    assert "bring it nearer" in bench.bridge.reason
+
+
+def test_a_runaway_command_meets_the_speed_limit_and_then_the_workspace(bench):
+    bench.run(2.0, 3 * LIMITS.speed * X)
+    assert bench.fastest == pytest.approx(LIMITS.speed)
+    assert bench.target[0] == pytest.approx(LIMITS.workspace_high[0])
+
+
+def test_pressing_on_meets_the_force_limit(bench):
+    bench.arm.floor = START[2]
+    bench.run(1.5, -0.1 * Z)
+    assert bench.arm.read().wrench[0, 2] == pytest.approx(LIMITS.force)
+
+
+def test_past_the_force_limit_the_arm_retreats_but_presses_no_harder(bench):
+    bench.arm.extra_force = 2 * LIMITS.force
+    bench.run(0.2, -0.05 * Z)
+    assert bench.target[2] == pytest.approx(START[2])
+    bench.run(0.6, 0.05 * Z)
+    assert bench.target[2] == pytest.approx(START[2] + 0.02)
+
+
+def test_a_stop_needs_recover_and_then_a_new_press(bench):
+    bench.bridge.stop()
+    bench.press()
+    bench.assert_stays_put(Mode.STOPPED)
+    assert not bench.bridge.home()[0]
+    assert bench.bridge.recover()[0]
+    bench.assert_stays_put()
+    bench.press()
+    bench.assert_follows()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"), [("age", 1, "stale"), ("extra_force", np.nan, "NaN")]
+)
+def test_a_bad_robot_state_is_a_fault_that_outlasts_its_cause(bench, name, value, words):
+    bench.run(DT)
+    setattr(bench.arm, name, value)
+    bench.assert_stays_put(Mode.FAULT)
+    assert words in bench.bridge.reason
+    assert not bench.bridge.recover()[0]
+    setattr(bench.arm, name, 0.0)
+    bench.press()
+    bench.assert_stays_put(Mode.FAULT)
+    assert bench.bridge.recover()[0]
+    bench.press()
+    bench.assert_follows()
+
+
+def test_the_arm_goes_home_slowly_and_only_while_the_deadman_is_held(bench):
+    assert not bench.bridge.home()[0]
+    bench.run(0.05, pressed=False)
+    assert bench.bridge.home()[0]
+    bench.run(0.5, pressed=False)
+    assert bench.fastest < 1e-9
+    bench.run(3.0)
+    assert_allclose(bench.target, PROFILE.home_position, atol=0.002)
+    assert bench.fastest == pytest.approx(LIMITS.speed / 4)
+    assert bench.bridge.mode == Mode.HOLDING
+
+
+def test_letting_go_cancels_going_home(bench):
+    bench.run(0.05, pressed=False)
+    bench.bridge.home()
+    bench.run(0.1)
+    bench.press()
+    bench.assert_follows()
+
+
+def test_a_correction_is_added_to_the_operators_newest_command(bench):
+    bench.run(0.3, 0.1 * X, correction=0.005 * Z)
+    assert_allclose(bench.target, bench.command + 0.005 * Z)
+
+
+def test_a_wild_copilot_is_bounded_in_size_and_speed(bench):
+    bench.run(1.0, correction=5 * Z)
+    assert_allclose(bench.target, bench.command + LIMITS.correction * Z)
+    assert bench.fastest == pytest.approx(LIMITS.correction_speed)
+
+
+@pytest.mark.parametrize("then", [None, np.nan * Z])
+def test_a_lost_copilots_correction_ramps_out_and_teleoperation_goes_on(bench, then):
+    bench.run(0.3, correction=0.01 * Z)
+    bench.path = [bench.target]
+    assert bench.target[2] == pytest.approx(START[2] + 0.01)
+    bench.run(0.5, correction=then)
+    assert 0 < bench.fastest <= LIMITS.correction_speed / 4 + 1e-9
+    bench.assert_follows()
+
+
+def test_a_target_that_overtakes_its_command_does_not_dent_the_correction(bench):
+    bench.run(0.3, correction=0.01 * Z)
+    early = bench.sample(bench.command + 0.01 * Z, stamp=bench.clock.stamp + 2 * 10**7)
+    bench.bridge.correction.note_target(early)
+    bench.run(DT)
+    assert_allclose(bench.target, bench.command + 0.01 * Z)
+
+
+def test_targets_that_answer_no_command_move_nothing(bench):
+    for _ in range(30):
+        stray = bench.sample(bench.command + 0.02 * Z, stamp=bench.clock.stamp + 1)
+        bench.bridge.correction.note_target(stray)
+        bench.run(DT)
+    assert_allclose(bench.target, bench.command)
+
+
+def test_a_copilot_cannot_move_an_arm_that_is_holding(bench):
+    before = bench.target
+    bench.run(0.5, pressed=False, correction=0.02 * Z)
+    assert_allclose(bench.target, before)
