@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, ValidationError, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, model_validator
 
 from copilot_core.config import Config, Vector, explain, load_config, read_mapping
 from copilot_core.errors import UserError
@@ -19,17 +19,11 @@ class Compliance(Config):
     angular_damping: PositiveFloat  # N m s/rad
 
 
-class Impedance(Config):
-    """Settings of a simulated arm under torque control."""
-
-    friction_compensation: float = Field(0.9, ge=0, le=1)  # share of joint friction cancelled
-
-
 class Admittance(Config):
     """Settings of a simulated arm under position control."""
 
-    mass: PositiveFloat = 3.0  # kg, virtual
-    inertia: PositiveFloat = 0.05  # kg m^2, virtual
+    mass_share: PositiveFloat = 1.5  # the virtual mass, over the arm's own at the fingertips
+    lead: NonNegativeFloat = 0.02  # s by which the joint targets run ahead of its yielding
     joint_speed: PositiveFloat = 2.5  # rad/s to which the step in joint targets is clipped
 
 
@@ -74,12 +68,12 @@ class RobotProfile(Config):
     driver: str  # a module of copilot_nodes.robots
     arm: str | None = None  # what is simulated: a file of `config/arms`, or else a floating gripper
     controller: Literal["impedance", "admittance"] = "impedance"  # of that arm
+    friction_compensation: float = Field(0.9, ge=0, le=1)  # share that its joint drives cancel
     base_frame: str
     state_rate: PositiveFloat  # Hz at which the bridge reads and publishes the state
     home_position: Vector
     home_orientation: tuple[float, float, float, float]
     compliance: Compliance
-    impedance: Impedance = Impedance()
     admittance: Admittance = Admittance()
     limits: Limits
     timeouts: Timeouts

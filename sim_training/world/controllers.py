@@ -6,10 +6,11 @@ import numpy as np
 
 from copilot_core.arm import Arm
 from copilot_core.arrays import Array
-from copilot_core.geometry import Pose
-from copilot_core.kinematics import Chain, apply, damped_inverse, in_null_space
+from copilot_core.geometry import Pose, displace, displacement
+from copilot_core.kinematics import Chain, Fingertips, apply, damped_inverse, in_null_space
 from copilot_core.robot import Admittance
 
+_LIGHT = np.repeat([1.0, 0.01], 3)  # kg and kg m^2
 _MARGIN = 0.1  # rad from the end of a joint's range within which it is pushed back
 _POSTURE_STIFFNESS, _POSTURE_DAMPING = 10.0, 4.0  # N m/rad and N m s/rad
 _LIMIT_SECONDS = 0.05  # the push's damping over its stiffness
@@ -18,10 +19,11 @@ _BRAKING_RATE = 20.0  # 1/s: a joint's speed towards its margin, over its distan
 
 
 class Joints(NamedTuple):
-    """The state of n arms, or of their servos' targets: (n, joints) each."""
+    """The state of n arms."""
 
-    angles: Array
+    angles: Array  # (n, joints)
     speeds: Array
+    inertia: Array  # (n, joints, joints), as the arm's own model reports it
 
 
 class Spring(NamedTuple):
@@ -32,67 +34,108 @@ class Spring(NamedTuple):
     damping: Array
 
 
+class Path(NamedTuple):
+    """The motion of a light mass on the spring: where untouched fingertips should be.
+
+    Ten kilograms of arm would swing on that spring, so both controllers feed this motion
+    forward. Whatever touches the arm still meets its real inertia.
+    """
+
+    pose: Pose
+    velocity: Array  # (n, 6)
+    acceleration: Array
+
+    def towards(self, spring: Spring, dt: float) -> "Path":
+        """Return the path one step on."""
+        velocity = self.velocity + dt * self.acceleration
+        pose = displace(self.pose, dt * velocity)
+        pull = spring.stiffness * displacement(pose, spring.target) - spring.damping * velocity
+        return Path(
+            pose, velocity, pull / (_LIGHT + dt * spring.damping + dt**2 * spring.stiffness)
+        )
+
+    def pull(self, tips: Fingertips, speeds: Array, spring: Spring) -> Array:
+        """Return the (n, 6) wrench of the spring and damper on fingertips that have left the path."""
+        slip = self.velocity - apply(tips.jacobian, speeds)
+        return spring.stiffness * tips.error(self.pose) + spring.damping * slip
+
+
 class ImpedanceController:
-    """Cartesian impedance over joint torques. The arm keeps its own inertia.
+    """Cartesian impedance over joint torques, which uses no force sensor.
 
     The spring reaches the joints through the Jacobian's transpose, which no singularity upsets.
-    Motion that the spring cannot hold, the elbow's and any that a singularity frees, is damped
-    and drawn to the posture.
+    Motion that it cannot hold, the elbow's and any that a singularity frees, is damped and drawn
+    to the posture.
     """
 
     def __init__(self, arm: Arm, chain: Chain) -> None:
         self._chain = chain
         self._push = arm.column("torque") / _MARGIN  # All of a joint's torque, at its stop.
 
-    def torques(self, joints: Joints, spring: Spring) -> Array:
+    def torques(self, joints: Joints, path: Path, spring: Spring) -> Array:
         """Return the torques to add to those that carry the arm's weight."""
-        chain, (angles, speeds) = self._chain, joints
+        chain, (angles, speeds, inertia) = self._chain, joints
         tips = chain.forward(angles)
-        jacobian = tips.jacobian
-        pull = spring.stiffness * tips.error(spring.target)
-        wrench = pull - spring.damping * apply(jacobian, speeds)
+        jacobian, inverse = tips.jacobian, damped_inverse(tips.jacobian)
+        torques = apply(jacobian.swapaxes(1, 2), path.pull(tips, speeds, spring))
+        torques += apply(inertia @ inverse, path.acceleration)
         posture = _POSTURE_STIFFNESS * (chain.posture - angles) - _POSTURE_DAMPING * speeds
-        posture = in_null_space(posture, jacobian, damped_inverse(jacobian))
+        torques += in_null_space(posture, jacobian, inverse)
         depth = np.clip(angles, chain.low + _MARGIN, chain.high - _MARGIN) - angles
-        push = self._push * (depth - _LIMIT_SECONDS * speeds * abs(depth) / _MARGIN)
-        return apply(jacobian.swapaxes(1, 2), wrench) + posture + push
+        return torques + self._push * (depth - _LIMIT_SECONDS * speeds * abs(depth) / _MARGIN)
+
+
+class Servos(NamedTuple):
+    """What n arms' position servos are told: (n, joints) each."""
+
+    angles: Array
+    speeds: Array
 
 
 class AdmittanceController:
     """Admittance over joint positions: the measured wrench moves a virtual mass on the spring.
 
-    The mass's velocity is kept as the joint targets' speeds, so it cannot wind up in a direction
-    that a limit or a singularity has taken away. The spring pulls on the measured pose, so the
-    servos' own give does not soften it.
+    The virtual mass is a share of the arm's own, as the fingertips present it. A much lighter
+    one is thrown back by an impact faster than it came, and the arm hammers. Its velocity is
+    kept as the servos' speeds, so it cannot wind up in a direction that a limit or a singularity
+    has taken away. The spring pulls on the measured pose, so the servos' give does not soften it.
     """
 
     def __init__(self, arm: Arm, chain: Chain, settings: Admittance, dt: float) -> None:
-        self._chain, self._dt, self._fastest = chain, dt, settings.joint_speed
-        self._mass = np.repeat([settings.mass, settings.inertia], 3)
+        self._chain, self._dt, self._settings = chain, dt, settings
         self._saturated = arm.column("torque") / arm.column("servo")[0]  # rad of servo error
 
-    def targets(self, last: Joints, joints: Joints, wrench: Array, spring: Spring) -> Joints:
-        """Return the servos' next targets, given their last and the (n, 6) measured wrench."""
+    def targets(
+        self, last: Servos, joints: Joints, wrench: Array, path: Path, spring: Spring
+    ) -> Servos:
+        """Return the servos' next targets, given the (n, 6) wrench at the wrist sensor."""
         chain, dt = self._chain, self._dt
         tips = chain.forward(joints.angles)
-        force = wrench + spring.stiffness * tips.error(spring.target)
-        momentum = self._mass * apply(tips.jacobian, last.speeds) + dt * force
-        velocity = momentum / (self._mass + dt * spring.damping)
+        jacobian, force = tips.jacobian, wrench + path.pull(tips, last.speeds, spring)
+        torques = apply(jacobian.swapaxes(1, 2), force)[..., None]
+        yielding = np.linalg.solve(self._settings.mass_share * joints.inertia, torques)[..., 0]
+        velocity = apply(jacobian, last.speeds + dt * yielding) + dt * path.acceleration
 
         drift = _POSTURE_RATE * (chain.posture - last.angles)
         lowest = _BRAKING_RATE * np.minimum(chain.low + _MARGIN - last.angles, 0)
         highest = _BRAKING_RATE * np.maximum(chain.high - _MARGIN - last.angles, 0)
-        speeds = _resolve(tips.jacobian, velocity, drift)
-        allowed = np.clip(speeds, lowest, highest)
-        if (blocked := allowed != speeds).any():  # The other joints make up for those.
-            rest = velocity - apply(tips.jacobian, allowed * blocked)
-            others = _resolve(tips.jacobian * ~blocked[:, None], rest, drift)
-            allowed = np.where(blocked, allowed, np.clip(others, lowest, highest))
-        # One factor for all joints, so that the fingertips keep their direction.
-        allowed /= np.maximum(abs(allowed).max(axis=1, keepdims=True) / self._fastest, 1)
+        wanted = _resolve(jacobian, velocity, drift)
+        speeds = np.clip(wanted, lowest, highest)
+        if (blocked := speeds != wanted).any():  # The other joints make up for those.
+            rest = velocity - apply(jacobian, speeds * blocked)
+            speeds = np.where(blocked, speeds, _resolve(jacobian * ~blocked[:, None], rest, drift))
+        speeds = self._slowed(np.clip(speeds, lowest, highest))
 
+        # The targets run a little ahead of the mass, which makes up for the sensor's and the
+        # servos' lag. Without that, a tool that rocks on a hard surface never comes to rest.
+        step = self._slowed(np.clip(speeds + self._settings.lead * yielding, lowest, highest))
         near = joints.angles - self._saturated, joints.angles + self._saturated
-        return Joints(np.clip(last.angles + dt * allowed, *near), allowed)
+        return Servos(np.clip(last.angles + dt * step, *near), speeds)
+
+    def _slowed(self, speeds: Array) -> Array:
+        """Slow all joints by one factor, so that the fingertips keep their direction."""
+        fastest = abs(speeds).max(axis=1, keepdims=True)
+        return speeds / np.maximum(fastest / self._settings.joint_speed, 1)
 
 
 def _resolve(jacobian: Array, velocity: Array, drift: Array) -> Array:

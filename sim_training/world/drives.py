@@ -15,11 +15,14 @@ from sim_training.world.controllers import (
     AdmittanceController,
     ImpedanceController,
     Joints,
+    Path,
+    Servos,
     Spring,
 )
-from sim_training.world.mounts import TOOL_LENGTH
+from sim_training.world.mounts import PATH_SIZE, TOOL_LENGTH
 from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH, WXYZ, XYZW
 
+_DT = 1 / PHYSICS_RATE
 _TO_CONTROL = [0, 1, 2, 6, 3, 4, 5, 7]
 
 
@@ -89,19 +92,19 @@ class ArmDrive:
         self._nominal = np.array([stiffness, np.repeat([gains.damping, gains.angular_damping], 3)])
         self._gains = np.repeat(self._nominal[:, None], batch.nsim, axis=1)
 
-        self._servoed = robot.controller == "admittance"
-        self._impedance = ImpedanceController(arm, self._chain)
-        self._admittance = AdmittanceController(
-            arm, self._chain, robot.admittance, 1 / PHYSICS_RATE
-        )
-        *targets, self._wrench = np.split(batch.userdata, [count, 2 * count], axis=1)
-        self._targets = Joints(*targets)
-        # A servo is told its target's speed too, as a lead that cancels its damping.
+        # MuJoCo stores the inertia's lower triangle by rows, and the arm's rows are full.
+        index = np.arange(count)
+        starts = batch.model.M_rowadr[first.dofadr[0] + np.maximum.outer(index, index)]
+        self._inertia, self._entries = batch.bind("M"), starts + np.minimum.outer(index, index)
+        self._path, *servos = np.split(batch.userdata, [PATH_SIZE, PATH_SIZE + count], axis=1)
+        self._servos, self._servoed = Servos(*servos), robot.controller == "admittance"
         self._lead = arm.column("servo")[1] / arm.column("servo")[0]
+        self._impedance = ImpedanceController(arm, self._chain)
+        self._admittance = AdmittanceController(arm, self._chain, robot.admittance, _DT)
 
     def joints(self, rows: Array) -> Joints:
         """Return a copy of the joints' state."""
-        return Joints(self._angles[rows], self._speeds[rows])
+        return Joints(self._angles[rows], self._speeds[rows], self._inertia[rows][:, self._entries])
 
     def place(self, rows: Array, tool: Pose) -> None:
         """Put the arm where inverse kinematics says."""
@@ -112,8 +115,9 @@ class ArmDrive:
                 f"the arm {self._name} cannot reach a trial's start at {where} m: "
                 "move the task's layout into its reach."
             )
-        self._angles[rows] = self._targets.angles[rows] = angles
+        self._angles[rows] = self._servos.angles[rows] = angles
         self._controls[rows, :-1] = angles if self._servoed else 0
+        self._path[rows, :7] = np.hstack(tool)
 
     def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
         """Scale the controller's gains."""
@@ -123,20 +127,24 @@ class ArmDrive:
         """Run the controller before each step, and return the sensors."""
         trace = np.empty((*targets.shape[:2], self._sensors.shape[1]))
         orientations = targets[..., 3:7] / np.linalg.norm(targets[..., 3:7], axis=2, keepdims=True)
+        position, orientation, *motion = np.split(self._path[rows], [3, 7, 13], axis=1)
+        path, gains = Path(Pose(position, orientation), *motion), self._gains[:, rows]
         for step in range(targets.shape[1]):
-            target = Pose(targets[:, step, :3], orientations[:, step])
-            self._controls[rows, :-1] = self._control(rows, Spring(target, *self._gains[:, rows]))
+            spring = Spring(Pose(targets[:, step, :3], orientations[:, step]), *gains)
+            path = path.towards(spring, _DT)
+            self._controls[rows, :-1] = self._control(rows, path, spring)
             self._controls[rows, -1] = STROKE * targets[:, step, 7]
             self._batch.step(rows)
             trace[:, step] = self._sensors[rows]
-            if self._servoed:
-                self._wrench[rows] = measured_wrench(trace[:, step], self._weight)
+        self._path[rows] = np.hstack([*path.pose, path.velocity, path.acceleration])
         return trace
 
-    def _control(self, rows: Array, spring: Spring) -> Array:
+    def _control(self, rows: Array, path: Path, spring: Spring) -> Array:
+        joints, servos = self.joints(rows), self._servos
         if not self._servoed:
-            return self._impedance.torques(self.joints(rows), spring)
-        last = Joints(self._targets.angles[rows], self._targets.speeds[rows])
-        new = self._admittance.targets(last, self.joints(rows), self._wrench[rows], spring)
-        self._targets.angles[rows], self._targets.speeds[rows] = new
-        return new.angles + self._lead * new.speeds
+            return self._impedance.torques(joints, path, spring)
+        last = Servos(servos.angles[rows], servos.speeds[rows])
+        wrench = measured_wrench(self._sensors[rows], self._weight)
+        new = self._admittance.targets(last, joints, wrench, path, spring)
+        servos.angles[rows], servos.speeds[rows] = new
+        return new.angles + self._lead * new.speeds  # The lead tells a servo the speed too.

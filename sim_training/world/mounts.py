@@ -9,6 +9,7 @@ from copilot_core.arm import Arm, Joint
 from copilot_core.robot import Compliance, RobotProfile
 
 TOOL_LENGTH = 0.12  # m from an arm's flange to the fingertips: the wrist sensor and the gripper
+PATH_SIZE = 19  # numbers in the pose, velocity and acceleration that an arm follows
 _PALM = 0.086  # m from the fingertips to the gripper's back
 _HAND_MASS = 0.9  # kg
 _LOOKS = 'contype="0" conaffinity="0" mass="0"'
@@ -44,7 +45,7 @@ def floating_mount(compliance: Compliance) -> Mount:
 def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
     """Return an arm. Its controls are joint torques, or under admittance its servos' targets."""
     servoed = robot.controller == "admittance"
-    friction = 1.0 if servoed else 1 - robot.impedance.friction_compensation
+    friction = 1 - robot.friction_compensation
     first = arm.joints[0]
     opening = f"""
         <geom type="cylinder" size="{1.5 * first.radius} 0.02" pos="0 0 0.02" {_DARK} {_LOOKS}/>
@@ -60,7 +61,9 @@ def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
           <inertial pos="0 0 -0.08" mass="{_HAND_MASS}" diaginertia="0.0015 0.0008 0.0012"/>
           <geom type="cylinder" size="0.032" fromto="0 0 {-TOOL_LENGTH} 0 0 {-_PALM}"
                 {_DARK} {_LOOKS}/>"""
-    return Mount(opening, "</body>" * (len(arm.joints) + 1), actuators, 2 * len(arm.joints) + 6)
+    return Mount(
+        opening, "</body>" * (len(arm.joints) + 1), actuators, PATH_SIZE + 2 * len(arm.joints)
+    )
 
 
 def _numbers(values: Iterable[float]) -> str:
