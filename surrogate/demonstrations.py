@@ -1,13 +1,17 @@
 """Episodes laid end to end, as the table that the kNN searches."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, norm
+from copilot_core.geometry import Pose, inverse, multiply
 from copilot_data.episode import Episode
 from surrogate.anchors import carrying_steps, gripping, hindsight_anchors, perceived_anchors
-from surrogate.state import VELOCITY_STEPS, state_vector
+from surrogate.state import VELOCITY_STEPS, lean, state_vector
+
+_MOST_LEAN = 0.2  # rad
 
 
 class Steps(NamedTuple):
@@ -53,6 +57,24 @@ def shows_pick(episode: Episode) -> bool:
     return bool(carrying_steps(episode).any())
 
 
+def _gripped_squarely(episode: Episode, gripped: Array) -> Episode:
+    """Take out the wrist tilt that only made up for how this one part sat in the hand."""
+    if episode.held is None:
+        return episode
+    start = np.argmax(gripped)
+    first_grip = slice(start, start + np.argmin([*gripped[start:], False]))
+    turn = np.median(lean(episode.tool, episode.held)[first_grip], axis=0)
+    if turn[3] < np.cos(_MOST_LEAN / 2):  # The part's frame does not follow our convention.
+        return episode
+
+    def squared(pose: Pose) -> Pose:
+        orientation = pose.orientation.copy()
+        orientation[first_grip] = multiply(orientation[first_grip], inverse(turn / norm(turn)))
+        return Pose(pose.position, orientation)
+
+    return replace(episode, tool=squared(episode.tool), command=squared(episode.command))
+
+
 def in_hindsight(episodes: list[Episode]) -> tuple[Steps, Array]:
     """Return steps anchored on the true pick and seat, up to the part's release, and the starts.
 
@@ -64,9 +86,9 @@ def in_hindsight(episodes: list[Episode]) -> tuple[Steps, Array]:
     tables, starts = [], []
     for episode, mask, (pick, seat) in zip(episodes, carrying, anchors, strict=True):
         anchor = np.where(mask[:, None], seat, pick)
-        tables.append(
-            _steps(episode, mask, anchor, np.flatnonzero(gripping(episode, mask))[-1] + 1)
-        )
+        gripped = gripping(episode, mask)
+        length = np.flatnonzero(gripped)[-1] + 1
+        tables.append(_steps(_gripped_squarely(episode, gripped), mask, anchor, length))
         tool = episode.tool
         starts.append([*(pick - seat)[:2], *(tool.position[0] - seat), *tool.orientation[0]])
     return concatenate(tables), np.array(starts)

@@ -4,18 +4,19 @@ import numpy as np
 
 from copilot_core.arrays import Array, select
 from copilot_core.command import CLOSED_BELOW, Command
-from copilot_core.geometry import Pose, displace, displacement, rotate
+from copilot_core.geometry import Pose, displace, displacement, inverse, multiply, rotate
 from copilot_core.pilot import View
 from copilot_core.task import Task
 from surrogate.drift import Drift
 from surrogate.knn import Knn
 from surrogate.model import Surrogate
-from surrogate.state import VELOCITY_STEPS, Carrying, state_vector
+from surrogate.state import VELOCITY_STEPS, Carrying, lean, state_vector
 
-_CHUNK = (5, 15)  # steps for which one neighbour is followed
+_CHUNK = (3, 8)  # steps for which one neighbour is followed
 _BLEND = 0.7  # share of the jump to a new chunk that is left after each step
 _AIM_SECONDS = 4.0
 _AIM_SHAPE = np.array([1, 1, 0.5, 8, 8, 0])  # per metre of aim error: metres, then radians
+_SQUARE = np.array([0.0, 0, 0, 1])
 _NOISE_SHAPE = np.array([1, 1, 1, 8, 8, 8])
 
 
@@ -54,6 +55,7 @@ class KnnPilot:
         self._neighbour, self._played, self._length = np.zeros((3, n), int)
         self._anchor, self._gap, self._gate = np.zeros((n, 3)), np.zeros((n, 6)), np.zeros((n, 1))
         self._command = Command(Pose(np.zeros((n, 3)), np.zeros((n, 4))), np.ones((n, 1)))
+        self._lean = np.tile(_SQUARE, (n, 1))
         self._history = np.zeros((VELOCITY_STEPS + 1, n, 3))  # of the command, the newest first
 
     def reset(self, which: Array, view: View) -> None:
@@ -61,7 +63,7 @@ class KnnPilot:
         here = Command(view.tool, (view.gripper > 0.9).astype(float))
         self._command = select(which, here, self._command)
         self._history[:, which] = view.tool.position[which]
-        self._length[which] = 0
+        self._length[which], self._lean[which] = 0, _SQUARE
         self._carrying.forget(which)
         self._aim.redraw(which)
 
@@ -86,7 +88,8 @@ class KnnPilot:
 
     def _replay(self, aim: Array) -> Command:
         recorded = self._knn.command_after(self._neighbour, self._played)
-        pose = displace(Pose(recorded[:, :3] + self._anchor, recorded[:, 3:7]), aim)
+        orientation = multiply(recorded[:, 3:7], self._lean)
+        pose = displace(Pose(recorded[:, :3] + self._anchor, orientation), aim)
         return Command(pose, recorded[:, 7:])
 
     def _choose(self, rows: Array, view: View, carrying: Array, aim: Array) -> None:
@@ -97,6 +100,13 @@ class KnnPilot:
         command, earlier, gripper = self._history[0], self._history[-1], self._command.gripper
         grasp = np.where(gripper < CLOSED_BELOW, tool.position, pick) - view.held.position
         anchor = np.where(carrying[:, None], bottom + grasp, pick)
+        # People level the part, not the wrist. Once it is in contact, its tilt tells them nothing.
+        clear = (view.held.position - view.fixed.position)[:, 2:] > 0.001
+        seen = np.where(clear, lean(tool, view.held), self._lean)
+        self._lean[rows] = np.where(carrying[:, None] & (gripper < CLOSED_BELOW), seen, _SQUARE)[
+            rows
+        ]
+        tool = Pose(tool.position, multiply(tool.orientation, inverse(self._lean)))
         state = state_vector(tool, command, earlier, gripper, carrying, anchor + aim[:, :3])
 
         index, chance = self._knn.neighbours(state[rows])

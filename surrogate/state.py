@@ -4,7 +4,7 @@ import numpy as np
 
 from copilot_core.arrays import Array, norm
 from copilot_core.command import CLOSED_BELOW, POLICY_RATE
-from copilot_core.geometry import Pose, to_matrix
+from copilot_core.geometry import Pose, cross, from_rotvec, inverse, rotate, to_matrix
 
 GROUPS = {"position": 3, "rotation": 6, "gripper": 1, "velocity": 3, "lead": 3, "carrying": 1}
 """The groups of a state's numbers, each with one weight in the distance, and their sizes."""
@@ -31,6 +31,12 @@ def state_vector(
     velocity = (command - earlier) * POLICY_RATE / VELOCITY_STEPS
     groups = [tool.position - anchor, axes[..., 0], axes[..., 2], gripper, velocity]
     return np.hstack([*groups, command - tool.position, carrying[:, None]])
+
+
+def lean(tool: Pose, held: Pose) -> Array:
+    """Return the turn of the wrist, in its own axes, that makes up for a part gripped askew."""
+    axis = rotate(inverse(tool.orientation), to_matrix(held.orientation)[..., 2])
+    return from_rotvec(cross(axis, np.array([0.0, 0, -1])))
 
 
 class Carrying:

@@ -25,6 +25,8 @@ _NOISE = 0.0005  # m
 _WHOLE_TRIALS = 0.03  # share of trials that start before the pick
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _BANK = 2048
+_ENTERED = 0.002  # m past the mouth
+_TOUCH, _PRESS = 3.0, 8.0  # N that the hint allows before that, and after
 
 
 class Sight(NamedTuple):
@@ -33,7 +35,7 @@ class Sight(NamedTuple):
     actor: Array  # (n, OBSERVATION_SIZE)
     critic: Array  # (n, CRITIC_SIZE): that, and what only a simulator knows
     active: Array  # (n,) mask of the trials in which the action has an effect
-    hint: Array  # (n, 6): the action that would line the parts up, were their poses known
+    hint: Array  # (n, 5): what to do, twist aside, if the true poses were known
 
 
 class TrainingEnv:
@@ -115,11 +117,16 @@ class TrainingEnv:
         return Sight(actor, np.hstack([actor, extra]), active[:, 0], self._hint(offset, tilt))
 
     def _hint(self, offset: Array, tilt: Array) -> Array:
+        """Centre and level the part, touching lightly; once it is in, yield sideways to it."""
         bounds, residual = self._spec.assistance, self.rig.memory.residual
-        wanted = np.stack([residual[:, :3] - 2 * offset, residual[:, 3:] - tilt], axis=1)
-        scale = np.array([[bounds.lateral], [bounds.tilt]]) + 1e-9
-        hint = np.clip((wanted @ self._observed.frame) / scale, -1, 1) * [1, 1, 0]
-        return hint.reshape(self.n, 6)
+        spring = self.rig.cell.truth.wrench[:, :3] / self._spec.compliance.stiffness
+        entered = offset[:, 2:] < -_ENTERED
+        shift = residual[:, :3] + np.where(entered, spring, -2 * offset)
+        touch = np.where(entered[:, 0], _PRESS, _TOUCH) / self._spec.compliance.stiffness
+        shift[:, 2] = residual[:, 2] + spring[:, 2] - touch
+        wanted = np.stack([shift, residual[:, 3:] - tilt], axis=1) @ self._observed.frame
+        scale = np.array([bounds.lateral, bounds.lateral, bounds.lift, bounds.tilt, bounds.tilt])
+        return np.clip(wanted.reshape(self.n, 6)[:, :5] / (scale + 1e-9), [-1, -1, -0.1, -1, -1], 1)
 
     def _bank_arrivals(self) -> None:
         rig, (offset, _) = self.rig, self._errors()

@@ -1,5 +1,7 @@
 """Proximal policy optimisation, in which the actor learns only from steps where it had a say."""
 
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -11,24 +13,24 @@ from sim_training.learning.env import TrainingEnv
 from sim_training.learning.networks import ActorCritic
 from sim_training.world.judge import Outcome
 
-ENVIRONMENTS, HORIZON = 160, 16
+ENVIRONMENTS, HORIZON = 256, 12
 _GAMMA, _LAMBDA = 0.96, 0.85
-_CLIP, _EPOCHS, _MINIBATCHES = 0.2, 5, 4
+_CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 4
 _HINT, _HINT_UNTIL = 1.0, 0.8  # its weight at first, and the progress at which that reaches 0
 _RATE, _FINAL_RATE = 1e-3, 1e-4
 
 
 class Rollout(NamedTuple):
-    """`HORIZON` steps of every environment, flattened."""
+    """`HORIZON` steps of every environment: (steps, n, ...)."""
 
     actor: Tensor
-    critic: Tensor
+    critic: Tensor  # has one more step
     active: Tensor
     hint: Tensor
     action: Tensor
     log_density: Tensor
-    advantage: Tensor
-    value_target: Tensor
+    reward: Tensor
+    outcome: Tensor
 
 
 def advantages(reward: Tensor, value: Tensor, ended: Tensor) -> Tensor:
@@ -48,18 +50,29 @@ class Learner:
         torch.manual_seed(seed)
         self.nets = ActorCritic()
         self._optimiser = torch.optim.Adam(self.nets.parameters(), _RATE, fused=True)
+        self._rollout: Rollout | None = None
+        self._thread = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,))
 
     def iterate(self, env: TrainingEnv, progress: float) -> tuple[int, int, float]:
-        """Collect one rollout and learn from it. `progress`, from 0 to 1, lowers the rate.
+        """Collect one rollout, and meanwhile learn from the last, on the core that Python leaves.
+
+        Args:
+            env: What to step.
+            progress: From 0 to 1. It lowers the learning rate and the weight of the hint.
 
         Returns:
             The trials that succeeded, the trials that ended, and the mean reward per step.
         """
-        rollout, reward, outcome = self._collect(env)
+        acting = deepcopy(self.nets)
+        noise = torch.randn(HORIZON, env.n, len(acting.log_std))
         self._optimiser.param_groups[0]["lr"] = _RATE + (_FINAL_RATE - _RATE) * progress
-        self._update(rollout, _HINT * max(1 - progress / _HINT_UNTIL, 0))
-        ended = int((outcome != Outcome.RUNNING).sum())
-        return int((outcome == Outcome.SUCCESS).sum()), ended, float(reward.mean())
+        hint_weight = _HINT * max(1 - progress / _HINT_UNTIL, 0)
+        learning = self._rollout and self._thread.submit(self._update, self._rollout, hint_weight)
+        self._rollout = rollout = _collect(env, acting, noise)
+        if learning:
+            learning.result()
+        ended = int((rollout.outcome != Outcome.RUNNING).sum())
+        return int((rollout.outcome == Outcome.SUCCESS).sum()), ended, float(rollout.reward.mean())
 
     def to_arrays(self) -> dict[str, Array]:
         """Return all that `from_arrays` needs to carry on."""
@@ -80,57 +93,50 @@ class Learner:
         self._optimiser.load_state_dict(optimiser)
         torch.set_rng_state(tensors["random"])
 
-    @torch.no_grad()
-    def _collect(self, env: TrainingEnv) -> tuple[Rollout, Tensor, Tensor]:
-        nets, rows = self.nets, []
-        for _ in range(HORIZON):
-            sight = env.sight
-            mean = nets.actor(torch.from_numpy(sight.actor).float())
-            action = mean + nets.log_std.exp() * torch.randn_like(mean)
-            density = nets.log_density(mean, action).numpy()
-            rows.append((*sight, action.numpy(), density, *env.step(action.double().numpy())))
-        columns = [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
-        actor, critic, active, hint, action, log_density, reward, outcome = columns
-        seen = torch.cat([critic, torch.from_numpy(env.sight.critic)[None]]).float()
-        value = nets.critic(seen)[..., 0]
-        advantage = advantages(reward.float(), value, outcome != Outcome.RUNNING)
-        target = advantage + value[:-1]
-        fields = (
-            actor.float(),
-            seen[:-1],
-            active,
-            hint.float(),
-            action,
-            log_density,
-            advantage,
-            target,
-        )
-        return Rollout(*(field.flatten(0, 1) for field in fields)), reward, outcome
-
     def _update(self, rollout: Rollout, hint_weight: float) -> None:
-        nets, acted = self.nets, rollout.active.nonzero()[:, 0]
-        learns = len(acted) >= 8 * _MINIBATCHES
-        chosen = rollout.advantage[acted]
-        advantage = (
-            (rollout.advantage - chosen.mean()) / (chosen.std() + 1e-6) if learns else chosen
-        )
+        nets, active = self.nets, rollout.active
+        seen, action, hint = rollout.actor[active], rollout.action[active], rollout.hint[active]
+        learns = len(seen) >= 8 * _MINIBATCHES
+        with torch.no_grad():
+            values = nets.critic(rollout.critic)[..., 0]
+            advantage = advantages(rollout.reward, values, rollout.outcome != Outcome.RUNNING)
+            known, target = rollout.critic[:-1].flatten(0, 1), (advantage + values[:-1]).flatten()
+            # The rollout is one update old: clip around the present policy, and reweight to it.
+            before = nets.log_density(nets.actor(seen), action)
+            advantage = advantage[active]
+            if learns:
+                advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-6)
+                advantage *= (before - rollout.log_density[active]).exp().clamp(max=2)
         for _ in range(_EPOCHS):
-            for_critic = torch.randperm(len(rollout.active)).tensor_split(_MINIBATCHES)
-            for_actor = acted[torch.randperm(len(acted))].tensor_split(_MINIBATCHES)
+            for_critic = torch.randperm(len(known)).tensor_split(_MINIBATCHES)
+            for_actor = torch.randperm(len(seen)).tensor_split(_MINIBATCHES)
             for rows, own in zip(for_critic, for_actor, strict=True):
-                value = nets.critic(rollout.critic[rows])[:, 0]
-                loss = ((value - rollout.value_target[rows]) ** 2).mean()
+                loss = (nets.critic(known[rows])[:, 0] - target[rows]).square().mean()
                 if learns:
-                    mean = nets.actor(rollout.actor[own])
-                    density = nets.log_density(mean, rollout.action[own])
-                    ratio = (density - rollout.log_density[own]).exp()
+                    mean = nets.actor(seen[own])
+                    ratio = (nets.log_density(mean, action[own]) - before[own]).exp()
                     clipped = ratio.clamp(1 - _CLIP, 1 + _CLIP)
                     gain = torch.min(ratio * advantage[own], clipped * advantage[own])
                     # Past the action's bounds there is no gradient to bring the mean back.
                     loss = loss - gain.mean() + (mean.abs() - 1).relu().square().mean()
-                    loss = loss + hint_weight * (mean - rollout.hint[own]).square().sum(-1).mean()
+                    loss = loss + hint_weight * (mean[:, :5] - hint[own]).square().sum(-1).mean()
                 self._optimiser.zero_grad()
                 loss.backward()
                 for net in (nets.actor, nets.critic):
                     torch.nn.utils.clip_grad_norm_(net.parameters(), 1.0)
                 self._optimiser.step()
+
+
+@torch.no_grad()
+def _collect(env: TrainingEnv, nets: ActorCritic, noise: Tensor) -> Rollout:
+    rows = []
+    for draw in noise:
+        sight = env.sight
+        mean = nets.actor(torch.from_numpy(sight.actor).float())
+        action = mean + nets.log_std.exp() * draw
+        density = nets.log_density(mean, action).numpy()
+        rows.append((*sight, action.numpy(), density, *env.step(action.double().numpy())))
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    columns[1].append(env.sight.critic)
+    tensors = (torch.from_numpy(np.stack(column)) for column in columns)
+    return Rollout(*(t.float() if t.is_floating_point() else t for t in tensors))

@@ -76,10 +76,8 @@ def train(
     for note in about.assumed:
         say(f"assumed: {note}")
     if about.successes is None:
-        say(
-            f"assumed: with no outcomes, the operator succeeds {target_success(about):.0%} of the time"
-        )
-    setup = replace(setup, starts=surrogate.starts)
+        say(f"assumed: with no outcomes, {target_success(about):.0%} of attempts succeed")
+    setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
     spec = PolicySpec(
         assistance=task.assistance, compliance=setup.robot.compliance, uses_force=options.uses_force
     )
