@@ -27,7 +27,8 @@ def files_under(folder: str, destination: str) -> list[tuple[str, list[str]]]:
 
 # A ROS's own colcon runs outside the virtual environment that has our dependencies. It would tie
 # the command to its own Python, so there the command takes whichever Python is active.
-OUTSIDE_VENV = {"build_scripts": {"executable": "/usr/bin/env python3"}}
+IN_VENV = (Path(sys.executable).parents[1] / "pyvenv.cfg").is_file()  # colcon alters sys.prefix
+ACTIVE_PYTHON = {"build_scripts": {"executable": "/usr/bin/env python3"}}
 
 setup(
     name=NAME,
@@ -74,6 +75,6 @@ setup(
             "setuptools>=70.1",
         ],
     },
-    options=OUTSIDE_VENV if sys.prefix == sys.base_prefix else {},
+    options={} if IN_VENV else ACTIVE_PYTHON,
     entry_points={"console_scripts": ["teleop-copilot = copilot_cli.main:main"]},
 )

@@ -5,11 +5,13 @@ from typing import Any
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from copilot_core.errors import UserError
-from copilot_nodes.session import Session, ends_session
+from copilot_nodes.session import COPILOT_DIED, Session, ends_session, misspelt
 
+_LOG = get_logger("teleop_copilot")
 _ASSISTED_ONLY = ("copilot", "gain")
 
 
@@ -21,6 +23,8 @@ def describe(assisted: bool) -> LaunchDescription:
         given = context.launch_configurations
         if not assisted and given.get("copilot"):
             raise UserError("teleop.launch.py runs no copilot: use assisted.launch.py.")
+        for warning in misspelt(given):
+            _LOG.warning(warning)
         values = {spec.name: given[spec.name] for spec in arguments}
         if assisted:
             values["copilot"] = values["copilot"] or values["task"]
@@ -31,7 +35,7 @@ def describe(assisted: bool) -> LaunchDescription:
                 executable=node.name,
                 name=node.name,
                 namespace=session.ros_namespace,
-                parameters=[node.parameters],
+                ros_arguments=node.ros_arguments(),
                 additional_env=session.environment(),
                 output="screen",
                 on_exit=_on_exit(node.name),
@@ -48,8 +52,13 @@ def describe(assisted: bool) -> LaunchDescription:
 
 def _on_exit(name: str) -> Any:
     def handle(event: Any, context: LaunchContext) -> Shutdown | None:
-        if context.is_shutdown or not ends_session(name, event.returncode):
+        if context.is_shutdown:
             return None
+        if not ends_session(name, event.returncode):
+            _LOG.warning(COPILOT_DIED)
+            return None
+        if event.returncode:  # An exception is the only way to make `ros2 launch` itself fail.
+            raise UserError(f"{name} failed, so the session ends: see its message above.")
         return Shutdown(reason=f"{name} ended")
 
     return handle

@@ -39,6 +39,7 @@ Health = tuple[bytes, str, dict[str, str]]
 """A level, a sentence, and named values."""
 
 T = TypeVar("T")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class RigNode(Node):
@@ -177,7 +178,7 @@ def make_executor() -> Any:
 def run_node(make: Callable[[], RigNode]) -> int:
     """Spin a node until it finishes or a signal comes, and return the exit status."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
     keep_to_loopback()
     try:
@@ -198,4 +199,6 @@ def run_node(make: Callable[[], RigNode]) -> int:
         return BAD_INPUT
     finally:
         rclpy.try_shutdown()
+        for number in _STOP_SIGNALS:  # Python drops its handlers as it exits, and launch repeats.
+            signal.signal(number, signal.SIG_IGN)
     return 0

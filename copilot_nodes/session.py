@@ -6,7 +6,9 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from typing import Any, NamedTuple, Self
 
 from copilot_core.errors import UserError, suggest
@@ -14,6 +16,7 @@ from copilot_core.errors import UserError, suggest
 BAD_INPUT = 2  # the exit status that goes with a UserError
 NETWORK_VARIABLE = "TELEOP_COPILOT_NETWORK"
 PARENT_VARIABLE = "TELEOP_COPILOT_PARENT"
+COPILOT_DIED = "the copilot died; this is now plain teleoperation."
 DEVICES = ("sim", "topic")
 
 
@@ -103,6 +106,20 @@ class Session:
         """Return the variables that every node gets."""
         # The nodes' arrays are tiny, and idle BLAS threads would spin on the other nodes' cores.
         return {NETWORK_VARIABLE: str(int(self.network)), "OPENBLAS_NUM_THREADS": "1"}
+
+
+def misspelt(names: Iterable[str]) -> list[str]:
+    """Return a warning for each launch argument that is nearly one of ours.
+
+    `ros2 launch` accepts any name, and a file that includes ours has arguments of its own.
+    """
+    ours = [spec.name for spec in fields(Session)]
+    return [
+        f"{name}:= is no argument of this session and is ignored. Did you mean {near}:=?"
+        for name in names
+        if name not in ours
+        for near in get_close_matches(name.lower(), ours, n=1, cutoff=0.75)
+    ]
 
 
 def require_domain() -> None:

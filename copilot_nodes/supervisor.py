@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import IO, Self
 
 from copilot_core.errors import UserError
-from copilot_nodes.session import PARENT_VARIABLE, NodeSpec, Session, ends_session
+from copilot_nodes.session import COPILOT_DIED, PARENT_VARIABLE, NodeSpec, Session, ends_session
 
 _GRACE = 10.0  # s that a node gets to finish its work
 
@@ -90,7 +90,7 @@ class Graph:
                     self._say(f"error: {name} was killed by signal {-status}.")
                 return status if status >= 0 else 1
             del self._running[name]
-            self._say("warning: the copilot died; this is now plain teleoperation.")
+            self._say(f"warning: {COPILOT_DIED}")
         return None
 
     def _say(self, line: str) -> None:

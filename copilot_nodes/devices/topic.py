@@ -15,12 +15,11 @@ class TopicDevice:
 
     def __init__(self, node: RigNode) -> None:
         self._node, self._clutch = node, Clutch()
-        self.trouble = "starting"
         self._pose, self._gripper, self._engaged = (
             Inbox(f"input/{name}", node.profile.timeouts.operator, time.monotonic)
             for name in ("pose", "gripper", "engaged")
         )
-        self._lost = False
+        self._lost, self.trouble = False, self._pose.trouble
         node.listen_for_samples("input/pose", lambda s: self._pose.offer(_unstamped_as_new(s)))
         node.listen_for_samples(
             "input/gripper", lambda s: self._gripper.offer(_unstamped_as_new(s))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from copilot_core.errors import UserError
-from copilot_nodes.session import BAD_INPUT, Session, ends_session
+from copilot_nodes.session import BAD_INPUT, Session, ends_session, misspelt
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -49,6 +49,11 @@ def test_a_bad_argument_is_named(name, text, words):
     with pytest.raises(UserError) as caught:
         Session.from_text({name: text})
     assert words in str(caught.value)
+
+
+def test_a_misspelt_launch_argument_is_pointed_out_and_a_foreign_one_is_not():
+    (warning,) = misspelt(["task", "recrod", "use_sim_time"])
+    assert "Did you mean record:=?" in warning
 
 
 def test_only_a_copilot_that_had_started_may_die_alone():
