@@ -1,16 +1,32 @@
 """Judge a copilot in simulation, on operators that it has not met. Needs no ROS."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from copilot_cli.evaluation_tables import print_report
 from copilot_cli.options import add_json, add_seed, count
-from copilot_cli.printing import figure, print_json, print_table, say
+from copilot_cli.printing import print_json, say
+from copilot_core.errors import UserError
 
-EXAMPLE = "evaluate copilot/ --pilot my_operators:Shaky --trials 200"
-_WAYS = ("unassisted", "assisted")
+if TYPE_CHECKING:
+    from copilot_core.bundle import Copilot
+    from copilot_core.pilot import PilotFactory
+    from copilot_core.robot import RobotProfile
+    from copilot_core.task import Task
+
+__all__ = ["EXAMPLE", "configure", "execute", "measure", "print_report"]
+
+EXAMPLE = "evaluate peg --robot gripper,fr3 --trials 200 --report report/"
+_CONDITIONS = {  # key: least, most, metavar, help
+    "latency_ms": (0, 2000, "MS", "added between each target and the robot"),
+    "stiffness": (0.1, 4, "FACTOR", "on the robot's stiffness"),
+    "friction": (0.05, 10, "FACTOR", "on the friction between the parts"),
+    "perception_mm": (0, 50, "MM", "deviation of the bias on perceived parts (the tasks have 2)"),
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,73 +39,127 @@ def configure(parser: ArgumentParser) -> None:
         "made by `fit`, or module:Class",
     )
     parser.add_argument("--task", help="a shipped task or a YAML file (default: the copilot's own)")
-    parser.add_argument("--robot", default="gripper", help="a robot profile (default: gripper)")
+    parser.add_argument(
+        "--robot",
+        default="gripper",
+        help="a robot profile (default: gripper), several with commas between them, or all",
+    )
     parser.add_argument("--trials", type=count, default=1000, help="each way (default: 1000)")
+    parser.add_argument("--no-intent", action="store_true", help="skip the checks of intent")
     add_seed(parser)
     add_json(parser)
-
-
-def measure(arguments: Namespace) -> dict[str, Any]:
-    """Return the report."""
-    from copilot_core.bundle import Copilot
-    from copilot_core.errors import UserError
-    from copilot_core.pilot import PilotFactory
-    from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
-    from sim_training.evaluation.evaluate import evaluate
-    from sim_training.rig import Setup
-    from surrogate.knn_pilot import KnnPilot
-    from surrogate.model import SURROGATE_FOLDER, is_surrogate, load_surrogate
-    from surrogate.pilots import find_pilots
-
-    copilot, name = Copilot(arguments.copilot), arguments.pilot
-    task = load_task(arguments.task) if arguments.task else copilot.manifest.task
-    copilot.require_task(task)
-    setup = Setup(task, load_robot(arguments.robot))
-    for warning in copilot.untrained_gains(setup.robot.compliance):
-        say(f"warning: {warning}")
-    pilots: dict[str, PilotFactory]
-    if name == "surrogate" or is_surrogate(Path(name)):
-        own = name == "surrogate"
-        surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER if own else Path(name))
-        if surrogate.manifest.lacks:
-            raise UserError(surrogate.manifest.lacks)
-        pilots, setup = (
-            {name: partial(KnnPilot, surrogate)},
-            replace(setup, starts=surrogate.starts),
-        )
-    else:
-        pilots = find_pilots(name, task)
-    about = {"task": task.name, "robot": setup.robot.name, "pilot": name, "seed": arguments.seed}
-    return about | evaluate(setup, pilots, copilot, arguments.trials, arguments.seed)
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument(
+        "--report",
+        type=Path,
+        metavar="DIR",
+        help="a new folder for the page and the clip (default: one in runs/; none with --json)",
+    )
+    output.add_argument("--no-report", action="store_true", help="write nothing")
+    conditions = parser.add_argument_group("conditions that the copilot did not train under")
+    for key, (least, most, metavar, text) in _CONDITIONS.items():
+        flag = f"--{key.replace('_', '-')}"
+        conditions.add_argument(flag, type=_between(least, most), metavar=metavar, help=text)
+    conditions.add_argument("--stress", action="store_true", help="also run a standard set of nine")
 
 
 def execute(arguments: Namespace) -> None:
     """Evaluate and report."""
-    (print_json if arguments.json else print_report)(measure(arguments))
+    arguments.find_folder = not (arguments.report or arguments.no_report or arguments.json)
+    measure(arguments, print_json if arguments.json else print_report)
 
 
-def print_report(report: dict[str, Any]) -> None:
-    """Print the report for a person."""
-    print(f"{report['task']}, in simulation, with simulated operators. [95 % intervals]")
-    rows: list[list[object]] = [["pilot", "", "trials", "success", "seconds", "peak N", "failures"]]
-    groups = report["pilots"] | ({"all": report} if len(report["pilots"]) > 1 else {})
-    for name, group in groups.items():
-        for way in _WAYS:
-            summary = group[way]
-            causes = ", ".join(f"{n} {cause}" for cause, n in summary["failures"].items() if n)
-            digits = {"success": 3, "seconds": 1, "peak_force": 1}
-            figures = [figure(summary, key, places) for key, places in digits.items()]
-            rows.append([name if way == _WAYS[0] else "", way, summary["trials"], *figures, causes])
-    print_table(rows)
+def measure(
+    arguments: Namespace, show: Callable[[dict[str, Any]], None] = lambda report: None
+) -> dict[str, Any]:
+    """Return the figures, and write the report if one is asked for.
 
-    def drift(check: dict[str, Any]) -> str:
-        return f"{check['drift_mm']['max']:.2f} mm" if check["drift_mm"] else "-"
+    Args:
+        arguments: `copilot`, `pilot`, `task`, `robot`, `trials` and `seed`; the rest is optional.
+        show: Gets the figures before the report is drawn, so that no fault there can lose them.
+    """
+    from importlib.metadata import version
 
-    print()
-    rows = [["intent", "holding still: most drift", "backing out: got out", "then most drift"]]
-    for way in _WAYS:
-        still, back = report[way]["hold_still"], report[way]["back_out"]
-        got_out = f"{figure(back, 'success', 3)} of {back['trials']}"
-        rows.append([way, f"{drift(still)} in {still['trials']} trials", got_out, drift(back)])
-    print_table(rows)
+    from copilot_core.bundle import Copilot
+    from copilot_core.task import load_task
+    from sim_training.evaluation.conditions import Stress, sweep
+    from sim_training.evaluation.footage import Footage
+    from sim_training.report.folder import PAGE, fresh_folder, require_fit, write_report
+    from sim_training.rig import Setup
+
+    given, copilot = vars(arguments), Copilot(arguments.copilot)
+    task = load_task(arguments.task) if arguments.task else copilot.manifest.task
+    copilot.require_task(task)
+    setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
+    pilots, starts = _pilots(arguments.pilot, copilot, task)
+    stress = Stress(**{key: given[key] for key in _CONDITIONS if given.get(key) is not None})
+    if folder := given.get("report"):
+        require_fit(folder, copilot.folder)
+
+    footage = Footage() if folder or given.get("find_folder") else None
+    report = {"task": task.name, "pilot": arguments.pilot, "seed": arguments.seed}
+    report |= {"copilot": str(arguments.copilot), "policy_sha256": copilot.manifest.policy_sha256}
+    report |= {"mujoco": version("mujoco")} | sweep(
+        [replace(setup, starts=starts) for setup in setups],
+        stress.with_standard_set() if given.get("stress") else [stress],
+        pilots,
+        copilot,
+        arguments.trials,
+        arguments.seed,
+        intent=not given.get("no_intent"),
+        footage=footage,
+    )
+    show(report)
+    if footage is None:
+        return report
+    if not folder:
+        try:
+            require_fit(folder := fresh_folder(task.name), copilot.folder)
+        except UserError as error:  # Nobody asked for this folder, so that is no failure.
+            say(f"warning: no report is written. {error}")
+            return report
+    say("Drawing the report")
+    if why := write_report(folder, report, footage.choose(), task.rules.force_limit):
+        say(f"warning: {why}")
+    say(f"The report is {folder / PAGE}")
+    return report
+
+
+def _robots(names: str, copilot: "Copilot") -> list["RobotProfile"]:
+    from copilot_core.arm import load_arm
+    from copilot_core.robot import load_robot, simulated_robots
+
+    chosen = simulated_robots() if names == "all" else dict.fromkeys(names.split(","))
+    robots = [load_robot(name.strip()) for name in chosen]
+    if len({robot.name for robot in robots}) < len(robots):
+        raise UserError(f"two of the robots {names} have one name: change `name` in a profile.")
+    for robot in robots:
+        if robot.arm:
+            load_arm(robot.arm)  # A bad file must not wait for its turn.
+        for warning in copilot.untrained_gains(robot.compliance):
+            say(f"warning: {warning}")
+    return robots
+
+
+def _pilots(name: str, copilot: "Copilot", task: "Task") -> tuple[dict[str, "PilotFactory"], Any]:
+    """Return the pilots, and the recorded scenes that they start from, if any."""
+    from surrogate.knn_pilot import KnnPilot
+    from surrogate.model import SURROGATE_FOLDER, is_surrogate, load_surrogate
+    from surrogate.pilots import find_pilots
+
+    if name != "surrogate" and not is_surrogate(Path(name)):
+        return find_pilots(name, task), None
+    own = name == "surrogate"
+    surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER if own else Path(name))
+    if surrogate.manifest.lacks:
+        raise UserError(surrogate.manifest.lacks)
+    return {name: partial(KnnPilot, surrogate)}, surrogate.starts
+
+
+def _between(least: float, most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not least <= float(text) <= most:
+            raise ArgumentTypeError(f"give a number from {least} to {most}, not {text}")
+        return float(text)
+
+    return number

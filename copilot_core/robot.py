@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, mo
 
 from copilot_core.config import Config, Vector, explain, load_config, read_mapping
 from copilot_core.errors import UserError
-from copilot_core.paths import find_preset
+from copilot_core.paths import find_preset, presets
 
 
 class Compliance(Config):
@@ -101,6 +101,13 @@ def load_robot(name: str | Path) -> RobotProfile:
         return RobotProfile.model_validate(settings)
     except ValidationError as error:
         raise UserError(f"{path}: {explain(error)}") from error
+
+
+def simulated_robots() -> list[str]:
+    """Return the shipped simulated robots: the floating gripper first, and not the alias `sim`."""
+    robots = {name: load_robot(name) for name in presets("robots") if name != "sim"}
+    names = [name for name, robot in robots.items() if robot.driver == "sim"]
+    return sorted(names, key=lambda name: robots[name].arm is not None)
 
 
 def _settings(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:

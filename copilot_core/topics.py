@@ -24,6 +24,7 @@ RECORDED = {
 }
 
 TYPES = RECORDED | {
+    "robot/joint_states": _JOINTS,
     "input/pose": _POSE,
     "input/gripper": _JOINTS,
     "input/engaged": _BOOL,

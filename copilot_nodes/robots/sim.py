@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from copilot_core.geometry import Pose
+from copilot_nodes.messages import message_class
 from copilot_nodes.node import OK, RigNode
 from copilot_nodes.robots import RobotState
 from sim_training.world.judge import Outcome
@@ -19,6 +20,9 @@ class SimulatedRobot:
         self._world = RealTimeCell(node.task, node.profile, seed, time.monotonic)
         node.offer("scene/fixed_pose", "scene/held_pose")
         node.offer("sim/fixed_pose", "sim/held_pose", "sim/status")
+        if arm := self._world.cell.physics.arm:
+            node.offer("robot/joint_states")
+            self._joint_states = message_class("robot/joint_states")(name=arm.joint_names)
         node.serve("sim/reset", self._reset)
         node.every(0.05, self._tell)
         self._measure()
@@ -40,6 +44,12 @@ class SimulatedRobot:
         # The held part goes out with every state: it is compared with the tool, as it moves.
         node.send("scene/held_pose", stamp, *sensed.held)
         node.send("sim/held_pose", stamp, *cell.truth.held)
+        if joints := self._world.joints():
+            message = self._joint_states
+            message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
+            message.position = joints.angles[0].tolist()
+            message.velocity = joints.speeds[0].tolist()
+            node.send_message("robot/joint_states", message)
 
     def _tell(self) -> None:
         node, cell = self._node, self._world.cell

@@ -42,11 +42,13 @@ def run_trials(
     n: int,
     seed: int,
     on_ended: Callable[[int], object] = lambda count: None,
+    on_step: Callable[[Rig], object] = lambda rig: None,
 ) -> Trials:
     """Run n trials. One seed gives the same scenes and operator errors, assisted or not."""
     rig, left = Rig(setup, pilot, n, seed), n
     while left:
         advance(rig, copilot)
+        on_step(rig)
         running = int(rig.running.sum())
         on_ended(left - running)
         left = running
@@ -66,6 +68,6 @@ def summarise(trials: Trials) -> dict[str, Any]:
     for key, values in (("seconds", trials.seconds[succeeded]), ("peak_force", trials.peak_force)):
         summary[key] = round(float(values.mean()), 3) if len(values) else None
         summary[f"{key}_interval"] = mean_interval(values) if len(values) > 1 else None
-    causes = (Outcome.FORCE, Outcome.DROP, Outcome.TIMEOUT)
+    causes = [cause for cause in Outcome if cause not in (Outcome.RUNNING, Outcome.SUCCESS)]
     summary["failures"] = {c.name.lower(): int(np.sum(trials.outcome == c)) for c in causes}
     return summary

@@ -8,6 +8,8 @@ from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.cell import Cell
+from sim_training.world.controllers import Joints
+from sim_training.world.drives import ArmDrive
 from sim_training.world.layout import draw_placement
 from sim_training.world.scene import PHYSICS_RATE
 
@@ -39,6 +41,11 @@ class RealTimeCell:
         grip = self._target[0, 7] if gripper is None else gripper
         self._target = np.hstack([*target, [[grip]]])
         self._begun |= bool(np.abs(target.position - self._start).max() > 1e-4)
+
+    def joints(self) -> Joints | None:
+        """Return the state of the arm's joints, if there is an arm."""
+        drive = self.cell.physics.drive
+        return drive.joints(_ONLY) if isinstance(drive, ArmDrive) else None
 
     def advance(self) -> bool:
         """Step up to the present, and return whether that took any step."""

@@ -1,0 +1,49 @@
+"""An evaluation as tables in the terminal."""
+
+from typing import Any
+
+from copilot_cli.printing import figure, print_table
+
+_WAYS = ("unassisted", "assisted")
+_DIGITS = {"success": 3, "seconds": 1, "peak_force": 1}
+
+
+def print_report(report: dict[str, Any]) -> None:
+    """Print the report for a person."""
+    print(
+        f"{report['task']} on {report['robot']} ({report['conditions']['name']}), in simulation, "
+        "with simulated operators. [95 % intervals]"
+    )
+    groups = report["pilots"] | ({"all": report} if len(report["pilots"]) > 1 else {})
+    _print_comparison(["pilot"], [([name], group) for name, group in groups.items()])
+    if "hold_still" in report["assisted"]:
+        print()
+        _print_intent(report)
+    if report["sweep"]:
+        print()
+        cases = [([case["robot"], case["conditions"]["name"]], case) for case in report["sweep"]]
+        _print_comparison(["robot", "conditions"], cases)
+
+
+def _print_comparison(headings: list[str], groups: list[tuple[list[str], dict[str, Any]]]) -> None:
+    rows = [[*headings, "", "trials", "success", "seconds", "peak N", "failures"]]
+    for names, group in groups:
+        for way in _WAYS:
+            summary = group[way]
+            causes = ", ".join(f"{n} {cause}" for cause, n in summary["failures"].items() if n)
+            figures = [figure(summary, key, places) for key, places in _DIGITS.items()]
+            shown = names if way == _WAYS[0] else [""] * len(names)
+            rows.append([*shown, way, summary["trials"], *figures, causes])
+    print_table(rows)
+
+
+def _print_intent(report: dict[str, Any]) -> None:
+    def drift(check: dict[str, Any]) -> str:
+        return f"{check['drift_mm']['max']:.2f} mm" if check["drift_mm"] else "-"
+
+    rows = [["intent", "holding still: most drift", "backing out: got out", "then most drift"]]
+    for way in _WAYS:
+        still, back = report[way]["hold_still"], report[way]["back_out"]
+        got_out = f"{figure(back, 'success', 3)} of {back['trials']}"
+        rows.append([way, f"{drift(still)} in {still['trials']} trials", got_out, drift(back)])
+    print_table(rows)

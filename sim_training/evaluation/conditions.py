@@ -1,0 +1,102 @@
+"""Conditions that a copilot did not train under, and sweeps over them and over robots."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from typing import Any
+
+from copilot_core.pilot import PilotFactory
+from copilot_core.robot import Compliance
+from sim_training.evaluation.evaluate import evaluate
+from sim_training.evaluation.footage import Footage
+from sim_training.evaluation.trials import Assistant
+from sim_training.rig import Setup
+
+STANDARD_SET: tuple[dict[str, float], ...] = (
+    {"latency_ms": 100},
+    {"latency_ms": 200},
+    {"stiffness": 0.5},
+    {"stiffness": 2},
+    {"friction": 0.3},
+    {"friction": 3},
+    {"perception_mm": 5},
+    {"perception_mm": 10},
+    {"latency_ms": 100, "stiffness": 2, "friction": 3, "perception_mm": 5},
+)
+"""Each lies outside what training covers."""
+
+
+@dataclass(frozen=True)
+class Stress:
+    """Departures from the task and the robot as their files give them."""
+
+    latency_ms: float = 0.0  # added between a target and the robot
+    stiffness: float = 1.0  # factor on both stiffnesses; damping follows, to keep its ratio
+    friction: float = 1.0  # factor on the friction between the parts
+    perception_mm: float | None = None  # deviation of each part's bias, in place of the task's
+
+    def __str__(self) -> str:
+        words = [
+            f"latency +{self.latency_ms:g} ms" * (self.latency_ms != 0),
+            f"stiffness x{self.stiffness:g}" * (self.stiffness != 1),
+            f"friction x{self.friction:g}" * (self.friction != 1),
+            "" if self.perception_mm is None else f"perception {self.perception_mm:g} mm",
+        ]
+        return ", ".join(filter(None, words)) or "nominal"
+
+    def applied_to(self, setup: Setup) -> Setup:
+        """Return `setup` under these conditions. The copilot is told nothing of them."""
+        task, gains, ranges = setup.task, setup.robot.compliance, setup.conditions
+        if self.perception_mm is not None:
+            layout = task.layout.model_copy(update={"perception_bias": self.perception_mm / 1000})
+            task = task.model_copy(update={"layout": layout})
+        gains = Compliance(
+            stiffness=gains.stiffness * self.stiffness,
+            damping=gains.damping * self.stiffness**0.5,
+            angular_stiffness=gains.angular_stiffness * self.stiffness,
+            angular_damping=gains.angular_damping * self.stiffness**0.5,
+        )
+        added = self.latency_ms / 1000
+        ranges = replace(
+            ranges,
+            delay=(ranges.delay[0] + added, ranges.delay[1] + added),
+            friction=(ranges.friction[0] * self.friction, ranges.friction[1] * self.friction),
+        )
+        robot = setup.robot.model_copy(update={"compliance": gains})
+        return replace(setup, task=task, robot=robot, conditions=ranges)
+
+    def with_standard_set(self) -> list["Stress"]:
+        """Return these conditions, and then each of the standard set laid over them."""
+        return list(dict.fromkeys([self, *(replace(self, **each) for each in STANDARD_SET)]))
+
+
+def sweep(
+    setups: list[Setup],
+    stresses: list[Stress],
+    pilots: dict[str, PilotFactory],
+    copilot: Assistant,
+    trials: int,
+    seed: int,
+    *,
+    intent: bool = True,
+    footage: Footage | None = None,
+) -> dict[str, Any]:
+    """Evaluate on every robot under every condition, with one seed for all.
+
+    The first case is the report's own: only it is filmed and checked for intent. With more than
+    one, `sweep` lists them all.
+    """
+    cases: list[dict[str, Any]] = []
+    for number, (setup, stress) in enumerate(product(setups, stresses), 1):
+        measured = evaluate(
+            stress.applied_to(setup),
+            pilots,
+            copilot,
+            trials,
+            seed,
+            intent=intent and number == 1,
+            footage=footage if number == 1 else None,
+            label=f"{setup.robot.name}, {stress} ({number}/{len(setups) * len(stresses)})",
+        )
+        conditions = {"name": str(stress)} | asdict(stress)
+        cases.append({"robot": setup.robot.name, "conditions": conditions} | measured)
+    return cases[0] | {"sweep": cases if len(cases) > 1 else []}

@@ -1,0 +1,92 @@
+"""The motion of some of an evaluation's trials, kept so that one pair can be shown."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.command import POLICY_RATE
+from sim_training.rig import Rig
+from sim_training.world.judge import Outcome
+
+_FILMED = 25  # trials of each operator
+
+
+class Take(NamedTuple):
+    """One trial, with a row per policy step."""
+
+    states: Array  # MuJoCo's qpos, then the fixed part's position and quaternion
+    force: Array  # N
+    outcome: Outcome
+    peak_force: float
+
+
+class Pair(NamedTuple):
+    """One scene and operator, without the copilot and with it."""
+
+    model: mujoco.MjModel
+    unassisted: Take
+    assisted: Take
+    caption: str
+
+
+class _Reel:
+    """The first trials of one batch."""
+
+    def __init__(self) -> None:
+        self._states: list[Array] = []
+        self._forces: list[Array] = []
+
+    def __call__(self, rig: Rig) -> None:
+        physics, self._judge = rig.cell.physics, rig.cell.judge
+        self.model, batch = physics.model, physics.batch
+        fields = (batch.qpos, batch.mocap_pos[:, 0], batch.mocap_quat[:, 0])
+        self._states.append(np.hstack([field[:_FILMED] for field in fields]))
+        self._forces.append(np.linalg.norm(rig.cell.truth.wrench[:_FILMED, :3], axis=1))
+
+    def takes(self) -> list[Take]:
+        judge, states, forces = self._judge, np.array(self._states), np.array(self._forces)
+        steps = np.round(judge.seconds[:_FILMED] * POLICY_RATE).astype(int)
+        return [
+            Take(states[:end, i], forces[:end, i], Outcome(judge.outcome[i]), judge.peak_force[i])
+            for i, end in enumerate(steps)
+        ]
+
+
+class Footage:
+    """Films the first trials of each operator, each way."""
+
+    def __init__(self) -> None:
+        self._reels: dict[str, dict[str, _Reel]] = {}
+
+    def camera(self, pilot: str, way: str) -> Callable[[Rig], object]:
+        """Return what to call after each step of a batch. Only a pilot's first batch is filmed."""
+        reels = self._reels.setdefault(pilot, {})
+        return (lambda rig: None) if way in reels else reels.setdefault(way, _Reel())
+
+    def choose(self) -> Pair:
+        """Return a typical pair of those that only the copilot saved, or else the first pair."""
+        pairs, helped, harmed = [], [], 0
+        for pilot, reels in self._reels.items():
+            model = reels["assisted"].model
+            takes = zip(reels["unassisted"].takes(), reels["assisted"].takes(), strict=True)
+            for number, (without, with_it) in enumerate(takes, 1):
+                which = f"Trial {number} of {pilot}, with the same seed and scene on both sides."
+                pairs.append(Pair(model, without, with_it, which))
+                alone, assisted = (take.outcome == Outcome.SUCCESS for take in (without, with_it))
+                helped += pairs[-1:] * (assisted and not alone)
+                harmed += alone and not assisted
+        if helped:
+            chosen = sorted(helped, key=lambda pair: len(pair.assisted.states))[
+                (len(helped) - 1) // 2
+            ]
+            how = "Chosen to show a difference, it took the median time of the former."
+        else:
+            chosen, how = pairs[0], "This is the first."
+        counts = (
+            f"Of {len(pairs)} pairs filmed, {len(helped)} succeeded only with the copilot and "
+            f"{harmed} only without it."
+        )
+        return chosen._replace(caption=f"{chosen.caption} {counts} {how}")

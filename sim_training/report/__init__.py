@@ -1,0 +1,1 @@
+"""An evaluation as a page and a clip. No torch."""
