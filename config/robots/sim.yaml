@@ -1,3 +1,2 @@
 # The simulated robot that a live session gets by default.
-extends: gripper
-name: sim
+extends: fr3

@@ -13,7 +13,7 @@ _TABLE = (0.3, 0.36, 0.46, 1)  # dark, so that white fingers and steel parts sta
 _FINE = 2  # Pictures are drawn this many times too large and shrunk, which smooths their edges.
 _STEADY = 8  # policy steps, before and after, over which the close view's aim is averaged
 _ABOVE_PART = 0.022  # m from the held part's leading end to the close view's centre
-_AT_FIXTURE = 0.008  # m above the mouth, at which that view comes to rest
+_AT_FIXTURE = 0.002  # m above the mouth, at which that view comes to rest
 _SETTLES = (0.02, 0.07)  # m from the fixture: the view rests within one, follows beyond the other
 
 
@@ -56,7 +56,7 @@ class Cameras:
         close = self._draw(self._close, aim, distance=0.24, azimuth=160, elevation=-30)
         if not self._has_arm:
             return close, None
-        return close, self._draw(self._whole, [0.27, 0, 0.3], 1.55, azimuth=110, elevation=-18)
+        return close, self._draw(self._whole, [0.27, 0, 0.32], 1.65, azimuth=110, elevation=-18)
 
     def _draw(
         self, renderer: mujoco.Renderer, aim: Array, distance: float, azimuth: int, elevation: int
