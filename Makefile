@@ -76,6 +76,7 @@ $(VENV)/constraints.txt: constraints.txt | $(CREATED)
 
 $(TORCH_INSTALLED): | $(CREATED) $(CONSTRAINTS)
 	$(BIN)/python -m pip install $(if $(TORCH_INDEX),--index-url '$(TORCH_INDEX)') '$(TORCH)'
+	rm -f $(VENV)/.torch-*
 	touch $@
 
 $(VENV)/.installed: setup.py $(CONSTRAINTS) | $(CREATED) $(TORCH_INSTALLED)

@@ -37,10 +37,10 @@ def run_live(session: Session, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         graphs = {}
-        for rank, (way, copilot) in enumerate(zip(_WAYS, ("", session.copilot), strict=True)):
+        for way, copilot in zip(_WAYS, ("", session.copilot), strict=True):
             log = stack.enter_context((out / f"{way}.log").open("w"))
             own = replace(session, copilot=copilot, record=str(out / way))
-            graphs[way] = stack.enter_context(Graph(own, private_domain(rank), log))
+            graphs[way] = stack.enter_context(Graph(own, private_domain(), log))
         bar = stack.enter_context(
             tqdm(total=2 * session.episodes, unit="trial", leave=False, disable=None)
         )

@@ -19,12 +19,12 @@ RECORDED = {
     "robot/pose": _POSE,
     "robot/wrench": "geometry_msgs/msg/WrenchStamped",
     "robot/gripper": _JOINTS,
+    "robot/joint_states": _JOINTS,
     "scene/fixed_pose": _POSE,
     "scene/held_pose": _POSE,
 }
 
 TYPES = RECORDED | {
-    "robot/joint_states": _JOINTS,
     "input/pose": _POSE,
     "input/gripper": _JOINTS,
     "input/engaged": _BOOL,

@@ -187,6 +187,7 @@ def run_node(make: Callable[[], RigNode]) -> int:
         node, executor = make(), make_executor()
         try:
             executor.add_node(node)
+            node.get_logger().info("ready")  # The first line is slow; later it would delay control.
             gc.freeze()  # A full collection over everything imported would trip the watchdogs.
             while not (signals or node.finished):
                 executor.spin_once(timeout_sec=0.1)

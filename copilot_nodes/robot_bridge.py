@@ -11,6 +11,8 @@ from copilot_nodes.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
 
+_NEW = 3.0  # s after starting, which is time enough to discover another bridge
+
 
 class RobotBridgeNode(RigNode):
     """Connects a `Bridge` to the graph."""
@@ -37,6 +39,8 @@ class RobotBridgeNode(RigNode):
         self.serve("robot/home", bridge.home)
         self.every(1 / self.profile.state_rate, self._tick)
         self.every(0.1, self._tell)
+        self._new_until = time.monotonic() + _NEW
+        self.every(0.25, self._give_way)
 
     def health(self) -> Health:
         """Return the bridge's mode and its reason."""
@@ -56,6 +60,14 @@ class RobotBridgeNode(RigNode):
         """Leave the arm holding."""
         self._bridge.hold("the bridge is shutting down")
         self._tell()
+
+    def _give_way(self) -> None:
+        """Two sessions on the same topics would drive each other's arms, so the newer one ends."""
+        if time.monotonic() < self._new_until and self.count_publishers("robot/status") > 1:
+            raise UserError(
+                f"another session is running in the namespace {self.get_namespace()}: stop it, or "
+                "give this one its own namespace or ROS_DOMAIN_ID."
+            )
 
     def _stop(self) -> tuple[bool, str]:
         self._bridge.stop()

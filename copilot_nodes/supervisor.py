@@ -1,5 +1,6 @@
 """Starting and stopping a session's processes without `ros2 launch`."""
 
+import atexit
 import importlib.util
 import os
 import subprocess
@@ -9,9 +10,11 @@ from collections.abc import Collection
 from typing import IO, Self
 
 from copilot_core.errors import UserError
+from copilot_nodes.domains import claim_domain
 from copilot_nodes.session import COPILOT_DIED, PARENT_VARIABLE, NodeSpec, Session, ends_session
 
 _GRACE = 10.0  # s that a node gets to finish its work
+_PRIVATE = range(215, 232)  # Labs use low domains, and 102 to 214 fall on Linux's ephemeral ports.
 
 
 def require_ros() -> None:
@@ -23,13 +26,12 @@ def require_ros() -> None:
         )
 
 
-def private_domain(rank: int = 0) -> str:
-    """Return a DDS domain that a lab's robot is unlikely to be in, nor a second run of ours.
-
-    A process that runs several graphs at once gives each its own `rank`.
-    """
-    # From 102 to 214, a domain's ports are Linux's ephemeral ones.
-    return str(215 + (os.getpid() + rank) % 17)
+def private_domain() -> str:
+    """Return a domain that is this process's until it ends; a new one at each call."""
+    # Starting by process id keeps clear of the nodes of a run that has only just been killed.
+    domain, lock = claim_domain(sorted(_PRIVATE, key=lambda d: (d - os.getpid()) % len(_PRIVATE)))
+    atexit.register(lock.close)
+    return domain
 
 
 def node_command(node: NodeSpec, namespace: str) -> list[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from copilot_nodes.domains import claim_domain
+
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.pop("ROS_STATIC_PEERS", None)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -15,16 +17,19 @@ _numbers = count(os.getpid())
 
 
 def next_domain():
-    return str(60 + next(_numbers) % 40)
+    return claim_domain(60 + next(_numbers) % 40 for _ in range(40))
 
 
-os.environ["ROS_DOMAIN_ID"] = next_domain()  # for fixtures that outlive one test
+os.environ["ROS_DOMAIN_ID"], _lock = next_domain()  # for fixtures that outlive one test
 
 
 @pytest.fixture(autouse=True)
 def private_ros(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("ROS_DOMAIN_ID", next_domain())
+    domain, lock = next_domain()
+    monkeypatch.setenv("ROS_DOMAIN_ID", domain)
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path_factory.getbasetemp() / "ros_log"))
+    with lock:
+        yield
 
 
 @pytest.fixture(scope="session")

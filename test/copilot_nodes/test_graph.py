@@ -1,5 +1,7 @@
 """The real nodes, each in its own process, over DDS."""
 
+import time
+
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -8,6 +10,7 @@ from std_srvs.srv import SetBool
 
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
+from copilot_core.robot import load_robot
 from copilot_core.topics import RECORDED
 from copilot_data.bag import Bag
 from copilot_data.episode import load_episodes
@@ -39,7 +42,8 @@ def test_a_simulated_operator_records_an_episode_with_its_outcome(tmp_path):
     assert np.ptp(episode.tool.position, axis=0).max() > 0.05
     with AnyReader([episode.bag.path]) as reader:
         decoded = {c.topic for c, _, raw in reader.messages() if reader.deserialize(raw, c.msgtype)}
-    assert decoded == {f"/{t}" for t in RECORDED if not t.startswith(("copilot/", "target/"))}
+    absent = ("copilot/", "target/", *([] if load_robot(robot).arm else ["robot/joint_states"]))
+    assert decoded == {f"/{topic}" for topic in RECORDED if not topic.startswith(absent)}
 
 
 def test_an_outside_publisher_drives_and_records_a_rig_in_a_namespace(tmp_path, robot):
@@ -122,6 +126,16 @@ def test_a_copilot_that_refuses_to_start_ends_the_session(tmp_path, robot):
         assert until(graph.poll, "the session ends") == BAD_INPUT
     assert "is a copilot for peg, not dowel" in log.read_text()
     assert "Traceback" not in log.read_text()
+
+
+def test_a_second_session_on_the_same_topics_gives_way(robot):
+    with Graph(Session(robot=robot, device="topic")) as first, Probe() as probe:
+        probe.press()
+        time.sleep(3)  # Of two sessions that start together, both give way.
+        assert "another session is running" in cli.run("run", "--robot", robot).stderr
+        assert first.poll() is None
+        probe.press()
+        probe.move(UP)
 
 
 def test_a_live_bag_replays_to_the_same_residuals(tmp_path, robot):

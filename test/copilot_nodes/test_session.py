@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from copilot_core.errors import UserError
+from copilot_nodes.domains import claim_domain
 from copilot_nodes.session import BAD_INPUT, Session, ends_session, misspelt
+from copilot_nodes.supervisor import private_domain
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -54,6 +56,16 @@ def test_a_bad_argument_is_named(name, text, words):
 def test_a_misspelt_launch_argument_is_pointed_out_and_a_foreign_one_is_not():
     (warning,) = misspelt(["task", "recrod", "use_sim_time"])
     assert "Did you mean record:=?" in warning
+
+
+def test_a_domain_is_given_out_once_until_it_is_let_go():
+    first, lock = claim_domain(range(30, 60))
+    with lock, pytest.raises(UserError, match="in use"):
+        claim_domain([int(first)])
+    again, lock = claim_domain([int(first)])
+    lock.close()
+    assert again == first
+    assert private_domain() != private_domain()
 
 
 def test_only_a_copilot_that_had_started_may_die_alone():
