@@ -1,7 +1,8 @@
 """The policy step: observe, infer, bound. Training and the live node both run this code.
 
 The network decides how to correct, never whether. A gate outside it opens when the operator
-presses the held part against the fixed one, and shuts when they pull away.
+presses the held part against the fixed one, and shuts when they pull away. With the gate shut,
+the only help is at the pick: a descent that would grasp the part too low is cut short.
 """
 
 from typing import NamedTuple
@@ -81,6 +82,7 @@ class Observed(NamedTuple):
     observation: Array  # (n, OBSERVATION_SIZE)
     frame: Array  # (n, 3, 3): the task axes, as columns
     memory: Memory  # up to date but for the residual
+    idle: Array  # (n, 6): the residual where the gate is shut
 
 
 def fresh_memory(inputs: Inputs) -> Memory:
@@ -97,6 +99,7 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     neither the fixture's place nor its heading reaches the network.
     """
     xp, tool, command = namespace(inputs.wrench), inputs.tool, inputs.command.pose
+    held_axis = to_matrix(inputs.held.orientation)[..., 2]
     tool_axes, out = to_matrix(tool.orientation), to_matrix(inputs.fixed.orientation)[..., 2]
     side = cross(out, tool_axes[..., 0])
     side = side / (norm(side) + 1e-12)
@@ -137,7 +140,7 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
         lead,
         turn_between(tool.orientation, command.orientation),
         cross(out, tool_axes[..., 2]),
-        cross(out, to_matrix(inputs.held.orientation)[..., 2]),
+        cross(out, held_axis),
         step,
         turn_between(memory.tool.orientation, tool.orientation),
         command.position - memory.command,
@@ -149,7 +152,28 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     scaled = (xp.stack(vectors, axis=1) @ frame) / constant(_SCALES, frame)
     observation = clamp(xp.concat([scaled.reshape(len(frame), -1), active], axis=-1), -5.0, 5.0)
     updated = Memory(memory.residual, active, quiet, touch, tool, command.position, wrench)
-    return Observed(observation, frame, updated)
+    return Observed(observation, frame, updated, _idle(inputs, memory, held_axis, spec.assistance))
+
+
+def _idle(inputs: Inputs, memory: Memory, up: Array, bounds: Assistance) -> Array:
+    """Return a fading residual, or at the pick, one that keeps the fingers above the lowest grasp.
+
+    It grows only by what an open gripper's command descends, so it never starts a motion.
+    """
+    xp, command = namespace(up), inputs.command.pose.position
+    offset = command - inputs.held.position
+    height = dot(offset, up)
+    picking = (
+        (norm(offset - height * up) < bounds.radius)
+        & (norm(inputs.held.position - inputs.fixed.position) > 3 * bounds.radius)
+        & (bounds.lowest_grasp > 0)
+    )
+    descent = clamp(dot(memory.command - command, up), 0.0, bounds.lift)
+    growth = xp.where(inputs.command.gripper < CLOSED_BELOW, 0.0, descent)
+    most = clamp(dot(memory.residual[:, :3], up) + growth, 0.0, bounds.lift)
+    lift = clamp(bounds.lowest_grasp - height, 0.0, most) * up
+    guard = xp.concat([lift, xp.zeros_like(lift)], axis=-1)
+    return xp.where(picking & (norm(lift) > 0), guard, release(memory.residual))
 
 
 def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
@@ -165,7 +189,7 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     local = xp.concat(parts, axis=-1).reshape(-1, 2, 3)
     goal = (local @ xp.matrix_transpose(observed.frame)).reshape(-1, 6)
     smoothed = memory.residual + bounds.smoothing * (goal - memory.residual)
-    return memory._replace(residual=xp.where(memory.active > 0, smoothed, release(memory.residual)))
+    return memory._replace(residual=xp.where(memory.active > 0, smoothed, observed.idle))
 
 
 def release(residual: Array) -> Array:

@@ -45,4 +45,5 @@ assistance:
   lift: 0.025
   tilt: 0.1
   twist: 0.25
+  lowest_grasp: 0.023     # at the pick, it keeps the fingers from going lower than this
   smoothing: 0.3

@@ -40,4 +40,5 @@ assistance:
   lift: 0.02
   tilt: 0.15
   twist: 0.0
+  lowest_grasp: 0.012     # at the pick, it keeps the fingers from going lower than this
   smoothing: 0.3
