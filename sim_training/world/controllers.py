@@ -11,6 +11,7 @@ from copilot_core.kinematics import Chain, Fingertips, apply, damped_inverse, in
 from copilot_core.robot import Admittance
 
 _LIGHT = np.repeat([1.0, 0.01], 3)  # kg and kg m^2
+_SETTLING_RATE = 5.0  # 1/s: the added damping, over the arm's inertia
 _MARGIN = 0.1  # rad from the end of a joint's range within which it is pushed back
 _POSTURE_STIFFNESS, _POSTURE_DAMPING = 10.0, 4.0  # N m/rad and N m s/rad
 _LIMIT_SECONDS = 0.05  # the push's damping over its stiffness
@@ -54,10 +55,15 @@ class Path(NamedTuple):
             pose, velocity, pull / (_LIGHT + dt * spring.damping + dt**2 * spring.stiffness)
         )
 
-    def pull(self, tips: Fingertips, speeds: Array, spring: Spring) -> Array:
-        """Return the (n, 6) wrench of the spring and damper on fingertips that have left the path."""
+    def follow(self, tips: Fingertips, speeds: Array, spring: Spring) -> tuple[Array, Array]:
+        """Return the (n, 6) wrench and acceleration that keep fingertips on the path.
+
+        The wrench is the spring's and the damper's. The acceleration is the path's own, and
+        more damping in proportion to the arm's inertia, without which a pushed arm would ring.
+        """
         slip = self.velocity - apply(tips.jacobian, speeds)
-        return spring.stiffness * tips.error(self.pose) + spring.damping * slip
+        wrench = spring.stiffness * tips.error(self.pose) + spring.damping * slip
+        return wrench, self.acceleration + _SETTLING_RATE * slip
 
 
 class ImpedanceController:
@@ -77,8 +83,8 @@ class ImpedanceController:
         chain, (angles, speeds, inertia) = self._chain, joints
         tips = chain.forward(angles)
         jacobian, inverse = tips.jacobian, damped_inverse(tips.jacobian)
-        torques = apply(jacobian.swapaxes(1, 2), path.pull(tips, speeds, spring))
-        torques += apply(inertia @ inverse, path.acceleration)
+        wrench, acceleration = path.follow(tips, speeds, spring)
+        torques = apply(jacobian.swapaxes(1, 2), wrench) + apply(inertia @ inverse, acceleration)
         posture = _POSTURE_STIFFNESS * (chain.posture - angles) - _POSTURE_DAMPING * speeds
         torques += in_null_space(posture, jacobian, inverse)
         depth = np.clip(angles, chain.low + _MARGIN, chain.high - _MARGIN) - angles
@@ -111,19 +117,20 @@ class AdmittanceController:
         """Return the servos' next targets, given the (n, 6) wrench at the wrist sensor."""
         chain, dt = self._chain, self._dt
         tips = chain.forward(joints.angles)
-        jacobian, force = tips.jacobian, wrench + path.pull(tips, last.speeds, spring)
-        torques = apply(jacobian.swapaxes(1, 2), force)[..., None]
-        yielding = np.linalg.solve(self._settings.mass_share * joints.inertia, torques)[..., 0]
-        velocity = apply(jacobian, last.speeds + dt * yielding) + dt * path.acceleration
-
+        jacobian, inverse = tips.jacobian, damped_inverse(tips.jacobian)
+        pull, acceleration = path.follow(tips, last.speeds, spring)
+        torques = apply(jacobian.swapaxes(1, 2), wrench + pull)
+        yielding = _solve(self._settings.mass_share * joints.inertia, torques)
+        velocity = apply(jacobian, last.speeds + dt * yielding) + dt * acceleration
         drift = _POSTURE_RATE * (chain.posture - last.angles)
+        speeds = apply(inverse, velocity) + in_null_space(drift, jacobian, inverse)
+
         lowest = _BRAKING_RATE * np.minimum(chain.low + _MARGIN - last.angles, 0)
         highest = _BRAKING_RATE * np.maximum(chain.high - _MARGIN - last.angles, 0)
-        wanted = _resolve(jacobian, velocity, drift)
-        speeds = np.clip(wanted, lowest, highest)
-        if (blocked := speeds != wanted).any():  # The other joints make up for those.
-            rest = velocity - apply(jacobian, speeds * blocked)
-            speeds = np.where(blocked, speeds, _resolve(jacobian * ~blocked[:, None], rest, drift))
+        if (excess := speeds - np.clip(speeds, lowest, highest)).any():
+            # The mass meets a stop in those joints, which can only take energy from it.
+            stopped = np.where(excess[..., None] != 0, np.eye(speeds.shape[1]), joints.inertia)
+            speeds -= _solve(stopped, excess)
         speeds = self._slowed(np.clip(speeds, lowest, highest))
 
         # The targets run a little ahead of the mass, which makes up for the sensor's and the
@@ -138,6 +145,5 @@ class AdmittanceController:
         return speeds / np.maximum(fastest / self._settings.joint_speed, 1)
 
 
-def _resolve(jacobian: Array, velocity: Array, drift: Array) -> Array:
-    inverse = damped_inverse(jacobian)
-    return apply(inverse, velocity) + in_null_space(drift, jacobian, inverse)
+def _solve(matrices: Array, vectors: Array) -> Array:
+    return np.linalg.solve(matrices, vectors[..., None])[..., 0]
