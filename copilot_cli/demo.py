@@ -1,4 +1,4 @@
-"""Do the whole job on the simulated peg: record, fit, train, evaluate, and assist live."""
+"""Do the whole job in simulation: record, fit, train, evaluate, and assist live."""
 
 import time
 from argparse import ArgumentParser, Namespace
@@ -18,9 +18,12 @@ EXAMPLE = "demo --out runs/first"
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
     parser.add_argument("--out", type=Path, help="a new folder (default: runs/demo-DATE-TIME)")
+    parser.add_argument(
+        "--task", default="peg", help="a shipped task or a YAML file (default: peg)"
+    )
     sizes = (
-        ("--episodes", count, 11, "demonstrations to record"),
-        ("--minutes", positive, 3.5, "of training"),
+        ("--episodes", count, 12, "demonstrations to record"),
+        ("--minutes", positive, 2.5, "of training"),
         ("--trials", count, 160, "each way in the evaluation"),
         ("--live", count, 4, "assisted episodes in the live session"),
     )
@@ -41,18 +44,21 @@ def execute(arguments: Namespace) -> None:
     from copilot_nodes.supervisor import require_ros
     from sim_training.learning import train as learning
     from sim_training.rig import Setup
+    from sim_training.world.parts import parts_of
     from surrogate.fit import MIN_EPISODES, fit
 
     out = arguments.out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
     require_ros()
     require_unused(out)
+    session = Session(task=arguments.task, record=str(out / "demonstrations"), seed=arguments.seed)
+    setup = Setup(load_task(session.task), load_robot(session.robot))
+    parts_of(setup.task)  # Bad dimensions are said here, not in a node's log.
     if arguments.episodes < MIN_EPISODES:
         raise UserError(f"too few demonstrations to fit: give --episodes {MIN_EPISODES} or more.")
     seed, copilot = arguments.seed, str(out / "copilot")
 
     say(f"[1/5] Recording {arguments.episodes} episodes of the simulated demonstrator through ROS")
-    session = Session(record=str(out / "demonstrations"), episodes=arguments.episodes, seed=seed)
-    shown = _perform(session, out / "demonstrations.log")
+    shown = _perform(replace(session, episodes=arguments.episodes), out / "demonstrations.log")
 
     say("[2/5] Fitting the surrogate")
     surrogate = fit(load_episodes(Path(session.record)))
@@ -60,12 +66,12 @@ def execute(arguments: Namespace) -> None:
         surrogate.save(folder)
 
     say(f"[3/5] Training a copilot for {arguments.minutes:g} minutes")
-    setup = Setup(load_task(session.task), load_robot(session.robot))
     options = learning.Options(minutes=arguments.minutes, seed=seed)
     trained = learning.train(surrogate, setup, Path(copilot), options, say)
 
     say("[4/5] Evaluating it on held-out simulated operators")
     chosen = {"pilot": "held_out", "task": None, "robot": session.robot, "seed": seed}
+    chosen["report"] = out / "report"
     judged = evaluate.measure(Namespace(copilot=copilot, trials=arguments.trials, **chosen))
 
     say(f"[5/5] Running {arguments.live} assisted episodes through ROS")
@@ -114,6 +120,4 @@ def _print(report: dict[str, Any]) -> None:
     }
     rows = [[name, figure(s, "success", 2), s["trials"]] for name, s in lines.items()]
     print_table([["", "success", "trials"], *rows])
-    print(
-        f"\nDone in {report['minutes']} minutes. The bags and the copilot are in {report['out']}."
-    )
+    print(f"\nDone in {report['minutes']} minutes. Bags, copilot and report: {report['out']}")

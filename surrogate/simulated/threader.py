@@ -61,5 +61,12 @@ class Threader(SimulatedOperator):
             (phase == Phase.REGRASP) & (opening < self._GRIPPED) & (self._seconds > 0.3),
         ]
         after_stroke = np.where(gone_on, Phase.LET_GO, Phase.LIFT)
-        to = [Phase.ALIGN, Phase.TURN, after_stroke, Phase.TURN_BACK, Phase.REGRASP, Phase.TURN]
+        to: list[Array] = [
+            Phase.ALIGN,
+            Phase.TURN,
+            after_stroke,
+            Phase.TURN_BACK,
+            Phase.REGRASP,
+            Phase.TURN,
+        ]
         return Plan(error, push, np.select(changes, to, then))

@@ -107,9 +107,9 @@ class Model(Parts):
         parts, size = self.task.parts, self._size
         root, face = self._root(size.teeth), size.face_width
         bore, hub = size.bore_diameter / 2, size.hub_diameter / 2
-        rubs = {"friction": [parts.friction, 0, 0], "priority": 1}
+        rubs: dict[str, Any] = {"friction": [parts.friction, 0, 0], "priority": 1}
         drawn = {"density": parts.density, "rgba": BRASS}
-        unseen = {"mass": 0, "group": HIDDEN}
+        unseen: dict[str, Any] = {"mass": 0, "group": HIDDEN}
         add_upright(held, "cylinder", root, 0, face, **rubs, **drawn, **SOLID)
         add_upright(held, "cylinder", hub, face, parts.length, **drawn, **DECOR)
         # The fingers meet only the hub's side, and a capsule gives them that at far less cost.

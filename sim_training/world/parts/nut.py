@@ -25,7 +25,7 @@ from sim_training.world.shapes import (
 
 _WIRE, _APART = 0.257, 0.229  # pitches: each helix's thickness, and how far the nut's lies outside
 _SLACK = 0.07  # pitches by which the nut can shift sideways
-_BOLT_TURNS, _BOLT_PIECES = 4, 12
+_BOLT_TURNS, _BOLT_PIECES = 4, 24
 _NUT_TURNS, _NUT_PIECES = 2, 6
 _LEAD_IN = np.radians(40)  # turn from equal headings to where the nut's thread is under the bolt's
 _HEAD = 0.01  # m thick

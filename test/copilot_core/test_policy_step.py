@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.transform import Rotation
+
+from copilot_core.command import Command
+from copilot_core.geometry import Pose, compose, rotate
+from copilot_core.policy_step import (
+    Inputs,
+    PolicySpec,
+    apply_action,
+    fresh_memory,
+    observe,
+    pack_memory,
+    unpack_memory,
+)
+from copilot_core.robot import load_robot
+from copilot_core.task import load_task
+
+BOUNDS = load_task("peg").assistance
+SPEC = PolicySpec(assistance=BOUNDS, compliance=load_robot("gripper").compliance, uses_force=True)
+FULL = np.ones((1, 6))
+
+
+def pose(x, y, z, orientation=(0.0, 0, 0, 1)):
+    return Pose(np.array([[x, y, z]], float), np.array([orientation], float))
+
+
+def scene(x=0.002, lead=-0.005, force=5.0, gripper=0.0, height=0.0, tool=0.041):
+    """A peg at `x` and `height` from the hole, and a command `lead` above the fingertips."""
+    down = (1.0, 0, 0, 0)
+    command = Command(pose(x, 0, height + tool + lead, down), np.array([[gripper]]))
+    wrench = np.array([[0.3, 0, force, 0, 0.02, 0]])
+    fingertips = pose(x, 0, height + tool, down)
+    return Inputs(command, fingertips, wrench, pose(0, 0, 0), pose(x, 0, height))
+
+
+def run(scenes, action=FULL, spec=SPEC):
+    memory = fresh_memory(scenes[0])
+    for inputs in scenes:
+        memory = apply_action(observe(inputs, memory, spec), action, spec)
+    return memory
+
+
+@pytest.mark.parametrize(
+    "idle", [{"force": 0}, {"x": 0.03}, {"height": 0.03}, {"gripper": 1}, {"lead": 0.003}]
+)
+def test_the_network_has_no_say_unless_the_part_is_pressed_against_the_fixture(idle):
+    assert run([scene()] * 5).residual.any()
+    assert not run([scene(**idle)] * 5).residual.any()
+
+
+def test_pulling_away_shuts_the_gate_and_the_residual_fades():
+    assert not run([scene()] * 10 + [scene(lead=0.004)]).active.any()
+    assert abs(run([scene()] * 10 + [scene(lead=0.004)] * 8).residual).max() < 1e-4
+
+
+@pytest.mark.parametrize("value", [1e9, -1e9, np.nan, np.inf])
+def test_no_output_of_the_network_leaves_the_bounds_or_pushes_in(value):
+    residual = run([scene()] * 60, value * FULL).residual[0]
+    assert np.linalg.norm(residual[:2]) <= BOUNDS.lateral + 1e-12
+    assert 0 <= residual[2] <= BOUNDS.lift
+    assert np.linalg.norm(residual[3:5]) <= BOUNDS.tilt + 1e-12
+    assert residual[5] == 0
+
+
+def test_without_a_force_sensor_contact_is_read_from_the_lead():
+    blind = SPEC.model_copy(update={"uses_force": False})
+    assert run([scene(force=0)] * 3, spec=blind).active.all()
+    assert not run([scene(force=30, lead=-0.0005)] * 3, spec=blind).active.any()
+    seen = [observe(s, fresh_memory(s), blind).observation for s in (scene(), scene(force=9))]
+    np.testing.assert_array_equal(*seen)
+
+
+def at_pick(heights, gripper=1.0):
+    return [scene(x=0.15, lead=0, force=0, gripper=gripper, tool=height) for height in heights]
+
+
+def test_a_descent_stops_at_the_lowest_grasp():
+    residual = run(at_pick(np.linspace(0.06, 0.028, 9))).residual[0]
+    assert residual == pytest.approx([0, 0, BOUNDS.lowest_grasp - 0.028, 0, 0, 0])
+    assert not run(at_pick(np.linspace(0.06, 0.04, 9))).residual.any()
+
+
+def test_the_guard_on_the_grasp_never_starts_a_motion():
+    assert not run(at_pick([0.02] * 9)).residual.any()
+    assert not run(at_pick(np.linspace(0.06, 0.028, 9), gripper=0.0)).residual.any()
+    down = list(np.linspace(0.06, 0.028, 9))
+    assert run(at_pick(down + [0.028] * 30)).residual == pytest.approx(run(at_pick(down)).residual)
+    assert abs(run(at_pick(down + down[::-1])).residual).max() < 1e-4
+
+
+def test_moving_and_turning_the_whole_cell_changes_nothing():
+    frame = Pose(np.array([[0.3, -0.2, 0.1]]), Rotation.from_rotvec([[0.9, -0.4, 2]]).as_quat())
+    here = scene()
+    wrench = rotate(frame.orientation, here.wrench.reshape(2, 3)).reshape(1, 6)
+    there = Inputs(
+        here.command._replace(pose=compose(frame, here.command.pose)),
+        compose(frame, here.tool),
+        wrench,
+        compose(frame, here.fixed),
+        compose(frame, here.held),
+    )
+    seen = [observe(s, run([s] * 3), SPEC).observation for s in (here, there)]
+    np.testing.assert_allclose(*seen, atol=1e-8)
+
+
+def test_torch_runs_the_same_step():
+    def tensors(value):
+        return (
+            type(value)(*map(tensors, value)) if isinstance(value, tuple) else torch.tensor(value)
+        )
+
+    scenes = at_pick([0.05, 0.03]) + [scene()] * 4
+    residual = run([tensors(s) for s in scenes], torch.tensor(FULL)).residual
+    np.testing.assert_allclose(residual.numpy(), run(scenes).residual, atol=1e-8)
+
+
+def test_memory_survives_being_recorded():
+    memory = run([scene()] * 3)
+    restored = unpack_memory(pack_memory(memory))
+    seen = [observe(scene(x=0.001), m, SPEC).observation for m in (memory, restored)]
+    np.testing.assert_array_equal(*seen)
