@@ -24,11 +24,11 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
+from copilot_nodes.dds import configure_dds
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import fill, message_class, status, status_values, to_sample
 from copilot_nodes.session import (
     BAD_INPUT,
-    NETWORK_VARIABLE,
     PARENT_VARIABLE,
     Session,
     require_domain,
@@ -159,13 +159,6 @@ class RigNode(Node):
             self.finished = True
 
 
-def keep_to_loopback() -> None:
-    """Unless the session opted out, let DDS see this computer only. Call before `rclpy.init`."""
-    if os.environ.get(NETWORK_VARIABLE) != "1":
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-        os.environ.pop("ROS_STATIC_PEERS", None)
-
-
 def make_executor() -> Any:
     """Return the events executor, which costs a fraction as much per message, if ROS has it."""
     try:
@@ -180,9 +173,9 @@ def run_node(make: Callable[[], RigNode]) -> int:
     signals: list[int] = []
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
-    keep_to_loopback()
     try:
         require_domain()
+        configure_dds()
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node, executor = make(), make_executor()
         try:

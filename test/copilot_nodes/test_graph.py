@@ -1,6 +1,8 @@
 """The real nodes, each in its own process, over DDS."""
 
+import re
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,6 +109,10 @@ def test_the_copilot_can_be_turned_down_switched_off_and_killed(tmp_path, robot)
         assert probe.call("copilot/enable", SetBool, data=True).success
         probe.until_says("copilot", "waiting for contact")
 
+        # Only a kill at an unlucky moment shows shared memory's harm, so look for its use: a
+        # process maps its own segment, and that of each process that sends to it that way.
+        maps = Path(f"/proc/{graph.processes['copilot'].pid}/maps").read_text()
+        assert len(set(re.findall(r"/dev/shm/fast\w+_[0-9a-f]{16}\b", maps))) <= 1
         graph.processes["copilot"].kill()
         until(lambda: probe.status("robot_bridge")["copilot"] == "silent", "the copilot is missed")
         probe.move(SIDEWAYS)
