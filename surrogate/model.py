@@ -46,7 +46,9 @@ class Surrogate:
 
     def save(self, folder: Path) -> None:
         """Write both files into an existing folder."""
-        np.savez_compressed(folder / ARRAYS, starts=self.starts, **self.steps._asdict())
+        arrays = {"starts": self.starts, **self.steps._asdict()}
+        compact = {k: v.astype(np.float32) if v.dtype == float else v for k, v in arrays.items()}
+        np.savez_compressed(folder / ARRAYS, **compact)
         (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=1) + "\n")
 
 
@@ -59,7 +61,8 @@ def load_surrogate(folder: Path) -> Surrogate:
     """Read a folder written by `Surrogate.save`."""
     manifest = load_config(SurrogateManifest, folder / MANIFEST)
     try:
-        with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
-            return Surrogate(manifest, Steps(*(arrays[k] for k in Steps._fields)), arrays["starts"])
+        with np.load(folder / ARRAYS, allow_pickle=False) as stored:
+            arrays = {k: v.astype(float) if v.dtype == np.float32 else v for k, v in stored.items()}
+        return Surrogate(manifest, Steps(*(arrays[k] for k in Steps._fields)), arrays["starts"])
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise UserError(f"{folder / ARRAYS} is missing or damaged: fit it again.") from error
