@@ -82,7 +82,9 @@ class Footage:
             chosen = sorted(helped, key=lambda pair: len(pair.assisted.states))[
                 (len(helped) - 1) // 2
             ]
-            how = "Chosen to show a difference, it took the median time of the former."
+            how = (
+                "This one was chosen to show a difference: of the former, it took the median time."
+            )
         else:
             chosen, how = pairs[0], "This is the first."
         counts = (

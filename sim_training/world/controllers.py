@@ -15,6 +15,7 @@ _SETTLING_RATE = 5.0  # 1/s: the added damping, over the arm's inertia
 _MARGIN = 0.1  # rad from the end of a joint's range within which it is pushed back
 _POSTURE_STIFFNESS, _POSTURE_DAMPING = 10.0, 4.0  # N m/rad and N m s/rad
 _LIMIT_SECONDS = 0.05  # the push's damping over its stiffness
+_OBSERVER_RATE = 30.0  # 1/s at which the estimate of friction follows it
 _POSTURE_RATE = 1.0  # 1/s at which position control returns to the posture
 _BRAKING_RATE = 20.0  # 1/s: a joint's speed towards its margin, over its distance from it
 
@@ -66,29 +67,45 @@ class Path(NamedTuple):
         return wrench, self.acceleration + _SETTLING_RATE * slip
 
 
+class Observer(NamedTuple):
+    """What n arms' friction observers remember: (n, joints) each."""
+
+    friction: Array  # N m, as estimated
+    expected: Array  # rad/s: the speeds that the last torques would give if nothing else acted
+
+
 class ImpedanceController:
-    """Cartesian impedance over joint torques, which uses no force sensor.
+    """Cartesian impedance over joint torques.
 
     The spring reaches the joints through the Jacobian's transpose, which no singularity upsets.
     Motion that it cannot hold, the elbow's and any that a singularity frees, is damped and drawn
-    to the posture.
+    to the posture. Joint friction would hold the tool degrees off so soft a spring, so whatever
+    motion neither the torques nor the wrist sensor explain is taken for friction, and cancelled.
     """
 
-    def __init__(self, arm: Arm, chain: Chain) -> None:
-        self._chain = chain
+    def __init__(self, arm: Arm, chain: Chain, dt: float) -> None:
+        self._chain, self._dt = chain, dt
+        self._most = 2 * arm.column("friction")  # So a saturated motor cannot wind the estimate up.
         self._push = arm.column("torque") / _MARGIN  # All of a joint's torque, at its stop.
 
-    def torques(self, joints: Joints, path: Path, spring: Spring) -> Array:
-        """Return the torques to add to those that carry the arm's weight."""
-        chain, (angles, speeds, inertia) = self._chain, joints
+    def torques(
+        self, last: Observer, joints: Joints, wrench: Array, path: Path, spring: Spring
+    ) -> tuple[Array, Observer]:
+        """Return the torques to add to those that carry the arm's weight, and what to remember."""
+        chain, dt, (angles, speeds, inertia) = self._chain, self._dt, joints
         tips = chain.forward(angles)
         jacobian, inverse = tips.jacobian, damped_inverse(tips.jacobian)
-        wrench, acceleration = path.follow(tips, speeds, spring)
-        torques = apply(jacobian.swapaxes(1, 2), wrench) + apply(inertia @ inverse, acceleration)
+        pull, acceleration = path.follow(tips, speeds, spring)
+        torques = apply(jacobian.swapaxes(1, 2), pull) + apply(inertia @ inverse, acceleration)
         posture = _POSTURE_STIFFNESS * (chain.posture - angles) - _POSTURE_DAMPING * speeds
         torques += in_null_space(posture, jacobian, inverse)
         depth = np.clip(angles, chain.low + _MARGIN, chain.high - _MARGIN) - angles
-        return torques + self._push * (depth - _LIMIT_SECONDS * speeds * abs(depth) / _MARGIN)
+        torques += self._push * (depth - _LIMIT_SECONDS * speeds * abs(depth) / _MARGIN)
+
+        missing = apply(inertia, last.expected - speeds) / dt
+        missing += apply(jacobian.swapaxes(1, 2), wrench)
+        friction = np.clip(last.friction + dt * _OBSERVER_RATE * missing, -self._most, self._most)
+        return torques + friction, Observer(friction, speeds + dt * _solve(inertia, torques))
 
 
 class Servos(NamedTuple):

@@ -15,6 +15,7 @@ from sim_training.world.controllers import (
     AdmittanceController,
     ImpedanceController,
     Joints,
+    Observer,
     Path,
     Servos,
     Spring,
@@ -96,10 +97,10 @@ class ArmDrive:
         index = np.arange(count)
         starts = batch.model.M_rowadr[first.dofadr[0] + np.maximum.outer(index, index)]
         self._inertia, self._entries = batch.bind("M"), starts + np.minimum.outer(index, index)
-        self._path, *servos = np.split(batch.userdata, [PATH_SIZE, PATH_SIZE + count], axis=1)
-        self._servos, self._servoed = Servos(*servos), robot.controller == "admittance"
+        self._path, self._memory = np.split(batch.userdata, [PATH_SIZE], axis=1)
+        self._servoed = robot.controller == "admittance"
         self._lead = arm.column("servo")[1] / arm.column("servo")[0]
-        self._impedance = ImpedanceController(arm, self._chain)
+        self._impedance = ImpedanceController(arm, self._chain, _DT)
         self._admittance = AdmittanceController(arm, self._chain, robot.admittance, _DT)
 
     def joints(self, rows: Array) -> Joints:
@@ -115,8 +116,9 @@ class ArmDrive:
                 f"the arm {self._name} cannot reach a trial's start at {where} m: "
                 "move the task's layout into its reach."
             )
-        self._angles[rows] = self._servos.angles[rows] = angles
-        self._controls[rows, :-1] = angles if self._servoed else 0
+        self._angles[rows] = angles
+        if self._servoed:
+            self._controls[rows, :-1] = self._memory[rows, : angles.shape[1]] = angles
         self._path[rows, :7] = np.hstack(tool)
 
     def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
@@ -140,11 +142,12 @@ class ArmDrive:
         return trace
 
     def _control(self, rows: Array, path: Path, spring: Spring) -> Array:
-        joints, servos = self.joints(rows), self._servos
-        if not self._servoed:
-            return self._impedance.torques(joints, path, spring)
-        last = Servos(servos.angles[rows], servos.speeds[rows])
+        joints, last = self.joints(rows), np.split(self._memory[rows], 2, axis=1)
         wrench = measured_wrench(self._sensors[rows], self._weight)
-        new = self._admittance.targets(last, joints, wrench, path, spring)
-        servos.angles[rows], servos.speeds[rows] = new
-        return new.angles + self._lead * new.speeds  # The lead tells a servo the speed too.
+        if self._servoed:
+            servos = self._admittance.targets(Servos(*last), joints, wrench, path, spring)
+            self._memory[rows] = np.hstack(servos)
+            return servos.angles + self._lead * servos.speeds  # The lead tells them the speed too.
+        torques, observer = self._impedance.torques(Observer(*last), joints, wrench, path, spring)
+        self._memory[rows] = np.hstack(observer)
+        return torques

@@ -63,7 +63,7 @@ def test_an_arm_starts_at_the_placement_and_its_motors_carry_its_weight(name):
 
 @pytest.mark.parametrize("name", ARMS)
 def test_the_fingertips_have_the_profiles_stiffness_on_every_axis(name):
-    bench = Bench(name, [CLEAR] * 7, friction_compensation=1.0)
+    bench = Bench(name, [CLEAR] * 7)
     factors = np.array([1] * 6 + [2.0])
     bench.physics.vary(bench.rows, np.ones(7), factors, factors**0.5)
     loads = np.diag([20.0, 20, 20, 2, 2, 2])[[0, 1, 2, 3, 4, 5, 2]]
@@ -73,11 +73,12 @@ def test_the_fingertips_have_the_profiles_stiffness_on_every_axis(name):
     assert (abs(bench.wait(3) - expected) < np.repeat([0.0002, 0.003], 3)).all()
 
 
-@pytest.mark.parametrize(("name", "least", "most"), [("fr3", 0.002, 0.03), ("xarm7", 0, 0.001)])
-def test_joint_friction_tilts_the_tool_under_impedance_but_not_admittance(name, least, most):
-    bench = Bench(name, [CLEAR])
+@pytest.mark.parametrize("name", ARMS)
+def test_the_controller_overcomes_the_whole_of_the_joints_friction(name):
+    bench = Bench(name, [CLEAR], friction_compensation=0.0)
+    assert bench.physics.model.dof_frictionloss[0] >= 1
     bench.move([0.05, 0, 0, 0, 0, 0], 0.5)
-    assert least <= abs(bench.wait(2)[0, 4]) < most
+    assert (abs(bench.wait(2) - [0.05, 0, 0, 0, 0, 0]) < np.repeat([0.001, 0.01], 3)).all()
 
 
 @pytest.mark.parametrize("name", ARMS)
@@ -115,7 +116,7 @@ def test_no_motor_gives_more_than_its_torque_limit(name):
 
 @pytest.mark.parametrize("name", ARMS)
 def test_a_target_out_of_reach_stretches_the_arm_calmly_and_it_comes_back(name):
-    bench = Bench(name, [(0.55, 0, 0.25)], friction_compensation=1.0)
+    bench = Bench(name, [(0.55, 0, 0.25)])
     bench.move([0.35, 0, 0, 0, 0, 0], 2)
     assert 0.1 < bench.wait(3)[0, 0] < 0.345
     assert abs(np.array(bench.speeds[-30:])).max() < 0.1
