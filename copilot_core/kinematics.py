@@ -79,7 +79,7 @@ class Chain:
         return Fingertips(position, frames[:, -1, :3, :3], columns.swapaxes(1, 2))
 
     def inverse(self, target: Pose) -> tuple[Array, Array]:
-        """Return angles near the posture that reach `target`, and the (n,) mask of those that do."""
+        """Return angles near the posture that reach `target`, and an (n,) mask of which do."""
         angles = np.tile(self.posture, (len(target.position), 1))
         for count in range(_IK_STEPS):
             tips = self.forward(angles)
