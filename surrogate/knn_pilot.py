@@ -15,7 +15,7 @@ from surrogate.state import VELOCITY_STEPS, Carrying, lean, state_vector
 _CHUNK = (3, 8)  # steps for which one neighbour is followed
 _BLEND = 0.7  # share of the jump to a new chunk that is left after each step
 _AIM_SECONDS = 4.0
-_AIM_SHAPE = np.array([1, 1, 0.5, 8, 8, 0])  # per metre of aim error: metres, then radians
+_AIM_SHAPE = np.array([1, 1, 0.5, 12, 12, 0])  # per metre of aim error: metres, then radians
 _SQUARE = np.array([0.0, 0, 0, 1])
 _NOISE_SHAPE = np.array([1, 1, 1, 8, 8, 8])
 
