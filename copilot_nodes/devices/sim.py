@@ -1,5 +1,6 @@
 """A simulated operator as a device. Like a person, it also resets, records and labels."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,6 +23,7 @@ _SEEN = ("robot/pose", "robot/gripper", "robot/wrench", "sim/fixed_pose", "sim/h
 _START_UP, _ANSWER = 60.0, 20.0  # s to wait for the other nodes, and for a service
 _SETTLE = 0.25  # s after a reset
 _REGRIP = 0.05  # s for which the deadman is let go before it is pressed again
+_AHEAD = 0.1  # s by which the pilot may outrun the simulator, whose status is up to 0.05 s old
 
 Script = Iterator[Reading | None]
 """A stretch of behaviour that yields one reading each time that the device is polled."""
@@ -86,6 +88,7 @@ class SimulatedDevice:
         pilot.reset(np.ones(1, bool), view)
         goal = Command(view.tool, np.ones((1, 1)))
         due = pressed_at = time.monotonic()
+        acted, least_ahead = 0.0, math.inf
         while self._running():
             mode = node.status_of("robot/status")["mode"]
             if mode != "following" and time.monotonic() - pressed_at > 0.3:
@@ -97,6 +100,15 @@ class SimulatedDevice:
                 goal = goal._replace(pose=self._view().tool)
                 yield Reading(*goal, engaged=True)
                 yield Reading(*goal, engaged=True)
+            # The pilot waits for an arm that holds, and for a simulator that a busy computer has
+            # slowed. Running on alone, it would be a faster and blinder operator than it is.
+            simulated = float(node.status_of("sim/status")["seconds"])
+            ahead = acted - simulated if simulated else least_ahead
+            least_ahead = min(least_ahead, ahead)
+            if mode != "following" or ahead > least_ahead + _AHEAD:
+                yield Reading(*goal, engaged=True)
+                continue
+            acted += 1 / POLICY_RATE
             start, goal = goal, pilot.act(self._view())
             step = displacement(start.pose, goal.pose)
             due = max(due, time.monotonic() - 0.5 / POLICY_RATE) + 1 / POLICY_RATE

@@ -1,12 +1,15 @@
 """The real nodes, each in its own process, over DDS."""
 
 import re
+import signal
 import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
 from rosbags.highlevel import AnyReader
 from std_srvs.srv import SetBool
 
@@ -46,6 +49,22 @@ def test_a_simulated_operator_records_an_episode_with_its_outcome(tmp_path):
         decoded = {c.topic for c, _, raw in reader.messages() if reader.deserialize(raw, c.msgtype)}
     absent = ("copilot/", "target/", *([] if load_robot(robot).arm else ["robot/joint_states"]))
     assert decoded == {f"/{topic}" for topic in RECORDED if not topic.startswith(absent)}
+
+
+def test_a_simulated_operator_waits_for_a_simulator_that_stalls(robot):
+    with Graph(Session(robot=robot)) as graph, Probe() as probe:
+        recent = deque(maxlen=50)
+        probe.node.create_subscription(
+            PoseStamped, "operator/pose", lambda m: recent.append(m.pose.position.z), 10
+        )
+        until(lambda: float(probe.status("sim").get("seconds", 0)) > 0.5, "the trial has begun")
+        graph.processes["robot_bridge"].send_signal(signal.SIGSTOP)
+        try:
+            recent.clear()
+            until(lambda: len(seen := recent.copy()) == 50 and np.ptp(seen) < 1e-9, "it waits")
+        finally:
+            graph.processes["robot_bridge"].send_signal(signal.SIGCONT)
+        until(lambda: np.ptp(recent.copy()) > 1e-4, "it goes on")
 
 
 def test_an_outside_publisher_drives_and_records_a_rig_in_a_namespace(tmp_path, robot):

@@ -64,7 +64,10 @@ class Probe:
         node.create_subscription(PoseStamped, "robot/pose", self._on_pose, qos_profile_sensor_data)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         for topic in ("robot/status", "copilot/status", "operator/status"):
-            node.create_subscription(DiagnosticStatus, topic, self._on_status, 10)
+            node.create_subscription(DiagnosticStatus, topic, lambda m: self._on_status(m), 10)
+        node.create_subscription(
+            DiagnosticStatus, "sim/status", lambda message: self._on_status(message, "sim"), 10
+        )
         node.create_timer(0.02, self._publish)
         self._executor, self._spinning = SingleThreadedExecutor(context=self._context), True
         self._executor.add_node(node)
@@ -138,9 +141,9 @@ class Probe:
         point = message.pose.position
         self.tool = np.array([point.x, point.y, point.z])
 
-    def _on_status(self, message):
+    def _on_status(self, message, name=""):
         values = {pair.key: pair.value for pair in message.values}
-        self._status[message.name] = values | {"message": message.message}
+        self._status[name or message.name] = values | {"message": message.message}
 
     def _on_diagnostics(self, message):
         self.diagnostics.update({status.name: status for status in message.status})
