@@ -50,7 +50,7 @@ setup(
         "mujoco>=4.2,<4.3",
         "numpy>=1.26",
         "onnxruntime>=1.18",
-        "pillow>=10",
+        "pillow>=10.1",
         "pydantic>=2.7",
         "rosbags>=0.11,<0.12",
         "ruamel.yaml>=0.18",

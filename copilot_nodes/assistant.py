@@ -71,14 +71,15 @@ class Assistant:
         before = self._memory or fresh_memory(inputs)
         self._memory = self._copilot.step(inputs, before)
         self._goal = self.gain * self._memory.residual
-        active = bool(self._memory.active[0, 0] > 0)
+        # With the gate shut it may still be correcting: at the pick, or while it fades out.
+        correcting = bool(self._memory.active.any() or self._memory.residual.any())
         values |= {topic: str(sample.stamp) for topic, sample in samples.items()}
         values |= {
-            "effective_gain": repr(self.gain * active),
+            "effective_gain": repr(self.gain * correcting),
             "memory": json.dumps(pack_memory(before)),
             "residual": json.dumps(self._memory.residual[0].tolist()),
         }
-        return Report("assisting" if active else "waiting for contact", True, values)
+        return Report("assisting" if correcting else "waiting for contact", True, values)
 
     def _trouble(self, topic: str, sample: Sample | None) -> str:
         if sample is None:

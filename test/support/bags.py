@@ -56,7 +56,7 @@ def line(seconds, rate=30, speed=0.01):
 def demonstrate(folder, episodes, seed=0, without=(), labelled=True):
     task = load_task("peg")
     pilot = find_pilots("demonstrator", task)["demonstrator"]
-    rig = Rig(Setup(task, load_robot("sim")), pilot, episodes, seed)
+    rig = Rig(Setup(task, load_robot("gripper")), pilot, episodes, seed)
     frames, lengths = [], np.zeros(episodes, int)
     while rig.running.any():
         lengths += rig.running
