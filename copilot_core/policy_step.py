@@ -42,7 +42,7 @@ OBSERVATION_LAYOUT = (*(f"{name}:3" for name in _VECTORS), "seconds_active:1")
 OBSERVATION_SIZE = 3 * len(_VECTORS) + 1
 
 _PULL = 0.001  # m by which the command must lie outward to count as pulling away
-_QUIET = 1.0  # s without contact after which the gate shuts
+_DISARMED = 1000.0  # as `Memory.quiet`
 _RELEASE = 0.4  # share of the residual left after each step with the gate shut
 
 
@@ -69,7 +69,7 @@ class Memory(NamedTuple):
 
     residual: Array  # (n, 6) in base axes, before the gain
     active: Array  # (n, 1): seconds for which the gate has been open; 0 while shut
-    quiet: Array  # (n, 1): seconds since the last contact
+    quiet: Array  # (n, 1): seconds of gripping since the last contact
     touch: Array  # (n, 3): the tool's position when the gate opened
     tool: Pose
     command: Array  # (n, 3)
@@ -89,7 +89,7 @@ def fresh_memory(inputs: Inputs) -> Memory:
     """Return the memory of a copilot that has just been switched on."""
     none = namespace(inputs.wrench).zeros_like(inputs.wrench)
     tool, command = inputs.tool, inputs.command.pose.position
-    return Memory(none, none[:, :1], none[:, :1], tool.position, tool, command, none)
+    return Memory(none, none[:, :1], none[:, :1] + _DISARMED, tool.position, tool, command, none)
 
 
 def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
@@ -113,28 +113,13 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     else:  # What the spring pushes with and the damper does not account for is contact.
         spring = spec.compliance.stiffness * (lead + memory.residual[:, :3])
         felt = -dot(spring - spec.compliance.damping * POLICY_RATE * step, out)
-    touching = felt > spec.assistance.contact_force
-    quiet = xp.where(touching, 0.0, memory.quiet + 1 / POLICY_RATE)
-    touch = xp.where(memory.active > 0, memory.touch, tool.position)
-
-    held = inputs.held.position - inputs.fixed.position
-    aimed = held + lead
-    in_zone = (
-        (inputs.command.gripper < CLOSED_BELOW)
-        & (norm(aimed - dot(aimed, out) * out) < spec.assistance.radius)
-        & (dot(held, out) < spec.assistance.height)
-    )
-    outward = dot(lead, out)
-    opens = touching & (outward < 0)
-    stays = (outward < _PULL) & (dot(command.position - touch, out) < _PULL) & (quiet < _QUIET)
-    is_open = in_zone & xp.where(memory.active > 0, stays, opens)
-    active = xp.where(is_open, memory.active + 1 / POLICY_RATE, 0.0)
+    active, quiet, touch = _gate(inputs, memory, felt, out, spec.assistance)
 
     vectors = [
         force,
         torque,
         cross(force, torque) / (dot(force, force) + spec.assistance.contact_force**2),
-        held,
+        inputs.held.position - inputs.fixed.position,
         tool.position - inputs.fixed.position,
         tool.position - touch,
         lead,
@@ -153,6 +138,29 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     observation = clamp(xp.concat([scaled.reshape(len(frame), -1), active], axis=-1), -5.0, 5.0)
     updated = Memory(memory.residual, active, quiet, touch, tool, command.position, wrench)
     return Observed(observation, frame, updated, _idle(inputs, memory, held_axis, spec.assistance))
+
+
+def _gate(
+    inputs: Inputs, memory: Memory, felt: Array, out: Array, bounds: Assistance
+) -> tuple[Array, Array, Array]:
+    """Return the new `active`, `quiet` and `touch`. A regrasp only pauses the gate."""
+    xp, tool, command = namespace(out), inputs.tool.position, inputs.command.pose.position
+    closed, armed = inputs.command.gripper < CLOSED_BELOW, memory.quiet < bounds.linger
+    touch = xp.where(armed & ((memory.active > 0) | ~closed), memory.touch, tool)
+
+    held = inputs.held.position - inputs.fixed.position
+    aimed, outward = held + command - tool, dot(command - tool, out)
+    in_zone = (norm(aimed - dot(aimed, out) * out) < bounds.radius) & (
+        dot(held, out) < bounds.height
+    )
+    presses = closed & (felt > bounds.contact_force) & (armed | (outward < 0))
+    pulls = (outward >= _PULL) | (dot(command - touch, out) >= _PULL)
+    leaves = ~in_zone | xp.where(closed, pulls, norm(command - touch) > bounds.radius)
+
+    waited = xp.where(closed, memory.quiet + 1 / POLICY_RATE, memory.quiet)
+    quiet = xp.where(leaves, _DISARMED, xp.where(presses, 0.0, waited))
+    active = xp.where(closed & (quiet < bounds.linger), memory.active + 1 / POLICY_RATE, 0.0)
+    return active, quiet, touch
 
 
 def _idle(inputs: Inputs, memory: Memory, up: Array, bounds: Assistance) -> Array:

@@ -62,6 +62,7 @@ class Assistance(Config):
     lift: NonNegativeFloat  # m out along the axis; a copilot never pushes in
     tilt: NonNegativeFloat  # rad
     twist: NonNegativeFloat  # rad about the axis
+    linger: PositiveFloat = 1.0  # s of gripping without a touch, after which it lets go
     lowest_grasp: NonNegativeFloat = 0.0  # m up the held part; open fingers are kept above it
     smoothing: float = Field(gt=0, le=1)  # share of a new action in the residual
 

@@ -36,9 +36,10 @@ assistance:
   radius: 0.02            # a copilot acts only this near the bolt's axis,
   height: 0.012           # this near its end,
   contact_force: 1.5      # and after a touch of this force
+  linger: 2.5             # (it lets go this long after the last touch)
   lateral: 0.01           # hard bounds on its correction
   lift: 0.02
-  tilt: 0.15
+  tilt: 0.2
   twist: 0.0
   lowest_grasp: 0.012     # at the pick, it keeps the fingers from going lower than this
-  smoothing: 0.3
+  smoothing: 0.5

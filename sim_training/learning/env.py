@@ -124,7 +124,7 @@ class TrainingEnv:
         shift = residual[:, :3] + np.where(entered, spring, -2 * offset)
         touch = np.where(entered[:, 0], _PRESS, _TOUCH) / self._spec.compliance.stiffness
         shift[:, 2] = residual[:, 2] + spring[:, 2] - touch
-        wanted = np.stack([shift, residual[:, 3:] - tilt], axis=1) @ self._observed.frame
+        wanted = np.stack([shift, residual[:, 3:] - 2 * tilt], axis=1) @ self._observed.frame
         scale = np.array([bounds.lateral, bounds.lateral, bounds.lift, bounds.tilt, bounds.tilt])
         return np.clip(wanted.reshape(self.n, 6)[:, :5] / (scale + 1e-9), [-1, -1, -0.1, -1, -1], 1)
 

@@ -16,7 +16,7 @@ from sim_training.world.judge import Outcome
 ENVIRONMENTS, HORIZON = 256, 12
 _GAMMA, _LAMBDA = 0.96, 0.85
 _CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 4
-_HINT, _HINT_UNTIL = 1.0, 0.8  # its weight at first, and the progress at which that reaches 0
+_HINT, _FINAL_HINT = 1.0, 0.3  # its weight in the loss
 _RATE, _FINAL_RATE = 1e-3, 1e-4
 
 
@@ -66,7 +66,7 @@ class Learner:
         acting = deepcopy(self.nets)
         noise = torch.randn(HORIZON, env.n, len(acting.log_std))
         self._optimiser.param_groups[0]["lr"] = _RATE + (_FINAL_RATE - _RATE) * progress
-        hint_weight = _HINT * max(1 - progress / _HINT_UNTIL, 0)
+        hint_weight = _HINT + (_FINAL_HINT - _HINT) * progress
         learning = self._rollout and self._thread.submit(self._update, self._rollout, hint_weight)
         self._rollout = rollout = _collect(env, acting, noise)
         if learning:

@@ -55,6 +55,16 @@ def test_pulling_away_shuts_the_gate_and_the_residual_fades():
     assert abs(run([scene()] * 10 + [scene(lead=0.004)] * 8).residual).max() < 1e-4
 
 
+def test_a_regrasp_pauses_the_gate_but_going_away_shuts_it():
+    opened, closed = scene(force=0, lead=0, gripper=1), scene(force=0, lead=0)
+    paused = [scene()] * 3 + [opened] * 40
+    assert not run(paused).residual.any()
+    assert run([*paused, closed]).active.all()
+    assert not run(paused + [closed] * 20).active.any()
+    away = scene(force=0, lead=0, gripper=1, tool=0.08)
+    assert not run([*paused, away, opened, closed]).active.any()
+
+
 @pytest.mark.parametrize("value", [1e9, -1e9, np.nan, np.inf])
 def test_no_output_of_the_network_leaves_the_bounds_or_pushes_in(value):
     residual = run([scene()] * 60, value * FULL).residual[0]
