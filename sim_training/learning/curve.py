@@ -33,7 +33,7 @@ def write_curve(progress: Progress, folder: Path) -> None:
     share = summed(successes) / np.where(summed(trials) > 0, summed(trials), np.nan)
     top.plot(steps / 1000, share)
     top.set(ylabel="success", ylim=(0, 1.02))
-    top.set_title("Training trials: simulated, driven by the surrogate, with exploration noise")
+    top.set_title("Simulated training trials: the surrogate, with exploration noise")
     bottom.plot(steps / 1000, reward)
     bottom.set(xlabel="thousands of control steps", ylabel="reward per step")
     for axes in (top, bottom):
