@@ -119,12 +119,16 @@ class TrainingEnv:
     def _hint(self, offset: Array, tilt: Array) -> Array:
         """Centre and level the part, touching lightly; once it is in, yield sideways to it."""
         bounds, residual = self._spec.assistance, self.rig.memory.residual
-        spring = self.rig.cell.truth.wrench[:, :3] / self._spec.compliance.stiffness
+        wrench, compliance = self.rig.cell.truth.wrench, self._spec.compliance
+        spring = wrench[:, :3] / compliance.stiffness
         entered = offset[:, 2:] < -_ENTERED
         shift = residual[:, :3] + np.where(entered, spring, -2 * offset)
-        touch = np.where(entered[:, 0], _PRESS, _TOUCH) / self._spec.compliance.stiffness
+        touch = np.where(entered[:, 0], _PRESS, _TOUCH) / compliance.stiffness
         shift[:, 2] = residual[:, 2] + spring[:, 2] - touch
-        wanted = np.stack([shift, residual[:, 3:] - 2 * tilt], axis=1) @ self._observed.frame
+        turn = residual[:, 3:] - 2 * tilt
+        if self.rig.cell.physics.parts.winds_up:
+            turn += wrench[:, 3:] / compliance.angular_stiffness
+        wanted = np.stack([shift, turn], axis=1) @ self._observed.frame
         scale = np.array([bounds.lateral, bounds.lateral, bounds.lift, bounds.tilt, bounds.tilt])
         return np.clip(wanted.reshape(self.n, 6)[:, :5] / (scale + 1e-9), [-1, -1, -0.1, -1, -1], 1)
 

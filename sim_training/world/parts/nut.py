@@ -48,6 +48,7 @@ class Dimensions(Config):
 class Model(Parts):
     """A nut task's parts. The mouth is the bolt's end."""
 
+    winds_up = True
     memory_size = 3  # the last heading, the turn made on the thread, and the turn made askew
 
     def __init__(self, task: Task) -> None:
