@@ -41,7 +41,7 @@ demo: install  ## record, fit, train, evaluate and assist, on the simulated peg
 
 # A sourced ROS puts its own pytest plugins on the path, and they need another pytest.
 test: lint  ## lint, types, import rules and tests
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p xdist.plugin -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev  ## lint, types and import rules
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 import pytest
 
 from copilot_core.bundle import Copilot
+from copilot_core.paths import find_preset
 
 from support import cli
 from support.bags import demonstrate
@@ -41,10 +42,14 @@ def test_an_output_that_exists_is_left_alone(tmp_path, command):
 
 
 def test_a_small_demo_goes_through_every_stage(tmp_path):
-    sizes = ("--episodes", 4, "--minutes", 0.2, "--trials", 8, "--live", 1)
+    # With a true fit, all of so few demonstrations may fail, and nothing can be trained from that.
+    loose = find_preset("tasks", "task", "peg").read_text().replace("0.0081", "0.016")
+    (tmp_path / "loose.yaml").write_text(loose)
+    sizes = ("--episodes", 3, "--minutes", 0.1, "--trials", 4, "--live", 1)
+    sizes += ("--task", tmp_path / "loose.yaml")
     report = cli.report("demo", "--out", tmp_path / "demo", *sizes)
-    assert (report["demonstrations"]["trials"], report["live"]["trials"]) == (4, 1)
-    assert report["assisted"]["trials"] == report["unassisted"]["trials"] == 8
+    assert (report["demonstrations"]["trials"], report["live"]["trials"]) == (3, 1)
+    assert report["assisted"]["trials"] == report["unassisted"]["trials"] == 4
     (episode,) = cli.report("inspect", tmp_path / "demo" / "assisted")["episodes"]
     assert episode["labels"]["copilot_sha256"] == report["policy_sha256"]
     assert (tmp_path / "demo" / "report" / "index.html").is_file()

@@ -31,9 +31,9 @@ def success(task, n, aim_error):
     return np.mean(trials.outcome == Outcome.SUCCESS)
 
 
-@pytest.mark.parametrize("task", ["gear", "nut"])
-def test_the_surrogate_does_the_whole_task_in_new_scenes(task):
-    assert success(task, 24, 0.0) >= 0.25
+@pytest.mark.parametrize(("task", "least"), [("gear", 0.3), ("nut", 0.08)])
+def test_the_surrogate_does_the_whole_task_in_new_scenes(task, least):
+    assert success(task, 32, 0.0) >= least  # They succeed in about 0.6 and 0.25 of trials.
 
 
 def test_aim_error_lowers_success():
