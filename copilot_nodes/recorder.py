@@ -18,7 +18,8 @@ class RecorderNode(RigNode):
 
     def __init__(self) -> None:
         super().__init__("recorder")
-        self._recording = Recording(Path(self.setting("record", "bags")).expanduser())
+        needed = tuple(map(self.resolve_topic_name, ("operator/pose", "robot/pose")))
+        self._recording = Recording(Path(self.setting("record", "bags")).expanduser(), needed)
         self._labels = {name: self.setting(name, "") for name in ("device", "operator", "copilot")}
         self._labels |= {"task": self.task.name, "sentence": self.task.sentence}
         self._labels |= {"robot": self.profile.name}

@@ -9,6 +9,8 @@ from copilot_data.storage import RawMessage
 from copilot_data.streams import typestore
 from copilot_data.writer import EpisodeWriter
 
+NOT_HEARD = "the recorder does not hear"
+_RECENT = 10**9  # ns
 _PRE_ROLL = 3  # messages per topic, so that a bag holds the inputs of its first policy step
 
 
@@ -29,10 +31,11 @@ class Recording:
     Its commands return whether they worked and a sentence, as a Trigger service does.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, needed: tuple[str, ...] = ()) -> None:
+        """No episode starts while one of the `needed` topics is silent."""
         require_writable(folder)
         typestore()  # Slow the first time, which must not be in the middle of an episode.
-        self._folder = folder
+        self._folder, self._heard = folder, dict.fromkeys(needed, 0)
         self._recent: dict[str, deque[RawMessage]] = {}
         self._writer: EpisodeWriter | None = None
         self.saved = 0
@@ -45,6 +48,8 @@ class Recording:
 
     def add(self, message: RawMessage) -> None:
         """Take one message."""
+        if message.topic in self._heard:
+            self._heard[message.topic] = message.received
         if self._writer is None:
             self._recent.setdefault(message.topic, deque(maxlen=_PRE_ROLL)).append(message)
             return
@@ -57,6 +62,8 @@ class Recording:
         """Open an episode at `now`, in ns."""
         if self._writer:
             return False, f"{self.episode} is open: call success, failure or discard first"
+        if silent := [topic for topic, when in self._heard.items() if now - when > _RECENT]:
+            return False, f"{NOT_HEARD} {silent[0]}: check its node, then start again"
         try:
             self._writer, self.failure = EpisodeWriter(self._folder), ""
         except OSError as error:
@@ -64,7 +71,7 @@ class Recording:
         recent = [m for messages in self._recent.values() for m in messages]
         self._recent.clear()
         for message in sorted(recent, key=lambda m: m.received):
-            if now - message.received < 10**9:
+            if now - message.received < _RECENT:
                 self.add(message)
         return not self.failure, self.failure or f"recording {self.episode}"
 

@@ -16,6 +16,7 @@ from copilot_core.pilot import Pilot, View
 from copilot_nodes.devices import Reading
 from copilot_nodes.inbox import as_pose, as_row
 from copilot_nodes.node import RigNode
+from copilot_nodes.recording import NOT_HEARD
 from copilot_nodes.session import Session
 from surrogate.pilots import find_pilots
 
@@ -142,10 +143,16 @@ class SimulatedDevice:
             yield self._released()
 
     def _call(self, service: str) -> Script:
-        future = self._clients[service].call_async(Trigger.Request())
-        yield from self._wait(future.done, _ANSWER, service)
-        if not future.result().success:
-            raise UserError(f"{service}: {future.result().message}.")
+        until = time.monotonic() + _ANSWER
+        while True:
+            future = self._clients[service].call_async(Trigger.Request())
+            yield from self._wait(future.done, _ANSWER, service)
+            if (answer := future.result()).success:
+                return
+            # The recorder may still be discovering the other nodes.
+            if not answer.message.startswith(NOT_HEARD) or time.monotonic() > until:
+                raise UserError(f"{service}: {answer.message}.")
+            yield from self._pause(_SETTLE)
 
 
 def connect(node: RigNode) -> SimulatedDevice:

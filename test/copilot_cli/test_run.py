@@ -40,7 +40,7 @@ def end(process, nodes, number):
 def test_an_open_episode_is_kept_as_interrupted(session, tmp_path, number):
     with Probe() as probe:
         probe.press()
-        assert probe.call("recorder/start").success
+        until(lambda: probe.call("recorder/start").success, "the recorder starts")
         probe.move([0, 0, 0.01])
         assert end(*session, number) == (0 if number == signal.SIGINT else -number)
     bag = Bag(tmp_path / "bags" / "ep_0001")

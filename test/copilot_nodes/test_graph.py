@@ -73,7 +73,7 @@ def test_an_outside_publisher_drives_and_records_a_rig_in_a_namespace(tmp_path, 
         probe.until_says("teleop_input", "input/pose is silent")
         probe.press()
         assert not probe.call("recorder/success").success
-        assert probe.call("recorder/start").success
+        until(lambda: probe.call("recorder/start").success, "the recorder starts")
         probe.move(UP)
         probe.move(SIDEWAYS)
         assert probe.call("recorder/failure").success

@@ -86,3 +86,14 @@ def test_a_folder_that_cannot_be_made_is_refused_at_once(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(UserError, match="cannot record into"):
         Recording(tmp_path / "file" / "bags")
+
+
+def test_no_episode_starts_while_a_needed_topic_is_silent(tmp_path):
+    recording = Recording(tmp_path, needed=("/operator/pose",))
+    started, why = recording.start(EPOCH)
+    assert not started
+    assert "/operator/pose" in why
+    recording.add(RawMessage("/operator/pose", POSE, EPOCH, serialise(POSE, EPOCH, [0] * 6 + [1])))
+    assert not recording.start(EPOCH + 2 * 10**9)[0]
+    assert recording.start(EPOCH + 10**8)[0]
+    assert recording.finish("success", {})[0]
