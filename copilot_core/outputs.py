@@ -9,13 +9,13 @@ from pathlib import Path
 from copilot_core.errors import UserError
 
 
-def require_unused(folder: Path) -> None:
+def require_unused(folder: Path, flag: str = "--out") -> None:
     """Refuse an output folder that already holds something, or that cannot be made."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} already exists: choose another --out, or move it away.")
+        raise UserError(f"{folder} already exists: choose another {flag}, or move it away.")
     parent = next(path for path in folder.resolve().parents if path.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise UserError(f"cannot write into {parent}: choose another --out.")
+        raise UserError(f"cannot write into {parent}: choose another {flag}.")
 
 
 @contextmanager

@@ -98,14 +98,13 @@ class KnnPilot:
         pick = view.held.position + task.grasp.height * up
         bottom = view.fixed.position - task.parts.depth * rotate(view.fixed.orientation, up)
         command, earlier, gripper = self._history[0], self._history[-1], self._command.gripper
-        grasp = np.where(gripper < CLOSED_BELOW, tool.position, pick) - view.held.position
+        closed = gripper < CLOSED_BELOW
+        grasp = np.where(closed, tool.position, pick) - view.held.position
         anchor = np.where(carrying[:, None], bottom + grasp, pick)
         # People level the part, not the wrist. Once it is in contact, its tilt tells them nothing.
         clear = (view.held.position - view.fixed.position)[:, 2:] > 0.001
         seen = np.where(clear, lean(tool, view.held), self._lean)
-        self._lean[rows] = np.where(carrying[:, None] & (gripper < CLOSED_BELOW), seen, _SQUARE)[
-            rows
-        ]
+        self._lean[rows] = np.where(carrying[:, None] & closed, seen, _SQUARE)[rows]
         tool = Pose(tool.position, multiply(tool.orientation, inverse(self._lean)))
         state = state_vector(tool, command, earlier, gripper, carrying, anchor + aim[:, :3])
 

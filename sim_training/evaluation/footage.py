@@ -76,7 +76,8 @@ class Footage:
                 which = f"Trial {number} of {pilot}, with the same seed and scene on both sides."
                 pairs.append(Pair(model, without, with_it, which))
                 alone, assisted = (take.outcome == Outcome.SUCCESS for take in (without, with_it))
-                helped += pairs[-1:] * (assisted and not alone)
+                if assisted and not alone:
+                    helped.append(pairs[-1])
                 harmed += alone and not assisted
         if helped:
             chosen = sorted(helped, key=lambda pair: len(pair.assisted.states))[

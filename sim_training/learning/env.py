@@ -92,7 +92,7 @@ class TrainingEnv:
         across = np.minimum(norm(offset[:, :2]), 0.008)[:, 0]
         depth = np.maximum(-offset[:, 2], 0)
         return (
-            0.5 * np.minimum(depth / 0.002, 1)
+            0.5 * np.minimum(depth / _ENTERED, 1)
             + 1.25 * depth / self._task.parts.depth
             - across / 0.002
             - norm(tilt)[:, 0] / 0.08

@@ -25,10 +25,7 @@ def require_fit(folder: Path, bundle: Path) -> None:
     """Refuse a folder that is in use, cannot be made, or lies in the copilot's bundle."""
     if folder.resolve().is_relative_to(bundle.resolve()):
         raise UserError(f"{folder} is inside the copilot's own folder: choose another --report.")
-    try:
-        require_unused(folder)
-    except UserError as error:
-        raise UserError(str(error).replace("--out", "--report")) from error
+    require_unused(folder, "--report")
 
 
 def write_report(folder: Path, report: dict[str, Any], pair: Pair, force_limit: float) -> str:
