@@ -140,7 +140,7 @@ class Probe(RigNode):
 
 def measure(copilot: str, seconds: float) -> dict[str, Any]:
     """Run the three nodes in a DDS domain of their own. The report is empty if that failed."""
-    session = Session(copilot=copilot, task=Copilot(copilot).manifest.task.name)
+    session = Session(copilot=copilot, task=Copilot(copilot).manifest.task.name, console="off")
     os.environ |= session.environment() | {"ROS_DOMAIN_ID": private_domain()}
     commands = [
         node_command(next(node for node in session.nodes() if node.name == "copilot"), "/"),

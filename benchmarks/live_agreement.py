@@ -94,6 +94,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
         robot=arguments.robot,
         copilot=arguments.copilot or arguments.task,
         pilot="held_out",
+        console="off",
         episodes=arguments.trials,
         seed=arguments.seed,
     )

@@ -50,7 +50,8 @@ def execute(arguments: Namespace) -> None:
     out = arguments.out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
     require_ros()
     require_unused(out)
-    session = Session(task=arguments.task, record=str(out / "demonstrations"), seed=arguments.seed)
+    bags = str(out / "demonstrations")
+    session = Session(task=arguments.task, record=bags, seed=arguments.seed, console="off")
     setup = Setup(load_task(session.task), load_robot(session.robot))
     parts_of(setup.task)  # Bad dimensions are said here, not in a node's log.
     if arguments.episodes < MIN_EPISODES:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from copilot_cli.options import add_bags, add_json
+from copilot_cli.options import add_bags, add_json, chosen_episodes
 from copilot_cli.printing import print_json, print_table, say
 
 EXAMPLE = "fit bags/ --out operator/"
@@ -19,13 +19,11 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     """Fit, save and report."""
     from copilot_core.outputs import require_unused, whole_folder
-    from copilot_data.episode import load_episodes
-    from copilot_data.topic_map import load_map
     from surrogate.fit import fit
 
     if arguments.out:
         require_unused(arguments.out)
-    surrogate = fit(load_episodes(arguments.bags, load_map(arguments.map)))
+    surrogate = fit(chosen_episodes(arguments))
     if arguments.out:
         with whole_folder(arguments.out) as folder:
             surrogate.save(folder)

@@ -10,13 +10,19 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module, util
 from typing import NoReturn
 
-from copilot_cli import demo, evaluate, fit, inspect, run, train
 from copilot_core.errors import UserError, missing_module
 from copilot_nodes.session import BAD_INPUT
 
-COMMANDS = (demo, run, inspect, fit, train, evaluate)
+_NAMES = (
+    *("demo", "play", "run", "doctor"),
+    *("first_run", "accept", "calibrate_leader", "fixtures", "teach", "markers", "hand_eye"),
+    *("inspect", "label", "recover", "split", "import_csv"),
+    *("fit", "train", "evaluate", "identify", "replay", "augment", "export"),
+)
+COMMANDS = [import_module(f"copilot_cli.{n}") for n in _NAMES if util.find_spec(f"copilot_cli.{n}")]
 _INTERRUPTED = 130
 
 
@@ -35,7 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in COMMANDS:
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2],
+            module.__name__.rpartition(".")[2].replace("_", "-"),
             help=module.__doc__,
             description=module.__doc__,
             epilog=f"example:\n  teleop-copilot {module.EXAMPLE}",

@@ -1,8 +1,13 @@
 """Flags that several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from copilot_data.bag import Bag
+    from copilot_data.episode import Episode
 
 
 def add_bags(parser: ArgumentParser, also: str = "") -> None:
@@ -10,6 +15,21 @@ def add_bags(parser: ArgumentParser, also: str = "") -> None:
     text = f"a bag, a bare storage file, or a folder of bags{also}"
     parser.add_argument("bags", type=Path, metavar="BAGS", help=text)
     parser.add_argument("--map", type=Path, help="a YAML file that names the bags' topics")
+
+
+def chosen_bags(arguments: Namespace) -> "list[Bag]":
+    """Return the bags that the flags of `add_bags` select."""
+    from copilot_data.bag import Bag, find_bags
+
+    return [Bag(path) for path in find_bags(arguments.bags)]
+
+
+def chosen_episodes(arguments: Namespace) -> "list[Episode]":
+    """Return those bags as episodes."""
+    from copilot_data.episode import load_episodes
+    from copilot_data.topic_map import load_map
+
+    return load_episodes(arguments.bags, load_map(arguments.map))
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from copilot_cli.options import add_bags, add_json, add_seed, count, positive
+from copilot_cli.options import add_bags, add_json, add_seed, chosen_episodes, count, positive
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 
@@ -45,8 +45,6 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.outputs import require_unused
     from copilot_core.robot import load_robot
     from copilot_core.task import load_task
-    from copilot_data.episode import load_episodes
-    from copilot_data.topic_map import load_map
     from sim_training.rig import Setup
     from surrogate.fit import fit
     from surrogate.model import is_surrogate, load_surrogate
@@ -56,7 +54,7 @@ def execute(arguments: Namespace) -> None:
     if is_surrogate(arguments.bags):
         surrogate = load_surrogate(arguments.bags)
     else:
-        surrogate = fit(load_episodes(arguments.bags, load_map(arguments.map)), measure=False)
+        surrogate = fit(chosen_episodes(arguments), measure=False)
 
     from sim_training.learning.train import Options, train
 

@@ -80,11 +80,15 @@ class RigNode(Node):
         """Call back at a steady period, whatever is done to the computer's clock."""
         self.create_timer(seconds, callback, clock=self._steady)
 
-    def offer(self, *topics: str) -> None:
-        """Advertise topics. They are reliable, so that every tool can subscribe, and depth 1."""
+    def offer(self, *topics: str, kind: Any = None, depth: int = 1) -> None:
+        """Advertise topics, reliably so that every tool can subscribe. Ours need no `kind`."""
         for topic in topics:
-            kind = message_class(topic)
-            self._outlets[topic] = (self.create_publisher(kind, topic, 1), kind())
+            message = kind or message_class(topic)
+            self._outlets[topic] = (self.create_publisher(message, topic, depth), message())
+
+    def wanted(self, topic: str) -> bool:
+        """Return whether anybody subscribes to a topic that this node offers."""
+        return self._outlets[topic][0].get_subscription_count() > 0
 
     def send(self, topic: str, stamp: int, *parts: Array) -> None:
         """Publish a pose, a wrench or a gripper, given as batches of one."""
@@ -102,15 +106,22 @@ class RigNode(Node):
         self.send_message(topic, status(self.get_name(), *health))
 
     def listen(
-        self, topic: str, callback: Callable[[Any], object], raw: bool = False, depth: int = 1
-    ) -> None:
-        """Subscribe best-effort, which suits a publisher of either reliability."""
+        self,
+        topic: str,
+        callback: Callable[[Any], object],
+        raw: bool = False,
+        depth: int = 1,
+        kind: Any = None,
+    ) -> Any:
+        """Subscribe best-effort, which suits any publisher. Our own topics need no `kind`."""
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self.create_subscription(message_class(topic), topic, callback, qos, raw=raw)
+        return self.create_subscription(kind or message_class(topic), topic, callback, qos, raw=raw)
 
-    def listen_for_samples(self, topic: str, callback: Callable[[Sample], object]) -> None:
+    def listen_for_samples(
+        self, topic: str, callback: Callable[[Sample], object], kind: Any = None
+    ) -> None:
         """Subscribe to a pose, a wrench or a gripper, as plain values."""
-        self.listen(topic, lambda message: callback(to_sample(message, self.now())))
+        self.listen(topic, lambda message: callback(to_sample(message, self.now())), kind=kind)
 
     def watch(self, *topics: str) -> None:
         """Keep each topic's newest message. It is decoded only if it is asked for."""

@@ -11,20 +11,22 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any, NamedTuple, Self
 
+from copilot_core.cameras import is_topic, parse_cameras
 from copilot_core.errors import UserError, suggest
+from copilot_core.paths import presets
 
 BAD_INPUT = 2  # the exit status that goes with a UserError
 NETWORK_VARIABLE = "TELEOP_COPILOT_NETWORK"
 PARENT_VARIABLE = "TELEOP_COPILOT_PARENT"
 COPILOT_DIED = "the copilot died; this is now plain teleoperation."
-DEVICES = ("sim", "topic")
+DEVICES = ("sim", "topic")  # the two that need no preset
 
 
 class NodeSpec(NamedTuple):
     """A process to start. Its name is that of its node, its executable and its module."""
 
     name: str
-    parameters: dict[str, str | int | float]
+    parameters: dict[str, str | int | float | bool]
 
     def ros_arguments(self) -> list[str]:
         """Return the parameters as ROS arguments. Text is quoted, so that 007 stays text."""
@@ -42,7 +44,7 @@ class Session:
 
     task: str = _argument("peg", "a shipped task, or a task's YAML file")
     robot: str = _argument("sim", "a shipped robot profile, or a profile's YAML file")
-    device: str = _argument("sim", "sim (a simulated operator) or topic (poses on input/pose)")
+    device: str = _argument("sim", "a shipped device such as keyboard, or a preset's YAML file")
     copilot: str = _argument("", "a copilot's folder, or a shipped one's name")
     gain: float = _argument(1.0, "the share of the copilot's correction to apply, 0 to 1")
     record: str = _argument("", "a folder to record one bag per episode into")
@@ -52,10 +54,28 @@ class Session:
     seed: int = _argument(0, "for the simulated scenes and operator")
     namespace: str = _argument("", "a ROS namespace, for a second rig")
     network: bool = _argument(False, "let other computers see the graph; by default none can")
+    seat: str = _argument("", "where the operator sits: behind, front, left, right, or degrees")
+    console: str = _argument("auto", "the web console's [HOST:]PORT; auto finds a port; or off")
+    tls: str = _argument("", "serve the console over https: self-signed, or CERT.pem,KEY.pem")
+    cameras: str = _argument("", "wrist and scene if simulated, else NAME=/topic; with commas")
+    parts: str = _argument("", "a YAML file that says where the parts' poses come from")
+    shadow: bool = _argument(False, "show and record the copilot's correction, but apply none")
+    sentence: str = _argument("", "names a task that has no model, for recording and export")
+    topics: str = _argument("", "more topics to record, of any type, with commas")
+    storage: str = _argument("", "record through rosbag2_py, with this storage plug-in")
 
     def __post_init__(self) -> None:
-        if self.device not in DEVICES:
-            raise UserError(f"there is no device {self.device}. {suggest(self.device, DEVICES)}")
+        devices = [*DEVICES, *presets("devices")]
+        if self.device not in devices and not self.device.lower().endswith((".yaml", ".yml")):
+            raise UserError(f"there is no device {self.device}. {suggest(self.device, devices)}")
+        parse_cameras(self.cameras)
+        for topic in filter(None, map(str.strip, self.topics.split(","))):
+            if not is_topic(topic):
+                raise UserError(f"{topic} is no ROS topic: give names such as /tf, with commas.")
+        if self.shadow and not self.copilot:
+            raise UserError("shadow mode shows what a copilot would do: give a copilot.")
+        if self.sentence and self.copilot:
+            raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
             raise UserError(f"the gain is {self.gain}: give a number from 0 to 1.")
         if self.episodes < 0 or not 0 <= self.seed < 2**32:
@@ -92,14 +112,25 @@ class Session:
             values |= {"gain": float(self.gain)} if "gain" in keys else {}
             return NodeSpec(name, {key: value for key, value in values.items() if value != ""})
 
+        simulated = ("pilot", "episodes", "seed", "copilot", "record")
         specs = [
-            spec("robot_bridge", "seed"),
-            spec("teleop_input", "device", "pilot", "episodes", "seed", "copilot", "record"),
+            spec("robot_bridge", "seed", "device", "parts", "shadow"),
+            spec("teleop_input", "device", "seat", *simulated),
         ]
         if self.copilot:
             specs.append(spec("copilot", "copilot", "gain"))
         if self.record:
-            specs.append(spec("recorder", "record", "device", "operator", "copilot"))
+            labels = ("device", "operator", "copilot", "shadow", "sentence", "parts")
+            specs.append(spec("recorder", "record", "cameras", "topics", "storage", *labels))
+        if any(camera.simulated for camera in parse_cameras(self.cameras)):
+            specs.append(spec("sim_cameras", "cameras"))
+        if self.parts:
+            specs.append(spec("part_poses", "parts", "cameras"))
+        if self.console != "off" and __import__("importlib.util").util.find_spec(
+            "copilot_nodes.console"
+        ):
+            shown = ("device", "seat", "copilot", "shadow", "record", "operator", "sentence")
+            specs.append(spec("console", "console", "tls", "cameras", *shown))
         return specs
 
     def environment(self) -> dict[str, str]:

@@ -18,8 +18,10 @@ class SimulatedRobot:
         self._node, self._relocated = node, relocated
         seed = node.setting("seed", 0)
         self._world = RealTimeCell(node.task, node.profile, seed, time.monotonic)
-        node.offer("scene/fixed_pose", "scene/held_pose")
-        node.offer("sim/fixed_pose", "sim/held_pose", "sim/status")
+        self._perceives = not node.setting("parts", "")
+        if self._perceives:
+            node.offer("scene/fixed_pose", "scene/held_pose")
+        node.offer("sim/fixed_pose", "sim/held_pose", "sim/status", "sim/qpos")
         if arm := self._world.cell.physics.arm:
             node.offer("robot/joint_states")
             self._joint_states = message_class("robot/joint_states")(name=arm.joint_names)
@@ -42,7 +44,12 @@ class SimulatedRobot:
         sensed, stamp = cell.sensed, node.now()
         self._state = RobotState(sensed.tool, sensed.wrench, sensed.gripper, time.monotonic())
         # The held part goes out with every state: it is compared with the tool, as it moves.
-        node.send("scene/held_pose", stamp, *sensed.held)
+        if self._perceives:
+            node.send("scene/held_pose", stamp, *sensed.held)
+        if node.wanted("sim/qpos"):  # for whatever draws the scene
+            whole = message_class("sim/qpos")(position=cell.physics.batch.qpos[0].tolist())
+            whole.header.stamp.sec, whole.header.stamp.nanosec = divmod(stamp, 10**9)
+            node.send_message("sim/qpos", whole)
         node.send("sim/held_pose", stamp, *cell.truth.held)
         if joints := self._world.joints():
             message = self._joint_states
@@ -53,7 +60,8 @@ class SimulatedRobot:
 
     def _tell(self) -> None:
         node, cell = self._node, self._world.cell
-        node.send("scene/fixed_pose", node.now(), *cell.sensed.fixed)
+        if self._perceives:
+            node.send("scene/fixed_pose", node.now(), *cell.sensed.fixed)
         node.send("sim/fixed_pose", node.now(), *cell.truth.fixed)
         values = {
             "outcome": Outcome(cell.judge.outcome[0]).name.lower(),

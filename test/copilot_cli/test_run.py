@@ -16,7 +16,7 @@ from support.graph import PATIENCE, Probe, children_of, patient_robot, process_s
 def session(tmp_path):
     """Yield a `run` whose four nodes have just been started, and their process ids."""
     flags = ["--robot", patient_robot(tmp_path), "--device", "topic", "--copilot", "peg"]
-    command = [*cli.COMMAND, "run", *flags, "--record", tmp_path / "bags"]
+    command = [*cli.COMMAND, "run", *flags, "--console", "off", "--record", tmp_path / "bags"]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     with process:
         try:

@@ -19,12 +19,12 @@ from copilot_core.robot import load_robot
 from copilot_core.topics import RECORDED
 from copilot_data.bag import Bag
 from copilot_data.episode import load_episodes
-from copilot_nodes.session import BAD_INPUT, Session
+from copilot_nodes.session import BAD_INPUT
 from copilot_nodes.supervisor import Graph
 from sim_training.evaluation.replay import replay_residuals
 
 from support import cli
-from support.graph import Probe, patient_robot, until
+from support.graph import Probe, patient_robot, quiet, until
 
 UP, SIDEWAYS = np.array([0, 0, 0.02]), np.array([0.02, 0, 0])
 
@@ -47,12 +47,13 @@ def test_a_simulated_operator_records_an_episode_with_its_outcome(tmp_path):
     assert np.ptp(episode.tool.position, axis=0).max() > 0.05
     with AnyReader([episode.bag.path]) as reader:
         decoded = {c.topic for c, _, raw in reader.messages() if reader.deserialize(raw, c.msgtype)}
-    absent = ("copilot/", "target/", *([] if load_robot(robot).arm else ["robot/joint_states"]))
+    absent = ("copilot/", "target/", "operator/joy", "scene/status")
+    absent += () if load_robot(robot).arm else ("robot/joint_states",)
     assert decoded == {f"/{topic}" for topic in RECORDED if not topic.startswith(absent)}
 
 
 def test_a_simulated_operator_waits_for_a_simulator_that_stalls(robot):
-    with Graph(Session(robot=robot)) as graph, Probe() as probe:
+    with Graph(quiet(robot=robot)) as graph, Probe() as probe:
         recent = deque(maxlen=50)
         probe.node.create_subscription(
             PoseStamped, "operator/pose", lambda m: recent.append(m.pose.position.z), 10
@@ -68,7 +69,7 @@ def test_a_simulated_operator_waits_for_a_simulator_that_stalls(robot):
 
 
 def test_an_outside_publisher_drives_and_records_a_rig_in_a_namespace(tmp_path, robot):
-    session = Session(robot=robot, device="topic", record=str(tmp_path / "bags"), namespace="left")
+    session = quiet(robot=robot, device="topic", record=str(tmp_path / "bags"), namespace="left")
     with Graph(session), Probe("/left") as probe:
         probe.until_says("teleop_input", "input/pose is silent")
         probe.press()
@@ -107,7 +108,7 @@ def test_an_outside_publisher_drives_and_records_a_rig_in_a_namespace(tmp_path, 
 
 
 def test_the_copilot_can_be_turned_down_switched_off_and_killed(tmp_path, robot):
-    session = Session(robot=robot, device="topic", copilot="peg", gain=0.5)
+    session = quiet(robot=robot, device="topic", copilot="peg", gain=0.5)
     log = tmp_path / "log"
     with log.open("w") as file, Graph(session, log=file) as graph, Probe() as probe:
         probe.press()
@@ -147,14 +148,14 @@ def test_the_copilot_can_be_turned_down_switched_off_and_killed(tmp_path, robot)
 def test_a_copilot_that_refuses_to_start_ends_the_session(tmp_path, robot):
     task = cli.renamed_task(tmp_path)
     log = tmp_path / "log"
-    with log.open("w") as file, Graph(Session(task, robot, copilot="peg"), log=file) as graph:
+    with log.open("w") as file, Graph(quiet(task, robot, copilot="peg"), log=file) as graph:
         assert until(graph.poll, "the session ends") == BAD_INPUT
     assert "is a copilot for peg, not dowel" in log.read_text()
     assert "Traceback" not in log.read_text()
 
 
 def test_a_second_session_on_the_same_topics_gives_way(robot):
-    with Graph(Session(robot=robot, device="topic")) as first, Probe() as probe:
+    with Graph(quiet(robot=robot, device="topic")) as first, Probe() as probe:
         probe.press()
         time.sleep(3)  # Of two sessions that start together, both give way.
         assert "another session is running" in cli.run("run", "--robot", robot).stderr
@@ -165,7 +166,7 @@ def test_a_second_session_on_the_same_topics_gives_way(robot):
 
 def test_a_live_bag_replays_to_the_same_residuals(tmp_path, robot):
     folder, copilot, replays = tmp_path / "bags", Copilot("peg"), []
-    session = Session(robot=robot, copilot="peg", gain=0.8, record=str(folder), pilot="held_out")
+    session = quiet(robot=robot, copilot="peg", gain=0.8, record=str(folder), pilot="held_out")
     with Graph(session):
         while not (replays and np.abs(replays[-1].live).max() > 1e-4):
             assert len(replays) < 5, "the copilot never corrected"

@@ -16,8 +16,12 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def test_the_copilot_and_the_recorder_start_only_when_asked_for():
-    assert [node.name for node in Session().nodes()] == ["robot_bridge", "teleop_input"]
-    names = {node.name for node in Session(copilot="peg", record="bags").nodes()}
+    assert [node.name for node in Session(console="off").nodes()] == [
+        "robot_bridge",
+        "teleop_input",
+    ]
+    session = Session(copilot="peg", record="bags", cameras="wrist", parts="parts.yaml")
+    names = {"console"} | {node.name for node in session.nodes()}
     assert names == {path.name for path in (ROOT / "scripts").iterdir() if os.access(path, os.X_OK)}
 
 

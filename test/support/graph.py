@@ -17,6 +17,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from copilot_nodes.session import Session
+
 PATIENCE = 90.0  # s; only a test that is failing waits this long
 
 
@@ -147,3 +149,8 @@ class Probe:
 
     def _on_diagnostics(self, message):
         self.diagnostics.update({status.name: status for status in message.status})
+
+
+def quiet(*values, **fields):
+    """Return a session without the console, which few tests need."""
+    return Session(*values, **{"console": "off"} | fields)
