@@ -1,6 +1,7 @@
 """The recorder node: one bag per episode."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,8 @@ class RecorderNode(RigNode):
         super().__init__("recorder")
         needed = tuple(map(self.resolve_topic_name, ("operator/pose", "robot/pose")))
         self._recording = Recording(Path(self.setting("record", "bags")).expanduser(), needed)
-        self._labels = {name: self.setting(name, "") for name in ("device", "operator", "copilot")}
+        self._labels = {name: self.setting(name, "") for name in ("device", "copilot")}
+        self.declare_parameter("operator", "")
         self._labels |= {"task": self.task.name, "sentence": self.task.sentence}
         self._labels |= {"robot": self.profile.name}
         if copilot := self._labels["copilot"]:
@@ -29,14 +31,17 @@ class RecorderNode(RigNode):
             keep = partial(self._keep, self.resolve_topic_name(topic), kind)
             self.listen(topic, keep, raw=True, depth=_QUEUE)
         self.watch("operator/status", "copilot/status", "sim/status")
-        self.serve("recorder/start", lambda: self._recording.start(self.now()))
+        self.offer("recorder/status")
+        self.every(0.5, self._tell)
+        self._serve("start", lambda: self._recording.start(self.now()))
+        self._serve("undo", self._recording.undo)
         for service, outcome in _OUTCOMES.items():
-            self.serve(f"recorder/{service}", partial(self._finish, outcome))
+            self._serve(service, partial(self._finish, outcome))
 
     def health(self) -> Health:
         """Return whether an episode is being recorded."""
         recording = self._recording
-        values = {"episode": recording.episode, "saved": str(recording.saved)}
+        values = recording.values()
         if recording.failure:
             return ERROR, recording.failure, values
         return OK, f"recording {recording.episode}" if recording.episode else "idle", values
@@ -46,14 +51,25 @@ class RecorderNode(RigNode):
         if self._recording.episode:
             self._finish("interrupted")
 
+    def _tell(self) -> None:
+        self.send_status("recorder/status", self.health())
+
+    def _serve(self, name: str, action: Callable[[], tuple[bool, str]]) -> None:
+        def act() -> tuple[bool, str]:
+            answer = action()
+            self._tell()
+            return answer
+
+        self.serve(f"recorder/{name}", act)
+
     def _keep(self, topic: str, kind: str, data: bytes) -> None:
         self._recording.add(RawMessage(topic, kind, self.now(), data))
 
     def _finish(self, outcome: str) -> tuple[bool, str]:
         labels, copilot = dict(self._labels), self.status_of("copilot/status")
-        labels["operator"] = labels["operator"] or self.status_of("operator/status").get(
-            "operator", ""
-        )
+        labels["operator"] = self.get_parameter("operator").value or self.status_of(
+            "operator/status"
+        ).get("operator", "")
         labels |= {"gain": copilot.get("gain", "0.0"), "copilot_sha256": copilot.get("policy", "")}
         labels |= {f"sim_{key}": value for key, value in self.status_of("sim/status").items()}
         done, sentence = self._recording.finish(outcome, labels)

@@ -1,10 +1,12 @@
 """Episodes: when one is open, and what becomes of it. Runs without ROS."""
 
+import shutil
 from collections import deque
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from copilot_core.errors import UserError
+from copilot_data.bag import DISCARDED
 from copilot_data.storage import RawMessage
 from copilot_data.streams import typestore
 from copilot_data.writer import EpisodeWriter
@@ -38,7 +40,10 @@ class Recording:
         self._folder, self._heard = folder, dict.fromkeys(needed, 0)
         self._recent: dict[str, deque[RawMessage]] = {}
         self._writer: EpisodeWriter | None = None
-        self.saved = 0
+        self._discarded: list[str] = []
+        self._began = self._newest = 0
+        self.saved = self.successes = 0
+        self.seconds = 0.0
         self.failure = ""
 
     @property
@@ -48,6 +53,7 @@ class Recording:
 
     def add(self, message: RawMessage) -> None:
         """Take one message."""
+        self._newest = message.received
         if message.topic in self._heard:
             self._heard[message.topic] = message.received
         if self._writer is None:
@@ -68,6 +74,7 @@ class Recording:
             self._writer, self.failure = EpisodeWriter(self._folder), ""
         except OSError as error:
             return self._fail(error)
+        self._began = now
         recent = [m for messages in self._recent.values() for m in messages]
         self._recent.clear()
         for message in sorted(recent, key=lambda m: m.received):
@@ -84,8 +91,36 @@ class Recording:
         except OSError as error:
             return self._fail(error)
         self._writer = None
-        self.saved += outcome != "discarded"
+        if outcome == "discarded":
+            self._discarded.append(path.name)
+        else:
+            self.saved += 1
+            self.successes += outcome == "success"
+            self.seconds += max(self._newest - self._began, 0) / 1e9
         return True, f"{path}: {outcome}"
+
+    def undo(self) -> tuple[bool, str]:
+        """Bring back the episode that was discarded last."""
+        if not self._discarded:
+            return False, "nothing has been discarded in this session"
+        name = self._discarded.pop()
+        try:
+            (self._folder / DISCARDED / name).rename(self._folder / name)
+        except OSError as error:
+            return False, f"cannot bring {name} back ({error.strerror})"
+        self.saved += 1
+        return True, f"{name} is back"
+
+    def values(self) -> dict[str, str]:
+        """Return the values of `recorder/status`."""
+        return {
+            "episode": self.episode,
+            "saved": str(self.saved),
+            "successes": str(self.successes),
+            "seconds": f"{self.seconds:.1f}",
+            "free_minutes": f"{shutil.disk_usage(self._folder).free / 6e6:.0f}",
+            "dropped": "0",
+        }
 
     def _fail(self, error: OSError) -> tuple[bool, str]:
         self._writer = None
