@@ -59,6 +59,14 @@ class Timeouts(Config):
     robot: PositiveFloat
 
 
+class Reset(Config):
+    """Where `robot/reset` leads the fingertips."""
+
+    rise: NonNegativeFloat = 0.05  # m straight up first, or to the new pose's height if higher
+    spread: NonNegativeFloat = 0.02  # m from home at most, on each axis
+    angular_spread: NonNegativeFloat = 0.035  # rad
+
+
 class RobotProfile(Config):
     """One YAML file of `config/robots`."""
 
@@ -73,10 +81,16 @@ class RobotProfile(Config):
     state_rate: PositiveFloat  # Hz at which the bridge reads and publishes the state
     home_position: Vector
     home_orientation: tuple[float, float, float, float]
+    reset: Reset = Reset()
     compliance: Compliance
     admittance: Admittance = Admittance()
     limits: Limits
     timeouts: Timeouts
+
+    @property
+    def real(self) -> bool:
+        """Whether this is hardware, which must be armed and takes no simulated operator."""
+        return self.driver != "sim"
 
     @property
     def lead(self) -> tuple[float, float]:
@@ -101,6 +115,15 @@ def load_robot(name: str | Path) -> RobotProfile:
         return RobotProfile.model_validate(settings)
     except ValidationError as error:
         raise UserError(f"{path}: {explain(error)}") from error
+
+
+def require_person(robot: RobotProfile, device: str) -> None:
+    """Refuse to put the simulated operator on a real robot."""
+    if robot.real and device == "sim":
+        raise UserError(
+            f"a simulated operator never drives a real robot, and {robot.name} is one: "
+            "give a device such as keyboard, or use the robot sim."
+        )
 
 
 def simulated_robots() -> list[str]:

@@ -4,17 +4,17 @@ from enum import StrEnum
 
 import numpy as np
 
-from copilot_core.command import leash
-from copilot_core.geometry import Pose, displace, displacement
+from copilot_core.geometry import displace, displacement
 from copilot_core.limits import limit
 from copilot_core.robot import RobotProfile
 from copilot_nodes.correction import Correction
+from copilot_nodes.homing import Route, route_home, route_to_start
 from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
 from copilot_nodes.robots import Robot, RobotState
 
 _LONGEST_STEP = 0.05  # s. After a longer pause the target still moves only this much time's worth.
-_HOMING = 0.25  # share of the speed limits
 _PRESS_AGAIN = "release the deadman and press it again"
+_NOT_ARMED = "not armed: clear the workspace, take the emergency stop in hand, then call robot/arm"
 
 
 class Mode(StrEnum):
@@ -29,7 +29,11 @@ class Mode(StrEnum):
 class Bridge:
     """Stands between every command and the robot. `mode` and `reason` say what it does and why."""
 
-    def __init__(self, robot: Robot, profile: RobotProfile, clock: Clock) -> None:
+    def __init__(
+        self, robot: Robot, profile: RobotProfile, clock: Clock, shadow: bool = False, seed: int = 0
+    ) -> None:
+        """With `shadow`, no correction is applied. `seed` draws the poses of `reset`."""
+        self.shadow, self._rng = shadow, np.random.default_rng(seed)
         self._robot, self._profile, self._clock = robot, profile, clock
         timeout = profile.timeouts.operator
         self.heartbeat = Inbox("operator/engaged", timeout, clock)
@@ -39,8 +43,17 @@ class Bridge:
         self.state = robot.read()
         self.target = self.state.tool
         self._command, self._sent_at = self.target, clock()
-        self._released = self._homing = False  # A deadman that is down at start-up moves nothing.
-        self.mode, self.reason = Mode.HOLDING, "waiting for the operator"
+        self._released = False  # A deadman that is down at start-up moves nothing.
+        self._route: Route | None = None
+        self.arrivals = 0  # finished homes and resets
+        self.armed, self._simulated_operator = not profile.real, False
+        self.mode = Mode.HOLDING
+        self.reason = "waiting for the operator" if self.armed else _NOT_ARMED
+
+    @property
+    def homing(self) -> str:
+        """Whether a home or a reset is `waiting` for the deadman or `moving`; else empty."""
+        return "" if not self._route else "moving" if self.mode == Mode.FOLLOWING else "waiting"
 
     @property
     def pressed(self) -> bool:
@@ -70,7 +83,7 @@ class Bridge:
             if self.mode == Mode.FOLLOWING:
                 self.hold("the deadman is released")
             self._released = True
-        elif self.mode == Mode.HOLDING and self._released:
+        elif self.mode == Mode.HOLDING and self._released and self.armed:
             self._engage()
 
     def on_command(self, sample: Sample) -> bool:
@@ -87,6 +100,26 @@ class Bridge:
             return False
         self._follow()
         return True
+
+    def on_device(self, device: str) -> None:
+        """Take the device that `operator/status` names. A simulated one disarms a real robot."""
+        self._simulated_operator = self._profile.real and device == "sim"
+        if self._simulated_operator and self.armed:
+            self.hold(_NOT_ARMED)
+            self.armed = False
+
+    def arm(self) -> tuple[bool, str]:
+        """Let a real robot move, from where it is now. Until then it is sent nothing."""
+        if self._simulated_operator:
+            return False, "a simulated operator never drives a real robot"
+        if self.armed:
+            return True, "already armed"
+        self.tick()
+        if self.mode != Mode.HOLDING:
+            return False, self.reason
+        self.armed = True
+        self._halt(Mode.HOLDING, "armed: press the deadman")
+        return True, self.reason
 
     def hold(self, reason: str) -> None:
         """Latch the measured pose, which presses on nothing, and keep the grip."""
@@ -110,15 +143,26 @@ class Bridge:
 
     def home(self) -> tuple[bool, str]:
         """Make the next press of the deadman lead the arm home, slowly, while it is held."""
-        if self.mode != Mode.HOLDING:
-            return False, f"the arm is {self.mode}: it goes home only from holding"
-        self._homing, self.reason = True, "hold the deadman to go home"
-        return True, self.reason
+        return self._lead(route_home(self._profile))
+
+    def reset(self) -> tuple[bool, str]:
+        """Hold, and make the next press lead the arm up and to a new starting pose."""
+        if self.mode == Mode.FOLLOWING:
+            self.hold(_PRESS_AGAIN)
+        return self._lead(route_to_start(self._profile, self.state.tool, self._rng))
 
     def relocated(self) -> None:
         """Hold where the robot now is, after a simulator moved it."""
         self.state = self._robot.read()
         self._halt(Mode.HOLDING if self.mode == Mode.FOLLOWING else self.mode, self.reason)
+
+    def _lead(self, route: Route) -> tuple[bool, str]:
+        if self.mode != Mode.HOLDING:
+            return False, f"the arm is {self.mode}: it goes {route.name} only from holding"
+        if not self.armed:
+            return False, _NOT_ARMED
+        self._route, self.reason = route, f"hold the deadman to go {route.name}"
+        return True, self.reason
 
     def _fault_in(self, state: RobotState) -> str:
         if self._clock() - state.time > self._profile.timeouts.robot:
@@ -128,11 +172,13 @@ class Bridge:
         return ""
 
     def _halt(self, mode: Mode, reason: str) -> None:
-        self.mode, self.reason = mode, reason
-        self._released = self._homing = False
+        self.mode = mode
+        self.reason = reason if self.armed or mode != Mode.HOLDING else _NOT_ARMED
+        self._released, self._route = False, None
         self.correction.clear()
         self.target = self.state.tool
-        self._robot.send(self.target, None)
+        if self.armed:
+            self._robot.send(self.target, None)
 
     def _engage(self) -> None:
         self._released, limits = False, self._profile.limits
@@ -149,24 +195,21 @@ class Bridge:
             )
             return
         self.mode, self._sent_at = Mode.FOLLOWING, self._clock()
-        self.reason = "going home" if self._homing else "the deadman is held"
+        self.reason = f"going {self._route.name}" if self._route else "the deadman is held"
 
     def _follow(self) -> None:
         profile, now = self._profile, self._clock()
         dt, self._sent_at = min(now - self._sent_at, _LONGEST_STEP), now
         gripper = None
-        if self._homing:
-            rotation = np.array([profile.home_orientation])
-            home = Pose(np.array([profile.home_position]), rotation / np.linalg.norm(rotation))
-            if np.abs(displacement(self.state.tool, home)).max() < 0.002:
-                self.hold(f"at home: {_PRESS_AGAIN}")
+        if route := self._route:
+            if (wanted := route.advance(self.target, self.state.tool, dt)) is None:
+                self.arrivals += 1
+                self.hold(f"at {route.name.removeprefix('to ')}: {_PRESS_AGAIN}")
                 return
-            slow = _HOMING * dt
-            wanted = leash(
-                home, self.target, profile.limits.speed * slow, profile.limits.angular_speed * slow
-            )
         else:
-            wanted = displace(self._command, self.correction.advance(dt))
+            wanted = self._command
+            if not self.shadow:
+                wanted = displace(wanted, self.correction.advance(dt))
             if self.gripper.fresh:
                 gripper = min(max(self.gripper.latest.values[0], 0.0), 1.0)
         self.target = limit(wanted, self.target, self.state.tool, self.state.wrench, profile, dt)

@@ -6,9 +6,11 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from copilot_core.errors import UserError, suggest
+from copilot_core.robot import require_person
 from copilot_nodes import robots
 from copilot_nodes.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
+from copilot_nodes.messages import status_values
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
 
 _NEW = 3.0  # s after starting, which is time enough to discover another bridge
@@ -24,9 +26,11 @@ class RobotBridgeNode(RigNode):
         name, drivers = self.profile.driver, [m.name for m in iter_modules(robots.__path__)]
         if name not in drivers:
             raise UserError(f"there is no robot driver {name}. {suggest(name, drivers)}")
+        require_person(self.profile, self.setting("device", ""))
+        seed, shadow = self.setting("seed", 0), self.setting("shadow", False)
         driver = import_module(f"{robots.__name__}.{name}")
         robot = driver.connect(self, relocated=lambda: self._bridge.relocated())
-        bridge = self._bridge = Bridge(robot, self.profile, time.monotonic)
+        bridge = self._bridge = Bridge(robot, self.profile, time.monotonic, shadow, seed)
         self._told = (bridge.mode, "")
 
         self.offer("robot/pose", "robot/wrench", "robot/gripper", "robot/command", "robot/status")
@@ -34,9 +38,15 @@ class RobotBridgeNode(RigNode):
         self.listen_for_samples("operator/pose", self._on_command)
         self.listen_for_samples("operator/gripper", bridge.gripper.offer)
         self.listen_for_samples("target/pose", bridge.correction.note_target)
+        if self.profile.real:
+            self.listen(
+                "operator/status", lambda m: bridge.on_device(status_values(m).get("device", ""))
+            )
         self.serve("robot/stop", self._stop)
+        self.serve("robot/arm", bridge.arm)
         self.serve("robot/recover", bridge.recover)
         self.serve("robot/home", bridge.home)
+        self.serve("robot/reset", bridge.reset)
         self.every(1 / self.profile.state_rate, self._tick)
         self.every(0.1, self._tell)
         self._new_until = time.monotonic() + _NEW
@@ -50,6 +60,10 @@ class RobotBridgeNode(RigNode):
             "mode": str(bridge.mode),
             "copilot": "heard" if bridge.correction.targets.fresh else "silent",
             "rejected": str(sum(inbox.rejected for inbox in inboxes)),
+            "armed": str(bridge.armed).lower(),
+            "homing": bridge.homing,
+            "arrivals": str(bridge.arrivals),
+            "shadow": str(bridge.shadow).lower(),
         }
         level = {Mode.FAULT: ERROR, Mode.STOPPED: WARN}.get(bridge.mode, OK)
         if bridge.mode == Mode.HOLDING and bridge.pressed:

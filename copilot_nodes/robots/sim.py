@@ -16,7 +16,7 @@ class SimulatedRobot:
 
     def __init__(self, node: RigNode, relocated: Callable[[], None]) -> None:
         self._node, self._relocated = node, relocated
-        seed = node.setting("seed", 0)
+        seed = node.get_parameter("seed").value
         self._world = RealTimeCell(node.task, node.profile, seed, time.monotonic)
         self._perceives = not node.setting("parts", "")
         if self._perceives:

@@ -14,6 +14,7 @@ from support.clock import Clock
 
 PROFILE = load_robot("gripper")
 LIMITS = PROFILE.limits
+REAL = PROFILE.model_copy(update={"driver": "hardware"})
 START, DOWN, DT = np.array([0.5, 0.0, 0.2]), [1.0, 0.0, 0.0, 0.0], 0.01
 X, Z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])
 
@@ -36,10 +37,10 @@ class Arm:
 
 
 class Bench:
-    def __init__(self):
+    def __init__(self, profile=PROFILE, **options):
         self.clock = Clock()
         self.arm = Arm(self.clock)
-        self.bridge = Bridge(self.arm, PROFILE, self.clock)
+        self.bridge = Bridge(self.arm, profile, self.clock, **options)
         self.command, self.gripper, self.path = START.copy(), 1.0, []
 
     @property
@@ -280,3 +281,69 @@ def test_a_copilot_cannot_move_an_arm_that_is_holding(bench):
     before = bench.target
     bench.run(0.5, pressed=False, correction=0.02 * Z)
     assert_allclose(bench.target, before)
+
+
+def test_a_real_robot_is_sent_nothing_until_it_is_armed():
+    bench = Bench(REAL)
+    untouched = bench.arm.target
+    bench.press()
+    bench.assert_stays_put()
+    assert not bench.bridge.home()[0] and not bench.bridge.reset()[0]
+    bench.bridge.stop()
+    assert not bench.bridge.arm()[0]
+    bench.bridge.recover()
+    assert "robot/arm" in bench.bridge.reason
+    assert bench.arm.target is untouched
+    assert bench.bridge.arm()[0]
+    bench.assert_stays_put()  # The deadman was down all along.
+    bench.press()
+    bench.assert_follows()
+
+
+def test_a_simulated_operator_disarms_a_real_robot_and_cannot_arm_it():
+    bench = Bench(REAL)
+    bench.bridge.arm()
+    bench.press()
+    bench.bridge.on_device("sim")
+    assert not bench.bridge.arm()[0]
+    bench.press()
+    bench.assert_stays_put()
+
+
+def test_a_reset_rises_first_and_ends_at_a_new_pose_near_home(bench):
+    ends = []
+    for count in (1, 2):
+        start, bench.path = bench.target, []
+        assert bench.bridge.reset()[0]
+        bench.assert_stays_put()
+        assert bench.bridge.homing == "waiting"
+        bench.command = start
+        bench.run(0.05, pressed=False)
+        bench.run(0.4)
+        assert bench.bridge.homing == "moving"
+        assert_allclose(bench.target, start + 0.04 * Z, atol=0.002)
+        bench.run(3.0)
+        assert (bench.bridge.homing, bench.bridge.arrivals) == ("", count)
+        assert bench.fastest == pytest.approx(LIMITS.speed / 4)
+        assert_allclose(bench.target, PROFILE.home_position, atol=PROFILE.reset.spread + 0.002)
+        ends.append(bench.target)
+        bench.arm.target = bench.arm.target._replace(orientation=np.array([DOWN]))
+        bench.press()
+    assert np.linalg.norm(ends[0] - ends[1]) > 0.005
+
+
+@pytest.mark.parametrize(("short", "arrivals"), [(0.005, 1), (0.04, 0)])
+def test_an_arm_that_stops_a_little_short_of_home_has_arrived(bench, short, arrivals):
+    bench.arm.floor = PROFILE.home_position[2] + short
+    bench.run(0.05, pressed=False)
+    bench.bridge.home()
+    bench.run(4.0)
+    assert bench.bridge.arrivals == arrivals
+
+
+def test_in_shadow_mode_the_correction_is_heard_and_not_applied():
+    bench = Bench(shadow=True)
+    bench.press()
+    bench.run(0.5, 0.05 * X, correction=0.01 * Z)
+    assert bench.bridge.correction.targets.fresh
+    assert_allclose(bench.target, bench.command)
