@@ -56,3 +56,13 @@ def parse_cameras(text: str) -> list[Camera]:
 def is_topic(name: str) -> bool:
     """Return whether ROS would take this as a topic's name."""
     return bool(re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII))
+
+
+def require_simulator(cameras: list[Camera], driver: str) -> None:
+    """Refuse a simulated camera on a robot that is not the simulator."""
+    for camera in cameras:
+        if camera.simulated and driver != "sim":
+            raise UserError(
+                f"{camera.name} is a simulated camera, and this robot is not the simulator: give "
+                f"the camera's topic, as {camera.name}=/image/topic."
+            )

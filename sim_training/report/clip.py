@@ -14,8 +14,8 @@ import mujoco
 import numpy as np
 
 from sim_training.evaluation.footage import Pair
+from sim_training.world.opengl import CURE, back_ends
 
-_BACK_ENDS = ("egl", "osmesa")
 _TIME_LIMIT = 600  # s
 
 
@@ -25,7 +25,6 @@ class NoClipError(Exception):
 
 def draw_clip(pair: Pair, force_limit: float) -> bytes:
     """Return the clip, drawn by the back end in MUJOCO_GL or else by the first that works."""
-    back_ends = [os.environ["MUJOCO_GL"]] if os.environ.get("MUJOCO_GL") else _BACK_ENDS
     complaints = []
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -33,7 +32,7 @@ def draw_clip(pair: Pair, force_limit: float) -> bytes:
         for way, take in (("unassisted", pair.unassisted), ("assisted", pair.assisted)):
             np.savez(folder / f"{way}.npz", **take._asdict())
         command = [sys.executable, "-m", "sim_training.report.render", scratch, str(force_limit)]
-        for back_end in back_ends:
+        for back_end in back_ends():
             environment = os.environ | {"MUJOCO_GL": back_end}
             try:
                 done = subprocess.run(
@@ -46,6 +45,5 @@ def draw_clip(pair: Pair, force_limit: float) -> bytes:
                 return (folder / "clip.webp").read_bytes()
             complaints.append(f"{back_end}: {done.stdout.strip() or 'it crashed'}")
     raise NoClipError(
-        f"There is no clip, since OpenGL did not draw it ({'; '.join(complaints)}): install "
-        "libegl1 and libgl1-mesa-dri, or libosmesa6, and leave MUJOCO_GL unset."
+        f"There is no clip, since OpenGL did not draw it ({'; '.join(complaints)}): {CURE}"
     )
