@@ -1,4 +1,8 @@
-"""Devices, behind one protocol. Each is a module here that has `connect(node)`."""
+"""Devices, behind one protocol.
+
+`sim` and `topic` are modules here that have `connect(node)`. Every other device is a preset of
+`config/devices` over a module of `drivers`, and `controls` turns its reports into readings.
+"""
 
 from typing import NamedTuple, Protocol
 
@@ -14,11 +18,22 @@ class Reading(NamedTuple):
     engaged: bool  # the deadman
 
 
+class ArmView(NamedTuple):
+    """What a device needs to know of the robot, as a batch of one."""
+
+    tool: Pose
+    gripper: float
+    residual: Array  # (1, 6): the copilot's correction, as far as the bridge applies it
+    following: bool  # whether commands move the arm, which they do not while it goes home
+    homing: bool = False  # whether a press of the deadman leads it home
+
+
 class Device(Protocol):
     """Something that an operator holds."""
 
-    trouble: str  # why it gives no reading, in words; empty when it is well
+    trouble: str  # what is wrong with it, in words; empty when it is well
     operator: str  # who holds it, if it knows
+    fine: bool  # whether its motion is scaled down
 
     def poll(self) -> Reading | None:
         """Return the present reading without waiting, or None if there is none to trust."""

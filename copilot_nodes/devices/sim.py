@@ -11,9 +11,10 @@ from std_srvs.srv import Trigger
 
 from copilot_core.command import POLICY_RATE, Command
 from copilot_core.errors import UserError
-from copilot_core.geometry import displace, displacement, to_rotvec
+from copilot_core.geometry import displace, displacement
 from copilot_core.pilot import Pilot, View
 from copilot_nodes.devices import Reading
+from copilot_nodes.devices.view import view_arm
 from copilot_nodes.inbox import as_pose, as_row
 from copilot_nodes.node import RigNode
 from copilot_nodes.recording import NOT_HEARD
@@ -32,6 +33,8 @@ Script = Iterator[Reading | None]
 
 class SimulatedDevice:
     """Performs episodes, one pilot of the family after another."""
+
+    fine = False
 
     def __init__(self, node: RigNode) -> None:
         if node.profile.driver != "sim":
@@ -119,10 +122,8 @@ class SimulatedDevice:
     def _view(self) -> View:
         tool, gripper, wrench, fixed, held = (self._node.sample(topic) for topic in _SEEN)
         assert tool and gripper and wrench and fixed and held
-        residual, applied = np.zeros((1, 6)), self._node.sample("copilot/residual")
-        if applied and applied.age < self._node.profile.timeouts.copilot:
-            shift = as_pose(applied)
-            residual = np.hstack([shift.position, to_rotvec(shift.orientation)])
+        arm = view_arm(self._node.sample, self._node.status_of("robot/status"), self._node.profile)
+        residual = arm.residual if arm else np.zeros((1, 6))
         seen = (as_pose(tool), as_row(gripper), as_row(wrench), as_pose(fixed), as_pose(held))
         return View(*seen, residual, self._node.profile.lead)
 

@@ -11,7 +11,7 @@ from copilot_nodes.node import RigNode
 class TopicDevice:
     """Poses along the base's axes, from any origin, at 20 Hz or more."""
 
-    operator = ""
+    operator, fine = "", False
 
     def __init__(self, node: RigNode) -> None:
         self._node, self._clutch = node, Clutch()

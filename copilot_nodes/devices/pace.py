@@ -1,0 +1,33 @@
+"""When to send a command: on each report, and steadily when there is none."""
+
+from copilot_nodes.inbox import Clock
+
+_FASTEST = 250.0  # Hz. A pad or a tracker can report at 1 kHz, which would swamp the other nodes.
+_BURST = 2.0  # reports that may follow each other at once, as the two halves of a SpaceMouse's do
+
+
+class Pace:
+    """Waiting for a 100 Hz timer would delay a report by up to 10 ms."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock, self._credit, self._credited_at = clock, _BURST, clock()
+        self._asked = self._covered = False
+
+    def news(self) -> bool:
+        """Note a report, and return whether to ask for a command now."""
+        now = self._clock()
+        self._credit = min(self._credit + (now - self._credited_at) * _FASTEST, _BURST)
+        self._credited_at, self._covered = now, False
+        if self._asked or self._credit < 1:
+            return False
+        self._credit, self._asked = self._credit - 1, True
+        return True
+
+    def answered(self) -> None:
+        """Note that the command that was asked for is being sent."""
+        self._asked, self._covered = False, True
+
+    def beat(self) -> bool:
+        """Return whether the timer must send a command, since none has covered its period."""
+        covered, self._covered = self._covered, False
+        return not covered
