@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
 
-from copilot_cli.options import add_bags, add_json
+from copilot_cli.options import add_bags, add_json, chosen_filters
 from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
 from copilot_nodes.session import BAD_INPUT
@@ -22,16 +22,17 @@ def execute(arguments: Namespace) -> int:
     """Describe every readable bag, and name each that is not."""
     from tqdm import tqdm
 
-    from copilot_data.bag import UNFINISHED, Bag, find_bags
+    from copilot_data.bag import UNFINISHED
+    from copilot_data.selection import select
     from copilot_data.streams import read_contents
     from copilot_data.summary import summarise
     from copilot_data.topic_map import load_map
 
-    topic_map, episodes, errors = load_map(arguments.map), [], []
-    paths = find_bags(arguments.bags)
-    for path in tqdm(paths, "reading", unit="bag", leave=False, disable=None, delay=1):
+    topic_map, episodes, errors = load_map(arguments.map), [], list[str]()
+    bags = select(arguments.bags, chosen_filters(arguments), errors).bags
+    for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
         try:
-            episodes.append(summarise(read_contents(Bag(path)), topic_map))
+            episodes.append(summarise(read_contents(bag), topic_map))
         except UserError as error:
             errors.append(str(error))
     if topic_map:  # Whoever gives a map expects it to fit.

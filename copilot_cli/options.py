@@ -1,35 +1,142 @@
 """Flags that several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from copilot_cli.printing import say
+
 if TYPE_CHECKING:
+    from argparse import _ArgumentGroup
+
     from copilot_data.bag import Bag
     from copilot_data.episode import Episode
+    from copilot_data.selection import Filters
+
+_LATEST = 1e8  # s into a bag. More is a stamp, not a time from its start.
 
 
-def add_bags(parser: ArgumentParser, also: str = "") -> None:
-    """Add the BAGS argument and `--map`."""
+def add_bags(parser: ArgumentParser, also: str = "", outcome: str | None = None) -> None:
+    """Add the BAGS argument, `--map` and the filters.
+
+    A command may have a `--task` or an `--operator` of its own, added before these or after. The
+    filter then keeps only its longer name.
+
+    Args:
+        parser: The command's.
+        also: What else BAGS may be.
+        outcome: The outcomes that are taken unless `--outcome` is given.
+    """
     text = f"a bag, a bare storage file, or a folder of bags{also}"
     parser.add_argument("bags", type=Path, metavar="BAGS", help=text)
     parser.add_argument("--map", type=Path, help="a YAML file that names the bags' topics")
+    group = parser.add_argument_group("filters", "Commas part several values; case is ignored.")
+
+    def add_names(*flags: str, text: str, dest: str) -> None:
+        group.add_argument(
+            *flags, type=names, action="extend", dest=dest, metavar="NAMES", help=text
+        )
+
+    for key in ("task", "operator"):
+        about = {"text": f"only episodes of one of these {key}s", "dest": f"only_{key}"}
+        try:
+            add_names(f"--{key}", f"--only-{key}", **about)
+        except ArgumentError:
+            add_names(f"--only-{key}", **about)
+    parser._optionals.conflict_handler = "resolve"  # argparse has no public way to this group.
+    text = f"success, failure, interrupted, unlabelled or any (default: {outcome or 'any'})"
+    add_names("--outcome", text=text, dest="outcome")
+    parser.set_defaults(usual_outcome=outcome)
+    add_names("--tag", text="only episodes with all of these tags", dest="tag")
+    add_names("--without-tag", text="only episodes with none of these tags", dest="without_tag")
+    for key, opposite, text in (
+        ("assisted", "--unassisted", "that a copilot corrected"),
+        ("generated", "--not-generated", "that `augment` made"),
+    ):
+        either = group.add_mutually_exclusive_group()
+        for flag, wanted in ((f"--{key}", True), (opposite, False)):
+            says = f"only episodes {text}" if wanted else "only the others"
+            either.add_argument(flag, action="store_const", const=wanted, dest=key, help=says)
+    group.add_argument("--with-excluded", action="store_true", help="also those that are excluded")
 
 
-def chosen_bags(arguments: Namespace) -> "list[Bag]":
-    """Return the bags that the flags of `add_bags` select."""
-    from copilot_data.bag import Bag, find_bags
+def names(text: str) -> list[str]:
+    """Parse a list with commas in it."""
+    if not (found := [name.strip() for name in text.split(",") if name.strip()]):
+        raise ArgumentTypeError("give a name, or several with commas between them")
+    return found
 
-    return [Bag(path) for path in find_bags(arguments.bags)]
+
+def chosen_filters(arguments: Namespace) -> "Filters":
+    """Return the filters that the flags of `add_bags` set."""
+    from copilot_data.selection import Filters
+
+    given = vars(arguments)
+    usual = names(given["usual_outcome"]) if given.get("usual_outcome") else ()
+    return Filters(
+        tasks=given.get("only_task") or (),
+        operators=given.get("only_operator") or (),
+        outcomes=given.get("outcome") or usual,
+        tags=given.get("tag") or (),
+        without_tags=given.get("without_tag") or (),
+        assisted=given.get("assisted"),
+        generated=given.get("generated"),
+        with_excluded=given.get("with_excluded", False),
+    )
 
 
-def chosen_episodes(arguments: Namespace) -> "list[Episode]":
+def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
+    """Return the bags that the flags of `add_bags` select, and refuse if there are none.
+
+    Args:
+        arguments: The parsed flags.
+        task: The name of the task that the command itself was given. Unless `--only-task` says
+            otherwise, bags of other tasks are left out, and those that name none are kept.
+    """
+    from dataclasses import replace
+
+    from copilot_data.selection import select
+
+    selection = select(arguments.bags, replace(chosen_filters(arguments), for_task=task))
+    if selection.left_out:
+        say(f"note: {selection.sentence()}")
+    return selection.bags
+
+
+def chosen_episodes(arguments: Namespace, task: str | None = None) -> "list[Episode]":
     """Return those bags as episodes."""
-    from copilot_data.episode import load_episodes
+    from copilot_data.episode import read_episodes
     from copilot_data.topic_map import load_map
 
-    return load_episodes(arguments.bags, load_map(arguments.map))
+    topic_map = load_map(arguments.map)
+    return read_episodes(chosen_bags(arguments, task), topic_map)
+
+
+def add_labels(parser: "ArgumentParser | _ArgumentGroup") -> None:
+    """Add `--set`."""
+    text = "give a label, such as outcome=success, task=peg or operator=ada; may be repeated"
+    parser.add_argument(
+        "--set", type=_pair, action="append", default=[], metavar="KEY=VALUE", help=text
+    )
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"give KEY=VALUE, such as outcome=success, not {text}")
+    return key.strip(), value.strip()
+
+
+def interval(text: str) -> tuple[float, float | None]:
+    """Parse FROM:TO in seconds. Without FROM it is 0, and without TO it is None."""
+    try:
+        first, last = (float(end) if end.strip() else None for end in text.split(":"))
+    except ValueError:
+        raise ArgumentTypeError(f"give seconds as FROM:TO, such as 1.5:12, not {text}") from None
+    if not 0 <= (first or 0) < (_LATEST if last is None else last) <= _LATEST:
+        raise ArgumentTypeError(f"give seconds from the bag's start, the earlier first, not {text}")
+    return first or 0.0, last
 
 
 def add_json(parser: ArgumentParser) -> None:

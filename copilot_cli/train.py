@@ -6,7 +6,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from copilot_cli.options import add_bags, add_json, add_seed, chosen_episodes, count, positive
+from copilot_cli.options import (
+    add_bags,
+    add_json,
+    add_seed,
+    chosen_episodes,
+    chosen_filters,
+    count,
+    positive,
+)
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 
@@ -17,7 +25,9 @@ def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
     add_bags(parser, also="; or a surrogate made by `fit`")
     parser.add_argument(
-        "--task", default="peg", help="a shipped task or a YAML file (default: peg)"
+        "--task",
+        default="peg",
+        help="a shipped task or a YAML file (default: peg); bags of other tasks are left out",
     )
     parser.add_argument("--robot", default="sim", help="whose gains to train for (default: sim)")
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the copilot")
@@ -45,6 +55,7 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.outputs import require_unused
     from copilot_core.robot import load_robot
     from copilot_core.task import load_task
+    from copilot_data.selection import Filters
     from sim_training.rig import Setup
     from surrogate.fit import fit
     from surrogate.model import is_surrogate, load_surrogate
@@ -52,9 +63,11 @@ def execute(arguments: Namespace) -> None:
     setup = Setup(load_task(arguments.task), load_robot(arguments.robot))
     require_unused(arguments.out)
     if is_surrogate(arguments.bags):
+        if chosen_filters(arguments) != Filters():
+            raise UserError(f"{arguments.bags} is a surrogate: give the filters to `fit` instead.")
         surrogate = load_surrogate(arguments.bags)
     else:
-        surrogate = fit(chosen_episodes(arguments), measure=False)
+        surrogate = fit(chosen_episodes(arguments, setup.task.name), measure=False)
 
     from sim_training.learning.train import Options, train
 

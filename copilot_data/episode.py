@@ -10,8 +10,9 @@ from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
-from copilot_data.bag import Bag, find_bags
+from copilot_data.bag import Bag
 from copilot_data.resample import resample
+from copilot_data.selection import Filters, select
 from copilot_data.streams import Contents, Stream, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles
 
@@ -31,6 +32,7 @@ class Episode:
     fixed: Pose | None
     held: Pose | None
     assumed: tuple[str, ...]
+    start: int = 0  # ns: the stamp of the first row
 
     def __len__(self) -> int:
         return len(self.command.position)
@@ -41,11 +43,11 @@ class Episode:
         return {"success": True, "failure": False}.get(self.bag.labels.get("outcome", ""))
 
 
-def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
-    """Resample a bag, from the first press of the deadman to its last release if it has one."""
-    path = contents.bag.path
-    roles, assumed = assign_roles(contents, topic_map)
-    start, end = roles["operator/pose"].stamps[[0, -1]]
+def _extent(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
+    path, command = contents.bag.path, roles["operator/pose"]
+    start, end = map(int, command.stamps[[0, -1]])
+    if (window := contents.bag.window) and command.received is not None:
+        start = min(start + max(window[0] - int(command.received[0]), 0), end)
     if end - start > _LONGEST * 1e9:
         raise UserError(f"{path}: the pose stamps jump by hours. Move this bag out of the folder.")
     if np.abs(roles["operator/pose"].values[:, :3]).max() > _FARTHEST:
@@ -56,6 +58,28 @@ def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
                 f"{path}: {role} and operator/pose share no moment in time. Stamp them by one "
                 f"clock, or leave {role} out of --map."
             )
+    return start, end
+
+
+def span(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
+    """Return the episode's first and last stamp, in ns.
+
+    It lies within the trim, and runs from the first press of the deadman to its last release.
+    """
+    start, end = _extent(contents, roles)
+    if (engaged := roles.get("operator/engaged")) is None:
+        return start, end
+    moments = np.unique(np.clip([start, *engaged.stamps, end], start, end))
+    pressed = np.flatnonzero(resample(engaged, moments))
+    if len(pressed) == 0:
+        return start, start
+    return int(moments[pressed[0]]), int(moments[min(pressed[-1] + 1, len(moments) - 1)])
+
+
+def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
+    """Resample a bag, from the first press of the deadman to its last release if it has one."""
+    roles, assumed = assign_roles(contents, topic_map)
+    start, end = _extent(contents, roles)
     steps = int((end - start) * POLICY_RATE // 10**9) + 1
     times = start + np.arange(steps) * 10**9 // POLICY_RATE
     if "operator/engaged" in roles:
@@ -78,6 +102,7 @@ def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
         fixed=pose("scene/fixed_pose") if "scene/fixed_pose" in roles else None,
         held=pose("scene/held_pose") if "scene/held_pose" in roles else None,
         assumed=tuple(assumed),
+        start=int(times[0]),
     )
 
 
@@ -92,7 +117,12 @@ def _gripper(stream: Stream, times: Array, commanded: bool, assumed: list[str]) 
     return np.clip(opening, 0, 1)
 
 
+def read_episodes(bags: list[Bag], topic_map: TopicMap) -> list[Episode]:
+    """Return an episode for each bag."""
+    bar = tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1)
+    return [to_episode(read_contents(bag), topic_map) for bag in bar]
+
+
 def load_episodes(path: Path, topic_map: TopicMap | None = None) -> list[Episode]:
-    """Return an episode for each bag at `path`."""
-    bags = tqdm(find_bags(path), "reading", unit="bag", leave=False, disable=None, delay=1)
-    return [to_episode(read_contents(Bag(bag)), topic_map or {}) for bag in bags]
+    """Return an episode for each bag at `path` that is not excluded."""
+    return read_episodes(select(path, Filters()).bags, {} if topic_map is None else topic_map)

@@ -1,91 +1,91 @@
-"""Raw messages out of one rosbag2 storage file, which is never written to."""
+"""Raw messages out of one storage file, which is never written to."""
 
 import shutil
 import sqlite3
 import struct
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import zstandard
-from mcap import records
 from mcap.exceptions import McapError
-from mcap.stream_reader import StreamReader
 
 from copilot_core.errors import UserError
+from copilot_data.mcap_file import LABELS_RECORD, read_mcap, read_summary
+from copilot_data.messages import Definition, Found, RawMessage
+from copilot_data.ros1 import read_ros1
 
-SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
-LABELS_RECORD = "teleop_copilot"
+__all__ = ["LABELS_RECORD", "SUFFIXES", "RawMessage", "peek", "read_storage"]
+
+SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag")
 
 _DAMAGE = (McapError, struct.error, sqlite3.DatabaseError, zstandard.ZstdError)
-# What the MCAP reader raises on nonsense inside a record; lz4 raises RuntimeError.
-_GARBLED = (ValueError, KeyError, RuntimeError, OverflowError)
+# What the readers raise on nonsense inside a record; lz4 raises RuntimeError.
+_GARBLED = (ValueError, KeyError, RuntimeError, OverflowError, MemoryError)
 
 
-class RawMessage(NamedTuple):
-    """One message as it was stored."""
-
-    topic: str
-    type: str
-    received: int  # ns
-    data: bytes  # CDR
-
-
-def read_storage(path: Path, labels: dict[str, str]) -> Iterator[RawMessage]:
-    """Yield every message of an MCAP or sqlite3 file, plain or compressed with zstd.
+def read_storage(
+    path: Path, labels: dict[str, str], definitions: dict[str, Definition] | None = None
+) -> Iterator[RawMessage]:
+    """Yield every message of an MCAP or sqlite3 file, plain or in zstd, or of a ROS 1 bag.
 
     Args:
         path: The file.
         labels: Receives the episode's labels, if the file carries them.
+        definitions: Receives those of the message types, if the file carries them.
     """
     count = 0
     try:
-        for message in _read(path, labels):
+        for message in _read(path, Found(labels, {} if definitions is None else definitions)):
             count += 1
             yield message
     except OSError as error:
-        raise UserError(f"cannot read {path} ({error.strerror}): restore that file.") from error
+        reason = error.strerror or "it is missing or damaged"
+        raise UserError(f"cannot read {path} ({reason}): restore that file.") from error
     except _DAMAGE + _GARBLED as error:
         raise UserError(
             f"{path} is cut off or damaged after {count} messages: copy it again from its "
-            "source, or move the bag out of the folder."
+            "source, save what it holds with `teleop-copilot recover`, or leave it out with "
+            "`teleop-copilot label --exclude`."
         ) from error
 
 
-def _read(path: Path, labels: dict[str, str]) -> Iterator[RawMessage]:
-    if path.suffix == ".zstd":
-        with tempfile.TemporaryDirectory() as folder:
-            plain = Path(folder, path.stem)
-            with zstandard.open(path, "rb") as source, plain.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
-            yield from _read(plain, labels)
-    elif path.suffix == ".mcap":
-        yield from _read_mcap(path, labels)
-    else:
-        yield from _read_sqlite(path)
+def peek(path: Path, labels: dict[str, str]) -> int:
+    """Fill in a file's labels, and return the ns of its first message, as far as it can be read."""
+    with suppress(OSError, *_DAMAGE, *_GARBLED):
+        if path.suffix == ".mcap" and (start := read_summary(path, labels)) is not None:
+            return start
+    first = None
+    with suppress(UserError):
+        for message in read_storage(path, labels):
+            first = message.received if first is None else min(first, message.received)
+    return first or 0
 
 
-def _read_mcap(path: Path, labels: dict[str, str]) -> Iterator[RawMessage]:
-    schemas: dict[int, str] = {}
-    channels: dict[int, tuple[str, str]] = {}
-    with path.open("rb") as file:
-        for record in StreamReader(file, validate_crcs=True).records:
-            if isinstance(record, records.Message):
-                yield RawMessage(*channels[record.channel_id], record.log_time, record.data)
-            elif isinstance(record, records.Schema):
-                schemas[record.id] = record.name
-            elif isinstance(record, records.Channel):
-                channels[record.id] = (record.topic, schemas.get(record.schema_id, "unknown"))
-            elif isinstance(record, records.Metadata) and record.name == LABELS_RECORD:
-                labels.update(record.metadata)
+def _read(path: Path, found: Found) -> Iterator[RawMessage]:
+    readers = {".zstd": _read_zstd, ".mcap": read_mcap, ".bag": read_ros1}
+    return readers.get(path.suffix, _read_sqlite)(path, found)
 
 
-def _read_sqlite(path: Path) -> Iterator[RawMessage]:
+def _read_zstd(path: Path, found: Found) -> Iterator[RawMessage]:
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, path.stem)
+        with zstandard.open(path, "rb") as source, plain.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        yield from _read(plain, found)
+
+
+def _read_sqlite(path: Path, found: Found) -> Iterator[RawMessage]:
     # Without `immutable`, SQLite writes journal files beside the recording.
     uri = f"{path.resolve(strict=True).as_uri()}?immutable=1"
     with closing(sqlite3.connect(uri, uri=True)) as database:
+        with suppress(sqlite3.OperationalError):  # Bags before Iron have no such table.
+            query = (
+                "SELECT topic_type, encoding, encoded_message_definition FROM message_definitions"
+            )
+            for kind, encoding, text in database.execute(query):
+                found.definitions[kind] = Definition(encoding, text)
         query = """SELECT name, type, timestamp, data FROM messages
                    JOIN topics ON topics.id = topic_id ORDER BY messages.id"""
         yield from map(RawMessage._make, database.execute(query))

@@ -4,18 +4,16 @@ import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.storage import RawMessage
+from copilot_data.messages import RawMessage
+from copilot_data.messages import typestore as typestore
 
 Kind = Literal["pose", "wrench", "number"]
 
@@ -62,6 +60,7 @@ class Stream:
     stamps: Array  # (m,) ns: the header's, or the time of receipt where that is absent or zero
     values: Array  # (m, 7) position and quaternion, (m, 6) wrench, or (m, 1)
     invalid: int  # messages left out for a NaN or a zero quaternion
+    received: Array | None = None  # (m,) ns
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,6 @@ class Contents:
     counts: Counter[str]
     seconds: float
     streams: dict[str, Stream]  # of the topics whose types hold motion
-
-
-@cache
-def typestore() -> Typestore:
-    """Return the standard message types. Those used here are the same in every ROS 2 release."""
-    return get_typestore(Stores.ROS2_JAZZY)
 
 
 def decode(bag: Bag, raw: RawMessage) -> Any:
@@ -98,6 +91,7 @@ def read_contents(bag: Bag) -> Contents:
     counts: Counter[str] = Counter()
     stamps: defaultdict[str, list[int]] = defaultdict(list)
     values: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
+    received: defaultdict[str, list[int]] = defaultdict(list)
     first, last = np.inf, -np.inf
     for raw in bag.messages():
         types[raw.topic] = raw.type
@@ -108,15 +102,20 @@ def read_contents(bag: Bag) -> Contents:
             header = getattr(message, "header", None)
             stamp = header.stamp.sec * 10**9 + header.stamp.nanosec if header else 0
             stamps[raw.topic].append(stamp or raw.received)
+            received[raw.topic].append(raw.received)
             values[raw.topic].append(_READERS[raw.type][1](message))
-    streams = {t: _stream(_READERS[types[t]][0], stamps[t], values[t]) for t in stamps}
+    streams = {t: _stream(_READERS[types[t]][0], stamps[t], values[t], received[t]) for t in stamps}
     return Contents(bag, types, counts, (last - first) / 1e9 if counts else 0.0, streams)
 
 
-def _stream(kind: Kind, stamps: list[int], rows: list[tuple[float, ...]]) -> Stream:
+def _stream(
+    kind: Kind, stamps: list[int], rows: list[tuple[float, ...]], received: list[int]
+) -> Stream:
     values = np.array(rows, dtype=float)
     valid = np.isfinite(values).all(axis=1)
     if kind == "pose":
         valid &= np.linalg.norm(values[:, 3:], axis=1) > 0.5
     ordered, index = np.unique(np.array(stamps)[valid], return_index=True)
-    return Stream(kind, ordered, values[valid][index], int((~valid).sum()))
+    return Stream(
+        kind, ordered, values[valid][index], int((~valid).sum()), np.array(received)[valid][index]
+    )

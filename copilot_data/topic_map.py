@@ -1,5 +1,6 @@
 """Which of a bag's topics plays which of our roles."""
 
+import re
 from pathlib import Path
 
 from copilot_core.config import read_mapping
@@ -17,6 +18,17 @@ ROLES: dict[str, Kind] = {
     "scene/held_pose": "pose",
 }
 
+OTHERS = (
+    "robot/command",
+    "robot/joint_states",
+    "target/pose",
+    "target/gripper",
+    "copilot/residual",
+)
+"""Our topics that a map may name, though an episode does without them."""
+
+_CAMERA = re.compile(r"(camera/\w+/(color|depth|camera_info|pose))(/compressed|/image_raw)*")
+
 TopicMap = dict[str, str]
 """Our topic: the bag's topic."""
 
@@ -31,7 +43,9 @@ def load_map(path: Path | None) -> TopicMap:
     topic_map = {}
     for key, topic in entries.items():
         role = str(key).strip().strip("/").lower()
-        if role not in ROLES:
+        if camera := _CAMERA.fullmatch(role):
+            role = camera[1]
+        elif role not in (*ROLES, *OTHERS):
             swapped = str(topic).strip("/") in ROLES
             cure = "Our topic goes on the left." if swapped else suggest(role, ROLES)
             raise UserError(f"{path} has the unknown key {key}. {cure}")

@@ -1,0 +1,108 @@
+"""Which bags a command takes: the same filters for all of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from copilot_core.errors import UserError, suggest
+from copilot_data.bag import Bag, find_bags
+
+OUTCOMES = ("success", "failure", "interrupted")
+UNLABELLED, ANY = "unlabelled", "any"
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What a bag must be. Empty or None takes any."""
+
+    tasks: Sequence[str] = ()
+    operators: Sequence[str] = ()
+    outcomes: Sequence[str] = ()
+    tags: Sequence[str] = ()  # all of them
+    without_tags: Sequence[str] = ()
+    assisted: bool | None = None
+    generated: bool | None = None
+    with_excluded: bool = False
+    for_task: str | None = None  # as `tasks`, but it also takes bags that name no task
+
+    def __post_init__(self) -> None:
+        known = (*OUTCOMES, "discarded", UNLABELLED, ANY)
+        for outcome in self.outcomes:
+            if outcome.casefold() not in known:
+                raise UserError(f"there is no outcome {outcome}. {suggest(outcome, known)}")
+
+    def objection(self, bag: Bag) -> tuple[str, str] | None:
+        """Return why the bag is left out, and the flag that does it; None if it is taken."""
+        if bag.later.excluded and not self.with_excluded:
+            return "excluded", "give --with-excluded"
+        own = [self.for_task, UNLABELLED] if self.for_task else []
+        for key, wanted, cure in (
+            ("task", self.tasks or own, "change --task"),
+            ("operator", self.operators, "change --operator"),
+            ("outcome", self.outcomes, "give --outcome any, or set outcomes with `label`"),
+        ):
+            value, choices = bag.labels.get(key, "").strip(), _folded(wanted)
+            if choices and not choices & {value.casefold() or UNLABELLED, ANY}:
+                return f"with the {key} {value}" if value else f"with no {key}", cure
+        for key, asked, found in (
+            ("assisted", self.assisted, bag.assisted),
+            ("generated", self.generated, bag.generated),
+        ):
+            if asked is not None and asked != found:
+                return key if found else f"not {key}", "drop that filter"
+        tags = _folded(list(bag.later.tags))
+        if lacking := _folded(self.tags) - tags:
+            return f"without the tag {min(lacking)}", "change --tag"
+        if unwanted := _folded(self.without_tags) & tags:
+            return f"with the tag {min(unwanted)}", "change --without-tag"
+        return None
+
+
+def _folded(names: Sequence[str]) -> set[str]:
+    return {name.casefold() for name in names}
+
+
+@dataclass
+class Selection:
+    """The bags that passed, and a count of the others by what they are."""
+
+    bags: list[Bag] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def sentence(self) -> str:
+        """Say what was left out."""
+        counts = ", ".join(f"{count} {why}" for why, count in self.left_out.most_common())
+        total = self.left_out.total()
+        return f"{total} of {total + len(self.bags)} bag(s) are left out: {counts}."
+
+
+def select(path: Path, filters: Filters, errors: list[str] | None = None) -> Selection:
+    """Return the bags at `path` that pass the filters, and refuse if none does.
+
+    Args:
+        path: A bag, or a folder of them.
+        filters: What they must be.
+        errors: If given, it receives a sentence for each bag that cannot be opened, and the rest
+            are returned.
+    """
+    selection, cures = Selection(), Counter[str]()
+    for found in find_bags(path):
+        try:
+            bag = Bag(found)
+        except (UserError, FileNotFoundError) as error:
+            if not found.exists():  # A recorder has just discarded it.
+                continue
+            if errors is None:
+                raise
+            errors.append(str(error))
+            continue
+        if objection := filters.objection(bag):
+            selection.left_out[objection[0]] += 1
+            cures[objection[1]] += 1
+        else:
+            selection.bags.append(bag)
+    if cures and not selection.bags and not errors:
+        cure = cures.most_common(1)[0][0]
+        raise UserError(f"in {path}, {selection.sentence()} To take some, {cure}.")
+    return selection
