@@ -1,6 +1,7 @@
 """Image messages as arrays. They may come from rclpy or from a bag: the fields are the same."""
 
 import io
+import struct
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,13 @@ _COLOR = {
     "mono8": (1, [0, 0, 0]),
     "8UC1": (1, [0, 0, 0]),
     "8UC3": (3, [2, 1, 0]),
+    "8UC4": (4, [2, 1, 0]),
 }
 _DEPTH = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+# Where the first luma, U and V lie among the four bytes of two pixels.
+_YUV = {"yuv422": (1, 0, 2), "uyvy": (1, 0, 2), "yuv422_yuy2": (0, 1, 3), "yuyv": (0, 1, 3)}
+_BAYER = ("bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8")
+_DEPTH_HEADER = struct.Struct("<iff")  # what image_transport's compressedDepth puts before its PNG
 
 
 def to_pixels(message: Any) -> Array:
@@ -29,7 +35,7 @@ def to_pixels(message: Any) -> Array:
     """
     try:
         return _inflate(message) if hasattr(message, "format") else _view(message)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SyntaxError, struct.error) as error:
         raise UserError("an image is damaged: check the camera's driver.") from error
 
 
@@ -39,6 +45,10 @@ def _view(message: Any) -> Array:
         kind = np.dtype(_DEPTH[message.encoding])
         stored = kind.newbyteorder(">" if message.is_bigendian else "<")
         return rows[:, : message.width * kind.itemsize].view(stored).astype(kind, copy=False)
+    if message.encoding in _YUV:
+        return _from_yuv(rows[:, : 2 * message.width], *_YUV[message.encoding])
+    if message.encoding in _BAYER:
+        return _from_bayer(rows[:, : message.width], message.encoding[6:10])
     if message.encoding not in _COLOR:
         raise UserError(f"images in {message.encoding} cannot be read: publish rgb8 or 16UC1.")
     channels, order = _COLOR[message.encoding]
@@ -46,8 +56,42 @@ def _view(message: Any) -> Array:
     return pixels if message.encoding == "rgb8" else pixels[..., order]
 
 
+def _from_yuv(rows: Array, luma: int, u: int, v: int) -> Array:
+    planes = [rows[:, luma::2], rows[:, u::4].repeat(2, axis=1), rows[:, v::4].repeat(2, axis=1)]
+    # Cameras send video levels, and Pillow takes the whole range.
+    levels = np.arange(256)
+    spread = [(levels - 16) * 255 / 219, *[(levels - 128) * 255 / 224 + 128] * 2]
+    table = np.concatenate(spread).round().clip(0, 255).astype(int).tolist()
+    image = Image.merge("YCbCr", [Image.fromarray(plane) for plane in planes])
+    return np.asarray(image.point(table).convert("RGB"))
+
+
+def _from_bayer(rows: Array, pattern: str) -> Array:
+    """Give every pixel the red and blue of its 2 x 2 cell, and the green of its own row there."""
+    pixels = np.empty((*rows.shape, 3), np.uint8)
+    for place, colour in enumerate(pattern):
+        y, x = divmod(place, 2)
+        wide = rows[y::2, x::2].repeat(2, axis=1)
+        for row in (y,) if colour == "g" else (0, 1):
+            pixels[row::2, :, "rgb".index(colour)] = wide
+    return pixels
+
+
 def _inflate(message: Any) -> Array:
-    with Image.open(io.BytesIO(bytes(message.data))) as image:
+    data = bytes(message.data)
+    if "compressedDepth" not in message.format:
+        return _open(data)
+    if "rvl" in message.format:
+        raise UserError("depth compressed as RVL cannot be read: name the raw depth topic.")
+    pixels = _open(data[_DEPTH_HEADER.size :])
+    if not message.format.startswith("32FC1"):
+        return pixels
+    _, scale, offset = _DEPTH_HEADER.unpack_from(data)  # of quantised inverse depth
+    return (scale / (np.where(pixels, pixels, np.nan) - offset)).astype(np.float32)
+
+
+def _open(data: bytes) -> Array:
+    with Image.open(io.BytesIO(data)) as image:
         if image.mode == "F":
             return np.asarray(image)
         if image.mode.startswith("I"):
