@@ -33,7 +33,7 @@ class TeleopInputNode(RigNode):
     def __init__(self) -> None:
         super().__init__("teleop_input")
         self._name = Session(device=self.setting("device", Session.device)).device
-        self._seat = parse_seat(self.setting("seat", Session.seat))
+        self.seat = parse_seat(self.setting("seat", Session.seat))
         self.watch("robot/pose", "robot/status")
         self._pace, self._engaged, self._shaking = Pace(time.monotonic), False, False
         self._status: tuple[bytes | None, dict[str, str]] = (None, {})
@@ -54,7 +54,7 @@ class TeleopInputNode(RigNode):
             self.offer("operator/joy")
             self.offer("operator/action", depth=10)
             self._device = self._controls = Controls(
-                preset, self.host, self.profile, self._seat, self.look, self._act
+                preset, self.host, self.profile, self.seat, self.look, self._act
             )
             self.every(0.1, self._shake)
         self.offer("operator/pose", "operator/gripper", "operator/engaged", "operator/status")
@@ -69,7 +69,7 @@ class TeleopInputNode(RigNode):
             "operator": device.operator,
             "device": self._name,
             "fine": str(device.fine).lower(),
-            "seat": f"{self._seat:g}",
+            "seat": f"{self.seat:g}",
         }
         return WARN if device.trouble else OK, text, values
 
@@ -145,7 +145,7 @@ class TeleopInputNode(RigNode):
 
     def _push_back(self) -> None:
         if self._name != "sim" and self.wanted("operator/feedback"):
-            values = felt(self._force(), self._feedback, self._seat)[0].tolist()
+            values = felt(self._force(), self._feedback, self.seat)[0].tolist()
             fill(self._wrench, values, self.now(), "operator")
             self.send_message("operator/feedback", self._wrench)
 

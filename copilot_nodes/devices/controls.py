@@ -45,6 +45,7 @@ class Controls:
         act: Callable[[str], object],
     ) -> None:
         """`seat` is in degrees; `look` gives the robot's state; `act` takes words of ACTIONS."""
+        preset.driver_settings().require_ready()
         self._look, self._act = look, act
         keys = CONSOLE.buttons | ({"deadman": (Input(button=0),)} if preset.console_deadman else {})
         is_console = preset.settings.get("topic") == CONSOLE.settings["topic"]

@@ -3,7 +3,7 @@
 from copilot_core.command import CLOSED_BELOW
 from copilot_nodes.devices import ArmView
 
-_OPEN_ABOVE = 0.9  # Fingers that are any narrower may be holding something.
+OPEN_ABOVE = 0.9  # Fingers that are any narrower may be holding something.
 
 
 class Gripper:
@@ -19,7 +19,7 @@ class Gripper:
 
         After each pause, a lever counts only once it has agreed with the gripper.
         """
-        is_open = arm.gripper > _OPEN_ABOVE
+        is_open = arm.gripper > OPEN_ABOVE
         if self._was_open is None or (is_open != self._was_open and not arm.following):
             self._command = float(is_open)  # Something else has moved it, such as a reset.
         self._was_open = is_open

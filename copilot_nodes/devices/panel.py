@@ -55,7 +55,9 @@ class Panel:
         return raw * one.scale
 
     def _lack(self, report: Report) -> str:
-        if all(_raw(report, one) is not None for one in self._needed):
+        # spacenav_node lists no buttons until one has been pressed.
+        needed = [one for one in self._needed if one.button is None or report.buttons]
+        if all(_raw(report, one) is not None for one in needed):
             return ""
         return (
             f"the device has {len(report.axes)} axes and {len(report.buttons)} buttons, fewer than "

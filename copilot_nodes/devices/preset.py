@@ -152,7 +152,7 @@ def check_device(session: Session) -> None:
     """Refuse a seat or a preset that teleop_input would refuse."""
     parse_seat(session.seat)
     if session.device not in DEVICES:
-        load_device(session.device)
+        load_device(session.device).driver_settings().require_ready()
 
 
 def _keys(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:

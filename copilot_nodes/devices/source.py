@@ -42,6 +42,9 @@ class DriverSettings(Config):
 
     tracked: ClassVar[bool] = False  # whether its reports have a pose
 
+    def require_ready(self) -> None:
+        """Refuse to drive an arm with settings that lack something, such as a calibration."""
+
 
 class Source:
     """A driver calls `put` and `lose`, from any thread. The controls call `read`."""

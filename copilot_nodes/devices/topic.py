@@ -1,26 +1,44 @@
 """A device that is another program, publishing `input/pose`, `input/gripper`, `input/engaged`."""
 
 import time
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from copilot_core.command import CLOSED_BELOW
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.clutch import Clutch
-from copilot_nodes.inbox import Inbox, Sample, as_pose, as_row
-from copilot_nodes.node import RigNode
+from copilot_nodes.devices.controls import CONSOLE
+from copilot_nodes.devices.gripper import OPEN_ABOVE
+from copilot_nodes.devices.panel import Panel
+from copilot_nodes.devices.seat import to_base
+from copilot_nodes.inbox import Inbox, Sample, as_pose
+
+if TYPE_CHECKING:
+    from copilot_nodes.teleop_input import TeleopInputNode
+
+_FINE = 0.2
 
 
 class TopicDevice:
-    """Poses along the base's axes, from any origin, at 20 Hz or more."""
+    """Poses along the operator's axes, by default the base's, from any origin, at 20 Hz or more."""
 
     operator, fine = "", False
 
-    def __init__(self, node: RigNode) -> None:
+    def __init__(self, node: "TeleopInputNode") -> None:
         self._node, self._clutch = node, Clutch()
         self._pose, self._gripper, self._engaged = (
             Inbox(f"input/{name}", node.profile.timeouts.operator, time.monotonic)
             for name in ("pose", "gripper", "engaged")
         )
         self._lost, self.trouble = False, self._pose.trouble
-        node.listen_for_samples("input/pose", lambda s: self._pose.offer(_unstamped_as_new(s)))
+        self._keys, self._turn = (
+            Panel(CONSOLE.connect(node.host), CONSOLE.buttons),
+            to_base(node.seat),
+        )
+        self._sent: float | None = None  # the program's last word on the gripper
+        self._grip: float | None = None
+        node.listen_for_samples("input/pose", self._take_pose)
         node.listen_for_samples(
             "input/gripper", lambda s: self._gripper.offer(_unstamped_as_new(s))
         )
@@ -28,6 +46,7 @@ class TopicDevice:
 
     def poll(self) -> Reading | None:
         """Return the clutched pose."""
+        self._read_keys()
         measured = self._node.sample("robot/pose")
         quiet = [inbox.trouble for inbox in (self._pose, self._engaged) if not inbox.fresh]
         if quiet or measured is None:
@@ -40,9 +59,23 @@ class TopicDevice:
             self.trouble = "the input was lost: release the deadman and press it again"
             return None
         self._lost, self.trouble = False, ""
-        pose = self._clutch.command(as_pose(self._pose.latest), as_pose(measured), engaged)
-        gripper = as_row(self._gripper.latest) if self._gripper.latest.values else None
-        return Reading(pose, gripper, engaged)
+        gain = self._turn * (_FINE if self.fine else 1.0)
+        pose = self._clutch.command(as_pose(self._pose.latest), as_pose(measured), engaged, gain)
+        return Reading(pose, None if self._grip is None else np.array([[self._grip]]), engaged)
+
+    def _take_pose(self, sample: Sample) -> None:
+        if self._pose.offer(_unstamped_as_new(sample)):
+            self._node.host.wake()
+
+    def _read_keys(self) -> None:
+        """The console's key works the gripper until the program asks for something new."""
+        self._keys.update()
+        self.fine = "fine" in self._keys.held
+        if (values := self._gripper.latest.values) and values[0] != self._sent:
+            self._grip = self._sent = float(values[0])
+        if "gripper" in self._keys.pressed and (fingers := self._node.sample("robot/gripper")):
+            grip = float(fingers.values[0] > OPEN_ABOVE) if self._grip is None else self._grip
+            self._grip = float(grip < CLOSED_BELOW)
 
 
 def _unstamped_as_new(sample: Sample) -> Sample:
@@ -50,6 +83,6 @@ def _unstamped_as_new(sample: Sample) -> Sample:
     return sample if sample.stamp else sample._replace(age=0.0)
 
 
-def connect(node: RigNode) -> TopicDevice:
+def connect(node: "TeleopInputNode") -> TopicDevice:
     """Return the device."""
     return TopicDevice(node)
