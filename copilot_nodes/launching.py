@@ -9,7 +9,7 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from copilot_core.errors import UserError
-from copilot_nodes.session import COPILOT_DIED, Session, ends_session, misspelt
+from copilot_nodes.session import COPILOT_DIED, Session, ends_session, exit_status, misspelt
 
 _LOG = get_logger("teleop_copilot")
 _ASSISTED_ONLY = ("copilot", "gain")
@@ -57,7 +57,9 @@ def _on_exit(name: str) -> Any:
         if not ends_session(name, event.returncode):
             _LOG.warning(COPILOT_DIED)
             return None
-        if event.returncode:  # An exception is the only way to make `ros2 launch` itself fail.
+        if exit_status(
+            event.returncode
+        ):  # An exception is the only way to make `ros2 launch` itself fail.
             raise UserError(f"{name} failed, so the session ends: see its message above.")
         return Shutdown(reason=f"{name} ended")
 

@@ -1,10 +1,12 @@
-"""What the four nodes share: topics by name, diagnostics, and a clean start and stop."""
+"""What the nodes share: topics by name, diagnostics, and a clean start and stop."""
 
+import faulthandler
 import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
 
@@ -24,7 +26,7 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
-from copilot_nodes.dds import configure_dds
+from copilot_nodes.dds import configure_dds, enlarge_buffers
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import fill, message_class, status, status_values, to_sample
 from copilot_nodes.session import (
@@ -40,6 +42,10 @@ Health = tuple[bytes, str, dict[str, str]]
 
 T = TypeVar("T")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_FROZEN = (
+    60  # s without a turn of the executor, after which a node says where it is stuck, and dies
+)
+_FAREWELL = 5  # s that DDS gets to shut down, once the node's own work is done
 
 
 class RigNode(Node):
@@ -47,6 +53,7 @@ class RigNode(Node):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        enlarge_buffers()
         self.task = load_task(self.setting("task", Session.task))
         self.profile = load_robot(self.setting("robot", Session.robot))
         self.finished = False
@@ -56,6 +63,7 @@ class RigNode(Node):
         self._parent, self._said = int(os.environ.get(PARENT_VARIABLE) or os.getppid()), ""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(0.5, self._report)
+        self.every(5.0, _restart_freeze_timer)
 
     def health(self) -> Health:
         """Return how the node is, for `/diagnostics`."""
@@ -179,31 +187,39 @@ def make_executor() -> Any:
     return EventsExecutor()
 
 
+def _restart_freeze_timer() -> None:
+    """A thread outside Python keeps this time, so it ends a deadlock inside DDS too."""
+    faulthandler.dump_traceback_later(_FROZEN, exit=True)
+
+
 def run_node(make: Callable[[], RigNode]) -> int:
     """Spin a node until it finishes or a signal comes, and return the exit status."""
     signals: list[int] = []
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
-    try:
-        require_domain()
-        configure_dds()
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node, executor = make(), make_executor()
+    _restart_freeze_timer()
+    with ExitStack() as farewell:
         try:
-            executor.add_node(node)
-            node.get_logger().info("ready")  # The first line is slow; later it would delay control.
-            gc.freeze()  # A full collection over everything imported would trip the watchdogs.
-            while not (signals or node.finished):
-                executor.spin_once(timeout_sec=0.1)
+            require_domain()
+            configure_dds()
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            farewell.callback(rclpy.try_shutdown)
+            node, executor = make(), make_executor()
+            farewell.callback(node.destroy_node)
+            farewell.callback(executor.shutdown)
+            try:
+                executor.add_node(node)
+                node.get_logger().info("ready")  # The first line is slow, and would delay control.
+                gc.freeze()  # A full collection over everything imported would trip the watchdogs.
+                while not (signals or node.finished):
+                    executor.spin_once(timeout_sec=0.1)
+            finally:
+                node.close()
+            signal.alarm(_FAREWELL)  # Dying of this counts as a clean exit: see `exit_status`.
+        except UserError as error:
+            print(f"error: {error}", file=sys.stderr)
+            return BAD_INPUT
         finally:
-            node.close()
-            executor.shutdown()
-            node.destroy_node()
-    except UserError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT
-    finally:
-        rclpy.try_shutdown()
-        for number in _STOP_SIGNALS:  # Python drops its handlers as it exits, and launch repeats.
-            signal.signal(number, signal.SIG_IGN)
+            for number in _STOP_SIGNALS:  # Python drops its handlers as it exits; launch repeats.
+                signal.signal(number, signal.SIG_IGN)
     return 0

@@ -6,6 +6,7 @@
 import json
 import os
 import re
+import signal
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -72,6 +73,8 @@ class Session:
         for topic in filter(None, map(str.strip, self.topics.split(","))):
             if not is_topic(topic):
                 raise UserError(f"{topic} is no ROS topic: give names such as /tf, with commas.")
+        if (self.topics or self.storage) and not self.record:
+            raise UserError("topics and storage are the recorder's: give a folder to record into.")
         if self.shadow and not self.copilot:
             raise UserError("shadow mode shows what a copilot would do: give a copilot.")
         if self.sentence and self.copilot:
@@ -123,7 +126,7 @@ class Session:
             labels = ("device", "operator", "copilot", "shadow", "sentence", "parts")
             specs.append(spec("recorder", "record", "cameras", "topics", "storage", *labels))
         if any(camera.simulated for camera in parse_cameras(self.cameras)):
-            specs.append(spec("sim_cameras", "cameras"))
+            specs.append(spec("sim_cameras", "cameras", "parts"))
         if self.parts:
             specs.append(spec("part_poses", "parts", "cameras"))
         if self.console != "off" and __import__("importlib.util").util.find_spec(
@@ -158,6 +161,11 @@ def require_domain() -> None:
     domain = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
     if not domain.isdecimal() or int(domain) > 232:
         raise UserError(f"ROS_DOMAIN_ID is {domain}: set it to a number from 0 to 232.")
+
+
+def exit_status(returncode: int) -> int:
+    """Return a node's exit status. The alarm ends only one that has finished its work."""
+    return 0 if returncode == -signal.SIGALRM else returncode
 
 
 def ends_session(node: str, status: int) -> bool:

@@ -11,7 +11,14 @@ from typing import IO, Self
 
 from copilot_core.errors import UserError
 from copilot_nodes.domains import claim_domain
-from copilot_nodes.session import COPILOT_DIED, PARENT_VARIABLE, NodeSpec, Session, ends_session
+from copilot_nodes.session import (
+    COPILOT_DIED,
+    PARENT_VARIABLE,
+    NodeSpec,
+    Session,
+    ends_session,
+    exit_status,
+)
 
 _GRACE = 10.0  # s that a node gets to finish its work
 _PRIVATE = range(215, 232)  # Labs use low domains, and 102 to 214 fall on Linux's ephemeral ports.
@@ -85,8 +92,9 @@ class Graph:
     def poll(self) -> int | None:
         """Return the exit status of the node that ended the session; None while it goes on."""
         for name, process in list(self._running.items()):
-            if (status := process.poll()) is None:
+            if process.poll() is None:
                 continue
+            status = exit_status(process.returncode)
             if ends_session(name, status):
                 if status < 0:
                     self._say(f"error: {name} was killed by signal {-status}.")
