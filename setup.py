@@ -37,6 +37,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=[f"{package}*" for package in PACKAGES]),
+    package_data={"copilot_nodes.console": ["page/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -45,7 +46,10 @@ setup(
         *files_under("scripts", f"lib/{NAME}"),
     ],
     install_requires=[
+        "aiohttp>=3.9",
         "array-api-compat>=1.11",
+        "cryptography>=42",
+        "manifold3d>=3.0",
         "mcap>=1.6",
         "mujoco>=4.2,<4.3",
         "numpy>=1.26",
@@ -61,6 +65,7 @@ setup(
     ],
     extras_require={
         "train": ["matplotlib>=3.8", "onnx>=1.16", "threadpoolctl>=3.1", "torch>=2.6"],
+        "markers": ["opencv-python-headless>=4.8"],
         # Community builds of ROS 2, for machines without it. Never install them over a native ROS.
         "ros-wheels": ["ros-jazzy-common-interfaces==5.3.6", "ros-jazzy-rclpy[fastrtps]==7.1.6"],
         "dev": [

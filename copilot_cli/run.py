@@ -24,14 +24,22 @@ def configure(parser: ArgumentParser) -> None:
 def check(session: Session) -> None:
     """Find bad input before any node starts, so that it is said once."""
     from copilot_core.bundle import Copilot
-    from copilot_core.robot import load_robot
+    from copilot_core.cameras import parse_cameras, require_simulator
+    from copilot_core.robot import load_robot, require_person
     from copilot_core.task import load_task
+    from copilot_nodes.devices.preset import check_device
     from copilot_nodes.recording import require_writable
     from copilot_nodes.supervisor import require_ros
+    from sim_training.world.opengl import require_opengl
     from surrogate.pilots import find_pilots
 
-    task = load_task(session.task)
-    load_robot(session.robot)
+    task, robot = load_task(session.task), load_robot(session.robot)
+    require_person(robot, session.device)
+    check_device(session)
+    cameras = parse_cameras(session.cameras)
+    require_simulator(cameras, robot.driver)
+    if any(camera.simulated for camera in cameras):
+        require_opengl()
     if session.copilot:
         Copilot(session.copilot).require_task(task)
     if session.device == "sim":

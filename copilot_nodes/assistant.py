@@ -57,6 +57,7 @@ class Assistant:
         self._due = max(self._due + period, now + period / 2)
         self._count += 1
         values = {"step": str(self._count), "gain": repr(self.gain), "effective_gain": "0.0"}
+        values["enabled"] = str(self.enabled).lower()
 
         samples = {topic: sample for topic in self._needed if (sample := read(topic))}
         trouble = next(filter(None, (self._trouble(t, samples.get(t)) for t in self._needed)), "")
