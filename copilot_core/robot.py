@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, model_validator
 
 from copilot_core.config import Config, Vector, explain, load_config, read_mapping
+from copilot_core.dynamics import Dynamics
 from copilot_core.errors import UserError
 from copilot_core.paths import find_preset, presets
 
@@ -86,6 +87,7 @@ class RobotProfile(Config):
     admittance: Admittance = Admittance()
     limits: Limits
     timeouts: Timeouts
+    dynamics: Dynamics | None = None  # as `identify` measured them
 
     @property
     def real(self) -> bool:
@@ -93,16 +95,23 @@ class RobotProfile(Config):
         return self.driver != "sim"
 
     @property
+    def measured(self) -> Compliance:
+        """The gains that the robot really has: those identified, or else those that it is given."""
+        return Compliance(**self.dynamics.gains()) if self.dynamics else self.compliance
+
+    @property
     def lead(self) -> tuple[float, float]:
         """The metres and radians by which a target may lead: those that reach the force limits."""
+        given, measured = self.compliance, self.dynamics or self.compliance
         return (
-            self.limits.force / self.compliance.stiffness,
-            self.limits.torque / self.compliance.angular_stiffness,
+            self.limits.force / max(given.stiffness, measured.stiffness),
+            self.limits.torque / max(given.angular_stiffness, measured.angular_stiffness),
         )
 
     def floating(self) -> Self:
         """Return the floating gripper with this robot's gains and limits, which training uses."""
-        return self.model_copy(update={"arm": None, "controller": "impedance"})
+        changes = {"arm": None, "controller": "impedance", "compliance": self.measured}
+        return self.model_copy(update=changes)
 
 
 def load_robot(name: str | Path) -> RobotProfile:
