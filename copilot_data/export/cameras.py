@@ -1,0 +1,157 @@
+"""A bag's cameras: which topics they are, and which of their frames each step shows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.errors import UserError
+from copilot_data.bag import Bag
+from copilot_data.export.model import Feature, Kind
+from copilot_data.export.picture import Picture
+from copilot_data.export.source import Source
+from copilot_data.export.spool import Spool
+from copilot_data.export.survey import CAMERA_INFO, IMAGES
+from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table
+from copilot_data.resample import resample
+from copilot_data.storage import RawMessage
+from copilot_data.streams import decode
+
+Size = tuple[int, int]
+"""A width and a height."""
+
+_OURS = re.compile(r"(?:^|/)camera/([A-Za-z]\w*)/(color|depth)(?:/image_raw)?(?:/compressed)?$")
+_KINDS: dict[str, tuple[Kind, str]] = {"color": ("color", "image"), "depth": ("depth", "depth")}
+
+
+@dataclass(frozen=True)
+class Reel:
+    """Where one image feature's frames are."""
+
+    topic: str
+    type: str
+    size: Size  # as recorded
+
+
+def add_cameras(
+    table: Table, source: Source, size: Size | None, sides: Sides
+) -> tuple[dict[str, Reel], dict[str, Any]]:
+    """Add each camera's features, and return their reels and the cameras' calibrations.
+
+    An image's column holds, for each step, the number of the message on its topic.
+    """
+    reels, calibrations, found = {}, {}, _image_topics(source)
+    for (camera, part), topics in sorted(found.items()):
+        kind, suffix = _KINDS[part]
+        name = f"{camera}_{suffix}"
+        if not table.keeps(name, camera, part, "cameras"):
+            continue
+        topic = source.only(topics, f"camera/{camera}/{part}")
+        reels[name] = _add_images(table, source, name, kind, topic, size)
+        calibrations[camera] = _calibration(source, camera, size)
+    for camera in calibrations:
+        if pose := source.pose(f"camera/{camera}/pose"):
+            about = f"the pose of {camera}'s optical frame: z forward, y down"
+            feature = Feature(f"{camera}_pose", "extra", "float32", (7,), about, POSE, POSE_UNITS)
+            values = sides.align(feature.name, resample(pose, table.times))
+            table.add(feature, values, source.frame(pose))
+    named = {topic for topics in found.values() for topic in topics}
+    if left := sorted(source.survey.image_stamps.keys() - named):
+        table.notes.append(
+            f"left out the images on {', '.join(left)}: --map can name them as camera/NAME/color "
+            "or camera/NAME/depth"
+        )
+    return reels, {camera: known for camera, known in calibrations.items() if known}
+
+
+def _image_topics(source: Source) -> dict[tuple[str, str], list[str]]:
+    """Return the topics that could be each camera's colour or depth. The map has the last word."""
+    mapped = {}
+    for role in source.topic_map:
+        if match := _OURS.search(role):
+            mapped[match[1], match[2]] = [source.topic(role, IMAGES)]
+    found: dict[tuple[str, str], list[str]] = {}
+    for topic in source.survey.image_stamps:
+        if (match := _OURS.search(topic)) and [topic] not in mapped.values():
+            found.setdefault((match[1], match[2]), []).append(topic)
+    return found | mapped
+
+
+def _add_images(
+    table: Table, source: Source, name: str, kind: Kind, topic: str, size: Size | None
+) -> Reel:
+    bag, raw = source.bag, source.survey.firsts[topic]
+    first = Picture(decode(bag, raw), f"{bag.path}, {topic}", size)
+    dtype = first.pixels.dtype.name
+    if (dtype == "uint8") != (kind == "color"):
+        has = "depth" if kind == "color" else "8-bit images"
+        raise UserError(f"{bag.path}: {topic} holds {has}, not {kind}: name another in --map.")
+    stamps, numbers = np.unique(source.survey.image_stamps[topic], return_index=True)
+    table.require_overlap(name, stamps, f"give --without {name}")
+    table.note_silence(name, stamps)
+    about = "RGB" if kind == "color" else "distance along the optical axis; 0 or NaN where unknown"
+    units = {"uint8": (), "uint16": ("mm",), "float32": ("m",)}[dtype]
+    feature = Feature(name, kind, dtype, first.pixels.shape, about, units=units)
+    table.add(feature, None, source.survey.frames[topic])
+    table.columns[name] = numbers[table.latest(stamps)]
+    table.add_stamps(name, stamps)
+    return Reel(topic, raw.type, first.native_size)
+
+
+def _calibration(source: Source, camera: str, size: Size | None) -> dict[str, Any]:
+    topic = source.topic(f"camera/{camera}/camera_info", (CAMERA_INFO,))
+    if not topic:
+        return {}
+    info = decode(source.bag, source.survey.firsts[topic])
+    matrix, recorded = np.array(info.k, float).reshape(3, 3), (int(info.width), int(info.height))
+    if not (all(recorded) and np.isfinite([*info.k, *info.d]).all() and matrix[0, 0]):
+        return {}  # as a driver sends for a camera that was never calibrated
+    if size:
+        scale = np.divide(size, recorded)
+        matrix[:2] *= scale[:, None]
+        matrix[:2, 2] += (scale - 1) / 2  # Pixel 0 is centred on 0, so the edge is at -0.5.
+    width, height = size or recorded
+    lens = {"distortion_model": info.distortion_model, "d": [float(d) for d in info.d]}
+    return {"width": width, "height": height, "k": matrix.tolist(), **lens}
+
+
+class Film:
+    """The frames that an episode shows, copied to a spool in one pass through its bag.
+
+    A bag holds its topics in any order, and each format wants them in its own.
+    """
+
+    def __init__(
+        self, bag: Bag, reels: dict[str, Reel], columns: dict[str, Array], spool: Spool
+    ) -> None:
+        self._bag, self._reels, self._columns, self._spool = bag, reels, columns, spool
+        self._places: dict[tuple[str, int], int] = {}
+        wanted = {(r.topic, n) for name, r in reels.items() for n in columns[name].tolist()}
+        seen: Counter[str] = Counter()
+        for raw in bag.messages() if wanted else ():
+            if (key := (raw.topic, seen[raw.topic])) in wanted:
+                self._places[key] = spool.add(raw.data)
+            seen[raw.topic] += 1
+        if len(self._places) < len(wanted):
+            raise UserError(f"{bag.path} changed during the export: try again.")
+
+    def pictures(self, feature: Feature) -> Iterator[Picture]:
+        """Yield the picture of each step."""
+        reel, size = self._reels[feature.name], (feature.shape[1], feature.shape[0])
+        where = f"{self._bag.path}, {reel.topic}"
+        for number, steps in groupby(self._columns[feature.name].tolist()):
+            data = self._spool[self._places[reel.topic, number]]
+            picture = Picture(
+                decode(self._bag, RawMessage(reel.topic, reel.type, 0, data)), where, size
+            )
+            if (picture.native_size, picture.pixels.dtype.name) != (reel.size, feature.dtype):
+                raise UserError(
+                    f"{where}: the images change their size or encoding. Trim that part away with "
+                    f"`teleop-copilot label`, or give --without {feature.name}."
+                )
+            yield from (picture for _ in steps)

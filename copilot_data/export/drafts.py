@@ -1,0 +1,107 @@
+"""The first pass: each bag is resampled and checked, and waits on disk for the others."""
+
+import io
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.command import POLICY_RATE
+from copilot_core.paths import presets
+from copilot_core.task import load_task
+from copilot_data.bag import Bag
+from copilot_data.episode import span
+from copilot_data.export.cameras import Reel, Size, add_cameras
+from copilot_data.export.model import Feature
+from copilot_data.export.motion import Motion
+from copilot_data.export.source import Source
+from copilot_data.export.table import Omissions, Sides, Table
+from copilot_data.selection import UNLABELLED
+from copilot_data.topic_map import TopicMap
+
+_LABELS = ("task", "robot", "device", "operator", "copilot", "gain", "tags")
+_STEP = Feature("stamp_step", "stamp", "int64", (), "the step's own moment", units=("ns",))
+_REWARD = Feature("reward", "extra", "float32", (), "1 at the last step of a success, else 0")
+_DONE = Feature("done", "extra", "bool", (), "whether a success or a failure ends at this step")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user may choose."""
+
+    rate: int = POLICY_RATE  # Hz
+    size: Size | None = None  # of every image; by default, as recorded
+    without: tuple[str, ...] = ()  # features, cameras, or groups such as depth
+    sentence: str = ""  # for bags that have none
+    topic_map: TopicMap = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An episode, but for its images."""
+
+    table: Table
+    reels: dict[str, Reel]
+    facts: dict[str, str | bool]
+
+    def pack(self) -> bytes:
+        """Return what `unpack` needs."""
+        reels = {name: [reel.topic, reel.type, *reel.size] for name, reel in self.reels.items()}
+        arrays: dict[str, Any] = {f"column {k}": v for k, v in self.table.columns.items()}
+        file = io.BytesIO()
+        np.savez(file, rest=np.array(json.dumps([reels, self.facts])), **arrays)
+        return file.getvalue()
+
+
+def unpack(data: bytes) -> tuple[dict[str, Array], dict[str, Reel], dict[str, str | bool]]:
+    """Return a draft's columns, reels and facts."""
+    with np.load(io.BytesIO(data), allow_pickle=False) as file:
+        columns = {key.removeprefix("column "): file[key] for key in file}
+    reels, facts = json.loads(str(columns.pop("rest")))
+    return columns, {name: Reel(t, k, (w, h)) for name, (t, k, w, h) in reels.items()}, facts
+
+
+class Drafter:
+    """Makes drafts that agree in the signs of their rotations."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._sides = options, Sides()
+        self.omissions = Omissions(options.without)
+
+    def draft(self, bag: Bag, name: str) -> Draft | None:
+        """Return a bag's episode, which is to be called `name`; None if it has under two steps."""
+        options, source = self._options, Source(bag, self._options.topic_map)
+        if "robot/wrench" in source.roles and not self.omissions.keeps("wrench"):
+            del source.roles["robot/wrench"]
+        start, end = span(source.contents, source.roles)
+        table = Table(bag.path, start, end, options.rate, self.omissions)
+        if len(table.times) < 2:
+            return None
+        table.notes += source.assumed
+        Motion(table, source, self._sides).add_all()
+        reels, cameras = add_cameras(table, source, options.size, self._sides)
+        outcome = bag.labels.get("outcome", "").strip().lower() or UNLABELLED
+        last = table.times == table.times[-1]
+        table.add(_STEP, table.times)
+        table.add(_REWARD, last & (outcome == "success"))
+        table.add(_DONE, last & (outcome in ("success", "failure")))
+        sentence = self._sentence(bag, table.notes)
+        table.notes = list(dict.fromkeys(table.notes))
+        texts = {"bag": name, "sentence": sentence, "outcome": outcome}
+        texts |= {key: bag.labels.get(key, "") for key in _LABELS}
+        whole = {"labels": bag.labels, "frames": table.frames, "cameras": cameras}
+        texts |= {key: json.dumps(value) for key, value in {**whole, "notes": table.notes}.items()}
+        # A file's name need not be Unicode, and HDF5 cannot store a NUL.
+        texts = {k: v.encode(errors="replace").decode().replace("\0", "") for k, v in texts.items()}
+        return Draft(table, reels, {**texts, "assisted": bag.assisted, "generated": bag.generated})
+
+    def _sentence(self, bag: Bag, notes: list[str]) -> str:
+        if sentence := bag.labels.get("sentence", "").strip() or self._options.sentence.strip():
+            return sentence
+        if (task := bag.labels.get("task", "")) in presets("tasks"):
+            return load_task(task).sentence
+        sentence = task or "Do the task."
+        notes.append(f'no sentence names the task, so it is "{sentence}": give one by --sentence')
+        return sentence
