@@ -26,6 +26,11 @@ class Camera(NamedTuple):
         """The PoseStamped topic of its optical frame (z forward, y down) in the base frame."""
         return f"camera/{self.name}/pose"
 
+    @property
+    def simulated_frame(self) -> str:
+        """The frame_id of its images, if it is simulated."""
+        return f"{self.name}_optical_frame"
+
 
 def parse_cameras(text: str) -> list[Camera]:
     """Return the cameras of a list such as `wrist,top=/top/color/image_raw+/top/depth/image_raw`.

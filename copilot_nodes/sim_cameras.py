@@ -11,8 +11,10 @@ from std_msgs.msg import Header
 from copilot_core.arrays import Array
 from copilot_core.cameras import SIMULATED, Camera, parse_cameras, require_simulator
 from copilot_core.errors import UserError
+from copilot_core.parts_file import PartsFile, load_parts
 from copilot_nodes.inbox import as_pose
 from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
+from sim_training.world.mats import MARKER_SIZE, Mats
 from sim_training.world.views import SIZE, Views
 
 RATE = 15.0  # Hz, which is the rate of episodes
@@ -27,13 +29,16 @@ class SimCamerasNode(RigNode):
         listed = parse_cameras(self.setting("cameras", ",".join(SIMULATED)))
         self._cameras = [camera for camera in listed if camera.simulated]
         require_simulator(self._cameras, self.profile.driver)
-        size = (self.setting("width", SIZE[0]), self.setting("height", SIZE[1]))
+        path = self.setting("parts", "")
+        self._mats = Mats(load_parts(path) if path else PartsFile())
+        width, height = MARKER_SIZE if self._mats.sheets else SIZE
+        size = (self.setting("width", width), self.setting("height", height))
         rate = self.setting("rate", RATE)
         if not (rate > 0 and all(0 < side <= _LARGEST for side in size)):
             raise UserError(f"give a rate above 0, and a width and height of 1 to {_LARGEST}.")
-        self._views = Views(self.task, self.profile, size)
+        self._views = Views(self.task, self.profile, size, self._mats.sheets)
         self._infos = {camera.name: self._info(camera) for camera in self._cameras}
-        self._shown, self._frames, self._trouble = 0, 0, "waiting for the simulator"
+        self._shown = self._frames = 0
         for camera in self._cameras:
             self.offer(camera.color, camera.depth, kind=Image)
             self.offer(camera.info, kind=CameraInfo)
@@ -45,7 +50,7 @@ class SimCamerasNode(RigNode):
         """Return whether there is anything to draw."""
         values = {"frames": str(self._frames), "size": "{} x {}".format(*self._views.size)}
         if not self._shown:
-            return OK, self._trouble, values
+            return OK, "waiting for the simulator", values
         if self.now() - self._shown > 10**9:
             return WARN, "sim/qpos is silent, so the cameras are too", values
         return OK, f"showing {', '.join(camera.name for camera in self._cameras)}", values
@@ -64,7 +69,7 @@ class SimCamerasNode(RigNode):
         if len(state.position) != self._views.joints:
             raise UserError("sim/qpos is of another scene: give every node one task and robot.")
         self._shown = stamp
-        self._views.show(np.asarray(state.position), as_pose(fixed))
+        self._mats.show(self._views, np.asarray(state.position), as_pose(fixed))
         for camera in self._cameras:
             info = self._infos[camera.name]
             info.header.stamp = state.header.stamp
@@ -82,7 +87,7 @@ class SimCamerasNode(RigNode):
     def _info(self, camera: Camera) -> CameraInfo:
         matrix, (width, height) = self._views.matrix(camera.name), self._views.size
         return CameraInfo(
-            header=Header(frame_id=f"{camera.name}_optical_frame"),
+            header=Header(frame_id=camera.simulated_frame),
             width=width,
             height=height,
             distortion_model="plumb_bob",

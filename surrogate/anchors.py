@@ -36,11 +36,16 @@ def perceived_anchors(episode: Episode, carrying: Array) -> Array:
     return np.where(carrying[:, None], fixed, held)
 
 
-def pick_point(episode: Episode, carrying: Array) -> Array:
-    """Return where the fingertips were when they last closed before carrying the part off."""
+def pick_step(episode: Episode, carrying: Array) -> int:
+    """Return the step at which the fingers had last closed before carrying the part off."""
     assert episode.gripper is not None
     opened = np.flatnonzero(episode.gripper[: np.argmax(carrying), 0] > 0.5)
-    return episode.tool.position[min(opened[-1] + 3, np.argmax(carrying))]
+    return int(min(opened[-1] + 3, np.argmax(carrying)))
+
+
+def pick_point(episode: Episode, carrying: Array) -> Array:
+    """Return where the fingertips were at that step."""
+    return episode.tool.position[pick_step(episode, carrying)]
 
 
 def hindsight_anchors(episodes: list[Episode], carrying: list[Array]) -> list[tuple[Array, Array]]:
@@ -52,16 +57,19 @@ def hindsight_anchors(episodes: list[Episode], carrying: list[Array]) -> list[tu
     """
     picks = [pick_point(e, c) for e, c in zip(episodes, carrying, strict=True)]
     carried = [e.tool.position[gripping(e, c)] for e, c in zip(episodes, carrying, strict=True)]
-    seats = {i: _seat(path) for i, path in enumerate(carried) if episodes[i].succeeded is not False}
+    seats = {
+        i: seat_point(path) for i, path in enumerate(carried) if episodes[i].succeeded is not False
+    }
 
-    def fixture(i: int) -> Array:
-        fixed = episodes[i].fixed
-        return np.median(fixed.position, axis=0) if fixed else np.zeros(3)
-
-    from_fixture = np.median([seat - fixture(i) for i, seat in seats.items()], axis=0)
+    fixtures = {i: np.median(e.fixed.position, axis=0) for i, e in enumerate(episodes) if e.fixed}
+    from_fixture = [seat - fixtures[i] for i, seat in seats.items() if i in fixtures]
+    seated = np.array(list(seats.values()))
     above_pick = np.median([seat[2] - picks[i][2] for i, seat in seats.items()])
     for i in set(range(len(episodes))) - set(seats):
-        seat = fixture(i) + from_fixture
+        if from_fixture and i in fixtures:
+            seat = fixtures[i] + np.median(from_fixture, axis=0)
+        else:
+            seat = _tried_at(carried[i], picks[i], seated)
         near = carried[i][np.linalg.norm((carried[i] - seat)[:, :2], axis=1) < _NEAR]
         if len(near):
             seat[:2] = np.median(near[:, :2], axis=0)
@@ -71,6 +79,18 @@ def hindsight_anchors(episodes: list[Episode], carrying: list[Array]) -> list[tu
     return [(pick, seats[i]) for i, pick in enumerate(picks)]
 
 
-def _seat(path: Array) -> Array:
+def seat_point(path: Array) -> Array:
+    """Return the lowest point at the place where the fingertips' path ends."""
     there = path[np.linalg.norm((path - path[-1])[:, :2], axis=1) < _NEAR]
     return there[np.argmin(there[:, 2])]
+
+
+def _tried_at(path: Array, pick: Array, seated: Array) -> Array:
+    """Return a failure's seat: where it came down among the successes' seats, or their middle."""
+    seat = np.median(seated, axis=0)
+    scatter = np.linalg.norm((seated - seat)[:, :2], axis=1).max()
+    from_seat, from_pick = (np.linalg.norm((path - p)[:, :2], axis=1) for p in (seat, pick))
+    there = path[(from_seat < 2 * scatter + _NEAR) & (from_seat < from_pick)]
+    if len(there):
+        seat[:2] = np.median(there[there[:, 2] < there[:, 2].min() + _NEAR / 2, :2], axis=0)
+    return seat

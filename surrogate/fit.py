@@ -8,6 +8,7 @@ from copilot_core.intervals import mean_interval
 from copilot_data.episode import Episode
 from surrogate.demonstrations import as_perceived, concatenate, in_hindsight, shows_pick
 from surrogate.fidelity import AHEAD, held_out_errors, tune
+from surrogate.inferred import with_inferred_parts
 from surrogate.model import Surrogate, SurrogateManifest
 
 MIN_EPISODES, MIN_SECONDS = 3, 10
@@ -29,14 +30,18 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
         assumed.append(f"{assisted} assisted episode(s) are treated as the operator's own work")
 
     tables = [as_perceived(episode) for episode in usable]
-    tuned = tune(tables)
     errors = held_out_errors(tables) if measure else {}
     picks = [episode for episode in usable if shows_pick(episode)]
     lacks = _lacks(usable, picks)
     if lacks:
+        tuned = tune(tables)
         steps, starts = concatenate(tuned.frame(tables)), np.zeros((0, 9))
     else:
-        steps, starts = in_hindsight(picks)
+        # Inferred poses know how an episode ends, so the errors above are measured without them.
+        placed = with_inferred_parts(picks)
+        inferred = any(episode.fixed is None for episode in picks)
+        tuned = tune([as_perceived(episode) for episode in placed] if inferred else tables)
+        steps, starts = in_hindsight(placed)
         assumed += _assumed_for_driving(usable, picks)
 
     outcomes = [episode.succeeded for episode in usable if episode.succeeded is not None]
@@ -90,6 +95,14 @@ def _assumed_for_driving(episodes: list[Episode], picks: list[Episode]) -> list[
         notes.append(f"{count} episode(s) show no pick, and are not replayed")
     if count := sum(episode.succeeded is None for episode in picks):
         notes.append(f"{count} episode(s) have no outcome, and are taken to end seated")
-    if any(episode.fixed is None for episode in picks):
-        notes.append("there is no scene/fixed_pose, so the fixture is taken to be where runs end")
+    if count := sum(episode.fixed is None for episode in picks):
+        notes.append(
+            f"there is no scene/fixed_pose in {count} episode(s), so the fixture's place is "
+            "inferred from where successes end and failures try"
+        )
+    if count := sum(episode.held is None for episode in picks):
+        notes.append(
+            f"there is no scene/held_pose in {count} episode(s), so the part's is inferred: "
+            "upright where it is grasped, and then carried by the gripper"
+        )
     return notes

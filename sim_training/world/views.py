@@ -147,10 +147,10 @@ class Views:
         mujoco.mju_mat2Quat(turned, camera.xmat)
         return Pose(camera.xpos[None].copy(), multiply(turned[None, XYZW], _OPTICAL))
 
-    def held(self) -> Pose:
-        """Return where the held part is, in the state that is shown."""
-        body = self._data.body("held")
-        return Pose(body.xpos[None].copy(), body.xquat[None, XYZW])
+    def held(self, qpos: Array) -> Pose:
+        """Return where a state has the held part."""
+        values = qpos[None, self._model.joint("held").qposadr[0] :]
+        return Pose(values[:, :3].copy(), values[:, 3:7][:, XYZW])
 
     def shoot(self, name: str, depth: bool = True) -> Shot:
         """Return what the camera `wrist` or `scene` sees."""

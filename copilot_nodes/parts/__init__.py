@@ -1,0 +1,1 @@
+"""Where the parts are, behind the part_poses node. Nothing here imports ROS."""

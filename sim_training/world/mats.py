@@ -1,0 +1,47 @@
+"""Printed markers, as the simulated cameras see them."""
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.geometry import Pose, compose, relative
+from copilot_core.markers import CELLS, Board, marker_cells, mat_board
+from copilot_core.parts_file import PartsFile, Place
+from sim_training.world.views import Sticker, Views
+
+MARKER_SIZE = (640, 480)  # pixels of a camera that must read markers
+_FINE = 16  # texture pixels to a cell
+_STANDING = 0.0005  # m above the table
+_ON_TOP = np.array([0, 0, 5e-5])  # m, so that paper on the table is drawn over it
+
+
+def stickers(board: Board) -> list[Sticker]:
+    """Return a board's markers, each within a white margin of one cell."""
+    side, block = board.size * (CELLS + 2) / CELLS, np.ones((_FINE, _FINE), np.uint8)
+    return [
+        Sticker(np.kron(np.pad(marker_cells(number), 1, constant_values=255), block), centre, side)
+        for number, centre in board.centres.items()
+    ]
+
+
+class Mats:
+    """Lays a parts file's mats where it says they are: under the fixture, and under the holder."""
+
+    def __init__(self, parts: PartsFile) -> None:
+        self.sheets = {part: stickers(mat_board(mat)) for part, mat in parts.mats.items()}
+        self._from_part = {
+            part: relative(parts.sources[part].offset.pose, Place().pose) for part in self.sheets
+        }
+
+    def lay(self, views: Views, part: str, pose: Pose) -> None:
+        """Put a part's mat, if it has one, where it is when the part lies at `pose`."""
+        if part in self.sheets:
+            mat = compose(pose, self._from_part[part])
+            views.lay(part, Pose(mat.position + _ON_TOP, mat.orientation))
+
+    def show(self, views: Views, qpos: Array, fixed: Pose) -> None:
+        """Show a state. The simulator has no holder, so that is wherever the part last stood."""
+        self.lay(views, "fixed", fixed)
+        held = views.held(qpos)
+        if held.position[0, 2] < _STANDING and np.hypot(*held.orientation[0, :2]) < 0.002:
+            self.lay(views, "held", held)
+        views.show(qpos, fixed)
