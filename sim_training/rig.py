@@ -27,7 +27,7 @@ class Conditions:
 
     gain_spread: float = 0.05  # share by which stiffness and damping vary
     friction: tuple[float, float] = (1.0, 1.0)  # factor on the task's friction
-    delay: tuple[float, float] = (0.01, 0.03)  # s from a target to the robot
+    delay: tuple[float, float] = (0.01, 0.03)  # s from a target to the robot, before its own
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Rig:
     def __init__(self, setup: Setup, pilot: PilotFactory, n: int, seed: int) -> None:
         self.setup, self.n = setup, n
         # Separate streams, so that a copilot changes neither the scenes nor the pilot's draws.
-        self._rng, sensors, hands = np.random.default_rng(seed).spawn(3)
+        self._rng, sensors, hands, self._dynamics_rng = np.random.default_rng(seed).spawn(4)
         threads = setup.threads or len(os.sched_getaffinity(0))
         self.cell = Cell(setup.task, setup.robot, n, sensors, threads)
         self.pilot = pilot(setup.task, n, hands)
@@ -65,6 +65,11 @@ class Rig:
     def running(self) -> Array:
         """The (n,) mask of trials that have not ended."""
         return self.cell.judge.outcome == Outcome.RUNNING
+
+    @property
+    def target(self) -> Array:
+        """The (n, 8) targets last sent, after the limits: position, quaternion and gripper."""
+        return self._targets[:, -1]
 
     def inputs(self) -> Inputs:
         """Return what the copilot is told now."""
@@ -91,7 +96,10 @@ class Rig:
         target = np.hstack([pose.position, orientation, np.clip(wanted.gripper, 0, 1)])
         self._targets = np.concatenate([self._targets[:, 1:], target[:, None]], axis=1)
         rows = np.flatnonzero(self.running)
-        self.cell.step(rows, self._weights[rows] @ self._targets[rows])
+        targets = self._weights[rows] @ self._targets[rows]
+        if self.setup.robot.dynamics:  # A gripper's lag is measured from a command that steps.
+            targets[..., 7] = target[rows, 7:]
+        self.cell.step(rows, targets)
 
     def abandon(self, which: Array) -> None:
         """Spend no more physics on the trials of a mask."""
@@ -112,6 +120,9 @@ class Rig:
         conditions, count = self.setup.conditions, len(rows)
         gains = 1 + conditions.gain_spread * self._rng.uniform(-1, 1, (2, count))
         self.cell.physics.vary(rows, self._rng.uniform(*conditions.friction, count), *gains)
+        if dynamics := self.setup.robot.dynamics:
+            factors = 1 + dynamics.spread * self._dynamics_rng.uniform(-1, 1, (count, 4))
+            self.cell.physics.vary_dynamics(rows, factors)
         delay = self._rng.uniform(*conditions.delay, (count, 1)) * POLICY_RATE
         knots = self._targets.shape[1]
         when = knots - 2 + np.arange(1, SUBSTEPS + 1) / SUBSTEPS - delay

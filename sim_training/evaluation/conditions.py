@@ -45,24 +45,30 @@ class Stress:
 
     def applied_to(self, setup: Setup) -> Setup:
         """Return `setup` under these conditions. The copilot is told nothing of them."""
-        task, gains, ranges = setup.task, setup.robot.compliance, setup.conditions
+        task, robot, ranges = setup.task, setup.robot, setup.conditions
         if self.perception_mm is not None:
             layout = task.layout.model_copy(update={"perception_bias": self.perception_mm / 1000})
             task = task.model_copy(update={"layout": layout})
-        gains = Compliance(
-            stiffness=gains.stiffness * self.stiffness,
-            damping=gains.damping * self.stiffness**0.5,
-            angular_stiffness=gains.angular_stiffness * self.stiffness,
-            angular_damping=gains.angular_damping * self.stiffness**0.5,
-        )
         added = self.latency_ms / 1000
         ranges = replace(
             ranges,
             delay=(ranges.delay[0] + added, ranges.delay[1] + added),
             friction=(ranges.friction[0] * self.friction, ranges.friction[1] * self.friction),
         )
-        robot = setup.robot.model_copy(update={"compliance": gains})
-        return replace(setup, task=task, robot=robot, conditions=ranges)
+        scaled: dict[str, Any] = {"compliance": self._scaled(robot.compliance)}
+        if robot.dynamics:
+            scaled["dynamics"] = robot.dynamics.model_copy(
+                update=dict(self._scaled(robot.measured))
+            )
+        return replace(setup, task=task, robot=robot.model_copy(update=scaled), conditions=ranges)
+
+    def _scaled(self, gains: Compliance) -> Compliance:
+        return Compliance(
+            stiffness=gains.stiffness * self.stiffness,
+            damping=gains.damping * self.stiffness**0.5,
+            angular_stiffness=gains.angular_stiffness * self.stiffness,
+            angular_damping=gains.angular_damping * self.stiffness**0.5,
+        )
 
     def with_standard_set(self) -> list["Stress"]:
         """Return these conditions, and then each of the standard set laid over them."""

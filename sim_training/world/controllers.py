@@ -10,7 +10,7 @@ from copilot_core.geometry import Pose, displace, displacement
 from copilot_core.kinematics import Chain, Fingertips, apply, damped_inverse, in_null_space
 from copilot_core.robot import Admittance
 
-_LIGHT = np.repeat([1.0, 0.01], 3)  # kg and kg m^2
+LIGHT = np.repeat([1.0, 0.01], 3)  # kg and kg m^2
 _SETTLING_RATE = 5.0  # 1/s: the added damping, over the arm's inertia
 _MARGIN = 0.1  # rad from the end of a joint's range within which it is pushed back
 _POSTURE_STIFFNESS, _POSTURE_DAMPING = 10.0, 4.0  # N m/rad and N m s/rad
@@ -34,6 +34,8 @@ class Spring(NamedTuple):
     target: Pose
     stiffness: Array
     damping: Array
+    mass: Array = LIGHT  # (6,), on the spring
+    drag: Array = 0.0  # (n, 6): the dry friction that an identified arm has left
 
 
 class Path(NamedTuple):
@@ -53,7 +55,7 @@ class Path(NamedTuple):
         pose = displace(self.pose, dt * velocity)
         pull = spring.stiffness * displacement(pose, spring.target) - spring.damping * velocity
         return Path(
-            pose, velocity, pull / (_LIGHT + dt * spring.damping + dt**2 * spring.stiffness)
+            pose, velocity, pull / (spring.mass + dt * spring.damping + dt**2 * spring.stiffness)
         )
 
     def follow(self, tips: Fingertips, speeds: Array, spring: Spring) -> tuple[Array, Array]:
@@ -64,7 +66,7 @@ class Path(NamedTuple):
         """
         slip = self.velocity - apply(tips.jacobian, speeds)
         wrench = spring.stiffness * tips.error(self.pose) + spring.damping * slip
-        return wrench, self.acceleration + _SETTLING_RATE * slip
+        return wrench - spring.drag, self.acceleration + _SETTLING_RATE * slip
 
 
 class Observer(NamedTuple):

@@ -9,9 +9,10 @@ from copilot_core.arm import Arm
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, rotate
-from copilot_core.kinematics import Chain
+from copilot_core.kinematics import Chain, apply
 from copilot_core.robot import RobotProfile
 from sim_training.world.controllers import (
+    LIGHT,
     AdmittanceController,
     ImpedanceController,
     Joints,
@@ -24,6 +25,7 @@ from sim_training.world.mounts import PATH_SIZE, TOOL_LENGTH
 from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH, WXYZ, XYZW
 
 _DT = 1 / PHYSICS_RATE
+_STICKING = 10.0  # the stiffness of dry friction before it slips, over the spring's
 _TO_CONTROL = [0, 1, 2, 6, 3, 4, 5, 7]
 
 
@@ -35,6 +37,9 @@ class Drive(Protocol):
 
     def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
         """Scale the profile's gains, by one factor per row each."""
+
+    def vary_friction(self, rows: Array, factor: Array) -> None:
+        """Scale an identified robot's dry friction."""
 
     def roll(self, rows: Array, targets: Array) -> Array:
         """Take one physics step per (rows, steps, 8) target, and return the sensors at each."""
@@ -69,6 +74,13 @@ class FloatingDrive:
         self._bias[rows, :4, 1] = stiffness[:, None] * model.actuator_biasprm[:4, 1]
         self._bias[rows, :4, 2] = damping[:, None] * model.actuator_biasprm[:4, 2]
 
+    def vary_friction(self, rows: Array, factor: Array) -> None:
+        """Scale the friction in the hand's joints."""
+        model = self._batch.model
+        dofs = model.joint("x").dofadr[0] + np.arange(6)
+        scaled = factor[:, None] * model.dof_frictionloss[dofs]
+        self._batch.expand("dof_frictionloss")[rows[:, None], dofs] = scaled
+
     def roll(self, rows: Array, targets: Array) -> Array:
         """Step, and return the sensors."""
         control = targets[..., _TO_CONTROL]
@@ -88,7 +100,7 @@ class ArmDrive:
         self._speeds = batch.qvel[:, first.dofadr[0] :][:, :count]
         self._sensors, self._controls = batch.bind("sensordata"), batch.ctrl
 
-        gains = robot.compliance
+        gains = robot.measured
         stiffness = np.repeat([gains.stiffness, gains.angular_stiffness], 3)
         self._nominal = np.array([stiffness, np.repeat([gains.damping, gains.angular_damping], 3)])
         self._gains = np.repeat(self._nominal[:, None], batch.nsim, axis=1)
@@ -97,7 +109,13 @@ class ArmDrive:
         index = np.arange(count)
         starts = batch.model.M_rowadr[first.dofadr[0] + np.maximum.outer(index, index)]
         self._inertia, self._entries = batch.bind("M"), starts + np.minimum.outer(index, index)
-        self._path, self._memory = np.split(batch.userdata, [PATH_SIZE], axis=1)
+        cuts = [PATH_SIZE, PATH_SIZE + 2 * count]
+        self._path, self._memory, self._drag = np.split(batch.userdata, cuts, axis=1)
+        self._mass, self._dry = LIGHT, np.zeros(6)
+        if dynamics := robot.dynamics:
+            self._mass = np.hstack([[dynamics.mass] * 3, LIGHT[3:]])
+            self._dry = np.repeat([dynamics.friction, dynamics.angular_friction], 3)
+        self._most_drag = np.tile(self._dry, (batch.nsim, 1))
         self._servoed = robot.controller == "admittance"
         self._lead = arm.column("servo")[1] / arm.column("servo")[0]
         self._impedance = ImpedanceController(arm, self._chain, _DT)
@@ -125,6 +143,10 @@ class ArmDrive:
         """Scale the controller's gains."""
         self._gains[:, rows] = np.array([stiffness, damping])[..., None] * self._nominal[:, None]
 
+    def vary_friction(self, rows: Array, factor: Array) -> None:
+        """Scale the friction at the fingertips."""
+        self._most_drag[rows] = factor[:, None] * self._dry
+
     def roll(self, rows: Array, targets: Array) -> Array:
         """Run the controller before each step, and return the sensors."""
         trace = np.empty((*targets.shape[:2], self._sensors.shape[1]))
@@ -133,6 +155,7 @@ class ArmDrive:
         path, gains = Path(Pose(position, orientation), *motion), self._gains[:, rows]
         for step in range(targets.shape[1]):
             spring = Spring(Pose(targets[:, step, :3], orientations[:, step]), *gains)
+            spring = spring._replace(mass=self._mass, drag=self._rub(rows, spring))
             path = path.towards(spring, _DT)
             self._controls[rows, :-1] = self._control(rows, path, spring)
             self._controls[rows, -1] = STROKE * targets[:, step, 7]
@@ -140,6 +163,15 @@ class ArmDrive:
             trace[:, step] = self._sensors[rows]
         self._path[rows] = np.hstack([*path.pose, path.velocity, path.acceleration])
         return trace
+
+    def _rub(self, rows: Array, spring: Spring) -> Array:
+        """Return the dry friction on the fingertips: a stiff spring that slips."""
+        if not self._dry.any():
+            return 0.0
+        moved = _DT * apply(self._chain.forward(self._angles[rows]).jacobian, self._speeds[rows])
+        drag, most = self._drag[rows] + _STICKING * spring.stiffness * moved, self._most_drag[rows]
+        self._drag[rows] = np.clip(drag, -most, most)
+        return self._drag[rows]
 
     def _control(self, rows: Array, path: Path, spring: Spring) -> Array:
         joints, last = self.joints(rows), np.split(self._memory[rows], 2, axis=1)

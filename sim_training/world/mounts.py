@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.arm import Arm, Joint
+from copilot_core.dynamics import HAND_MASS, Dynamics
 from copilot_core.robot import Compliance, RobotProfile
 
 TOOL_LENGTH = 0.12  # m from an arm's flange to the fingertips: the wrist sensor and the gripper
 PATH_SIZE = 19  # numbers in the pose, velocity and acceleration that an arm follows
+DRAG_SIZE = 6  # numbers in the dry friction on an identified arm's fingertips
 _PALM = 0.086  # m from the fingertips to the gripper's back
 _HAND_MASS = 0.9  # kg
 _LOOKS = 'contype="0" conaffinity="0" mass="0"'
+_STICKS = 'solimpfriction="0.99 0.999 0.001" solreffriction="0.014 1"'  # and does not creep
 _WHITE, _DARK = 'rgba="0.93 0.93 0.95 1"', 'rgba="0.25 0.27 0.31 1"'
 
 
@@ -25,16 +28,21 @@ class Mount(NamedTuple):
     memory: int = 0  # numbers that its controller keeps in the simulation's state
 
 
-def floating_mount(compliance: Compliance) -> Mount:
+def floating_mount(compliance: Compliance, dynamics: Dynamics | None = None) -> Mount:
     """Return a free hand. Its controls are the target's position and quaternion."""
     spring = f'kp="{compliance.stiffness}" kv="{compliance.damping}"'
+    mass, sliding, turning = _HAND_MASS, "", ""
+    if dynamics:
+        mass += dynamics.mass - HAND_MASS
+        sliding = f'frictionloss="{dynamics.friction}" {_STICKS}'
+        turning = f'frictionloss="{dynamics.angular_friction}" {_STICKS}'
     opening = f"""
         <body name="hand" gravcomp="1">
-          <inertial pos="0 0 0" mass="{_HAND_MASS}" diaginertia="0.01 0.01 0.01"/>
-          <joint name="x" type="slide" axis="1 0 0"/>
-          <joint name="y" type="slide" axis="0 1 0"/>
-          <joint name="z" type="slide" axis="0 0 1"/>
-          <joint name="wrist" type="ball"/>"""
+          <inertial pos="0 0 0" mass="{mass}" diaginertia="0.01 0.01 0.01"/>
+          <joint name="x" type="slide" axis="1 0 0" {sliding}/>
+          <joint name="y" type="slide" axis="0 1 0" {sliding}/>
+          <joint name="z" type="slide" axis="0 0 1" {sliding}/>
+          <joint name="wrist" type="ball" {turning}/>"""
     actuators = f"""
         <position joint="x" {spring}/><position joint="y" {spring}/><position joint="z" {spring}/>
         <orientation joint="wrist" input="quat" kp="{compliance.angular_stiffness}"
@@ -61,9 +69,8 @@ def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
           <inertial pos="0 0 -0.08" mass="{_HAND_MASS}" diaginertia="0.0015 0.0008 0.0012"/>
           <geom type="cylinder" size="0.032" fromto="0 0 {-TOOL_LENGTH} 0 0 {-_PALM}"
                 {_DARK} {_LOOKS}/>"""
-    return Mount(
-        opening, "</body>" * (len(arm.joints) + 1), actuators, PATH_SIZE + 2 * len(arm.joints)
-    )
+    memory = PATH_SIZE + 2 * len(arm.joints) + (DRAG_SIZE if robot.dynamics else 0)
+    return Mount(opening, "</body>" * (len(arm.joints) + 1), actuators, memory)
 
 
 def _numbers(values: Iterable[float]) -> str:

@@ -7,9 +7,11 @@ from mujoco.batch import Batch
 
 from copilot_core.arm import load_arm
 from copilot_core.arrays import Array
+from copilot_core.dynamics import FINGER_SPEED
 from copilot_core.geometry import Pose, rotate
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from sim_training.world.actuation import Actuation
 from sim_training.world.drives import ArmDrive, Drive, FloatingDrive, measured_wrench
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.parts import parts_of
@@ -40,10 +42,14 @@ class Physics:
     def __init__(self, task: Task, robot: RobotProfile, n: int, threads: int) -> None:
         self.parts = parts_of(task)
         self.arm = arm = load_arm(robot.arm) if robot.arm else None
-        mount = arm_mount(arm, robot) if arm else floating_mount(robot.compliance)
-        self.model = model = build_model(task, self.parts, mount)
+        dynamics = robot.dynamics
+        mount = arm_mount(arm, robot) if arm else floating_mount(robot.measured, dynamics)
+        finger_speed = dynamics.gripper_speed if dynamics else FINGER_SPEED
+        self.model = model = build_model(task, self.parts, mount, finger_speed)
+        self._actuation = Actuation(dynamics, n) if dynamics else None
         self.batch = Batch(model, n, threads)
         self._sensors = np.zeros((n, model.nsensordata))
+        self._trace = self._sensors[:, None]
         self._weight = model.body("tool").subtreemass[0] * model.opt.gravity
         self._friction = self.batch.expand("geom_friction")
         self.drive: Drive = (
@@ -69,6 +75,12 @@ class Physics:
         self._friction[rows[:, None], geoms, 0] = friction[:, None] * model.geom_friction[geoms, 0]
         self.drive.vary(rows, stiffness, damping)
 
+    def vary_dynamics(self, rows: Array, factors: Array) -> None:
+        """Scale an identified delay, gripper's lag, payload and friction by (rows, 4) factors."""
+        assert self._actuation
+        self._actuation.vary(rows, factors[:, :3])
+        self.drive.vary_friction(rows, factors[:, 3])
+
     def save(self, rows: Array) -> Array:
         """Return states that `restore` accepts."""
         return self.batch.state[rows]
@@ -85,7 +97,9 @@ class Physics:
             rows: The scenes to step.
             targets: (rows, steps, 8) of position, quaternion and gripper.
         """
-        trace = self.drive.roll(rows, targets)
+        if self._actuation:
+            targets = self._actuation.apply(rows, targets)
+        self._trace = trace = self.drive.roll(rows, targets)
         self._sensors[rows] = trace[:, -1]
         self._sensors[rows, WRENCH] = trace[:, -2:, WRENCH].mean(axis=1)
         force = rotate(trace[..., 3:7][..., XYZW], trace[..., 14:17]) + self._weight
@@ -100,7 +114,17 @@ class Physics:
         held = Pose(sensors[:, 7:10], sensors[:, 10:14][:, XYZW])
         return Truth(tool, np.clip(sensors[:, 20:] / STROKE, 0, 1), wrench, fixed, held)
 
+    def traced(self) -> Array:
+        """Return the tool's pose, gripper and wrench through the last `step`: (rows, steps, 14)."""
+        sensors = self._trace.reshape(-1, self.model.nsensordata)
+        parts = [sensors[:, :3], sensors[:, 3:7][:, XYZW], np.clip(sensors[:, 20:] / STROKE, 0, 1)]
+        values = np.hstack([*parts, measured_wrench(sensors, self._weight)])
+        return values.reshape(*self._trace.shape[:2], -1)
+
     def _refresh(self, rows: Array) -> None:
         sensors = self.batch.bind("sensordata")
         self.batch.forward(rows)
         self._sensors[rows] = sensors[rows]
+        if self._actuation:
+            tool = Pose(sensors[rows, :3], sensors[rows, 3:7][:, XYZW])
+            self._actuation.rest(rows, tool, self.batch.ctrl[rows, -1:] / STROKE)

@@ -1,5 +1,6 @@
 """One simulated cell that keeps pace with a clock."""
 
+import json
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +12,7 @@ from sim_training.world.cell import Cell
 from sim_training.world.controllers import Joints
 from sim_training.world.drives import ArmDrive
 from sim_training.world.layout import draw_placement
+from sim_training.world.physics import Placement
 from sim_training.world.scene import PHYSICS_RATE
 
 _ONLY = np.array([0])
@@ -21,8 +23,15 @@ class RealTimeCell:
     """A `Cell` that behaves as a robot does: it keeps its last target while time goes on."""
 
     def __init__(
-        self, task: Task, robot: RobotProfile, seed: int, clock: Callable[[], float]
+        self,
+        task: Task,
+        robot: RobotProfile,
+        seed: int,
+        clock: Callable[[], float],
+        parts: str = "",
     ) -> None:
+        """`parts`, a JSON list of the fixed and the held part's poses, puts them in every scene."""
+        self._parts = np.reshape(json.loads(parts or "[]"), (-1, 1, 7))
         self._task, self._clock = task, clock
         self._scenes, sensors = np.random.default_rng(seed).spawn(2)
         self.cell = Cell(task, robot, 1, sensors)
@@ -31,6 +40,8 @@ class RealTimeCell:
     def reset(self) -> None:
         """Lay out a new scene. Its trial's clock starts when the robot is first sent somewhere."""
         placement = draw_placement(self._task, 1, self._scenes)
+        if len(self._parts):
+            placement = Placement(placement.tool, *(Pose(p[:, :3], p[:, 3:]) for p in self._parts))
         self.cell.start(_ONLY, placement)
         self._target = np.hstack([*placement.tool, [[1.0]]])
         self._start, self._begun = placement.tool.position, False

@@ -2,13 +2,13 @@
 
 import mujoco
 
+from copilot_core.dynamics import FINGER_SPEED
 from copilot_core.task import Task
 from sim_training.world.mounts import Mount
 from sim_training.world.parts import DECOR, FINGER, TABLE, Parts
 
 PHYSICS_RATE = 150
 STROKE = 0.04  # m that each finger travels
-_FINGER_SPEED = 0.1  # m/s
 XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]  # from MuJoCo's order of a quaternion, and to it
 WRENCH = slice(14, 20)  # of the sensors
 
@@ -17,12 +17,12 @@ def _bits(bits: dict[str, int]) -> str:
     return " ".join(f'{key}="{value}"' for key, value in bits.items())
 
 
-def _finger(name: str, side: int, force: float) -> str:
+def _finger(name: str, side: int, force: float, speed: float) -> str:
     return f"""
       <body name="{name}" gravcomp="1">
         <inertial pos="0 0 0" mass="0.02" diaginertia="2e-6 2e-6 2e-6"/>
         <joint name="{name}" type="slide" axis="0 {side} 0" range="0 {STROKE}"
-               armature="0.1" damping="{force / _FINGER_SPEED}"/>
+               armature="0.1" damping="{force / speed}"/>
         <geom type="box" size="0.008 0.003 0.008" pos="0 {side * 0.003} 0" friction="1 0 0"
               priority="2" rgba="0.12 0.12 0.14 1" {_bits(FINGER)}/>
         <geom type="box" size="0.008 0.004 0.024" pos="0 {side * 0.009} -0.022"
@@ -30,7 +30,9 @@ def _finger(name: str, side: int, force: float) -> str:
       </body>"""
 
 
-def build_model(task: Task, parts: Parts, mount: Mount) -> mujoco.MjModel:
+def build_model(
+    task: Task, parts: Parts, mount: Mount, finger_speed: float = FINGER_SPEED
+) -> mujoco.MjModel:
     """Return the scene. Its controls are the mount's, and then the fingers' travel."""
     force = task.grasp.force
     # The other integrators let damped fingers drop the part at this step, and a pyramidal cone
@@ -55,7 +57,7 @@ def build_model(task: Task, parts: Parts, mount: Mount) -> mujoco.MjModel:
             <site name="tool" group="4"/>
             <geom type="box" size="0.018 0.056 0.02" pos="0 0 -0.066" rgba="0.9 0.9 0.92 1"
                   {_bits(DECOR)}/>
-            {_finger("left", 1, force)}{_finger("right", -1, force)}
+            {_finger("left", 1, force, finger_speed)}{_finger("right", -1, force, finger_speed)}
           </body>
         {mount.closing}
         <body name="held"><freejoint name="held"/></body>

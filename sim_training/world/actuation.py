@@ -1,0 +1,49 @@
+"""What an identified robot makes of its targets: they come late, and its tool hangs low."""
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.command import CLOSED_BELOW
+from copilot_core.dynamics import Dynamics
+from copilot_core.geometry import Pose, same_side
+from sim_training.world.scene import PHYSICS_RATE
+
+GRAVITY = 9.81
+
+
+class Actuation:
+    """Keeps the recent targets of n robots, one per physics step."""
+
+    def __init__(self, dynamics: Dynamics, n: int) -> None:
+        self._binary = dynamics.binary_gripper
+        # On a linear spring, a weight is the same as a lower target.
+        sag = GRAVITY * dynamics.payload / dynamics.stiffness
+        self._nominal = np.array(
+            [dynamics.delay * PHYSICS_RATE, dynamics.gripper_lag * PHYSICS_RATE, sag]
+        )
+        self._values = np.tile(self._nominal, (n, 1))
+        self._kept = 2 + int(self._nominal[:2].max() * (1 + dynamics.spread))
+        self._past = np.zeros((n, self._kept, 8))  # the newest last
+
+    def vary(self, rows: Array, factors: Array) -> None:
+        """Scale the delay, the gripper's lag and the payload by (rows, 3) factors."""
+        self._values[rows] = factors * self._nominal
+
+    def rest(self, rows: Array, tool: Pose, gripper: Array) -> None:
+        """Forget the past: these robots have long been sent where they are."""
+        self._past[rows] = np.hstack([*tool, gripper])[:, None]
+
+    def apply(self, rows: Array, targets: Array) -> Array:
+        """Return the (rows, steps, 8) targets that act while `targets` are being sent."""
+        line = np.concatenate([self._past[rows], targets], axis=1)
+        self._past[rows] = line[:, -self._kept :]
+        delay, lag, sag = self._values[rows].T[..., None]
+        each, now = np.arange(len(rows))[:, None], np.arange(self._kept, line.shape[1])
+
+        newer, older = (line[each, now - delay.astype(int) - back] for back in (0, 1))
+        older[..., 3:7] = same_side(older[..., 3:7], newer[..., 3:7])
+        acting = newer + (delay % 1)[..., None] * (older - newer)
+        acting[..., 2] -= sag
+        gripper = line[each, now - np.rint(lag).astype(int), 7]
+        acting[..., 7] = gripper >= CLOSED_BELOW if self._binary else gripper
+        return acting
