@@ -1,0 +1,1 @@
+"""Making many demonstrations of a few, and writing simulated trials as bags."""

@@ -1,0 +1,160 @@
+"""Simulated trials written as ordinary bags, without ROS."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.geometry import Pose, displace, from_rotvec
+from copilot_core.topics import TYPES
+from copilot_data.frames import image_message, info_message
+from copilot_data.storage import RawMessage
+from copilot_data.streams import typestore
+from copilot_data.writer import EpisodeWriter
+from sim_training.evaluation.trials import Assistant, advance
+from sim_training.rig import SUBSTEPS, Rig
+from sim_training.world.drives import ArmDrive
+from sim_training.world.judge import Outcome
+from sim_training.world.scene import PHYSICS_RATE
+from sim_training.world.views import Views
+
+_POSE = TYPES["robot/pose"]
+_STRIDE = 2  # physics steps between two reports of the robot's state
+
+
+class Film(NamedTuple):
+    """Which simulated cameras a bag gets, and what draws them."""
+
+    views: Views
+    names: list[str]
+
+
+class TrialLog:
+    """Runs the trials of a new rig, and keeps what a recorder would have heard of each."""
+
+    def __init__(self, rig: Rig, copilot: Assistant | None = None) -> None:
+        self._rig, self._copilot = rig, copilot
+        self._rows: defaultdict[str, list[tuple[int, Array]]] = defaultdict(list)
+        self._steps = 0  # of the physics
+        self._ends = np.zeros(rig.n, int)
+        sensed = rig.cell.sensed
+        self._note_state(0, np.hstack([*sensed.tool, sensed.gripper, sensed.wrench]))
+        self._note_scene()
+
+    def run(self, on_step: Callable[[Rig], object] = lambda rig: None) -> "TrialLog":
+        """Step until every trial has ended."""
+        rig = self._rig
+        while len(rows := np.flatnonzero(rig.running)):
+            advance(rig, self._copilot)
+            self._note("operator/gripper", self._steps, rig.command.gripper)
+            if self._copilot:
+                self._note("target/gripper", self._steps, rig.command.gripper)
+            states = np.zeros((rig.n, SUBSTEPS, 14))
+            states[rows] = rig.cell.physics.traced()
+            states[..., 8:] += (rig.cell.sensed.wrench - rig.cell.truth.wrench)[:, None]  # noise
+            for step in range(_STRIDE, SUBSTEPS + 1, _STRIDE):
+                self._note_state(self._steps + step, states[:, step - 1])
+            self._steps += SUBSTEPS
+            self._ends[rows] = self._steps
+            self._note_scene()
+            on_step(rig)
+        return self
+
+    def seconds(self, trial: int) -> float:
+        """Return how long a trial lasted."""
+        return float(self._ends[trial] / PHYSICS_RATE)
+
+    def write(
+        self, trial: int, folder: Path, start: int, labels: dict[str, str], film: Film | None = None
+    ) -> Path:
+        """Write one trial as the next episode of `folder`, stamped from `start` in ns."""
+        setup, judge = self._rig.setup, self._rig.cell.judge
+        arm, frame = self._rig.cell.physics.arm, setup.robot.base_frame
+        heard = [
+            (step, topic, values[trial])
+            for topic, rows in self._rows.items()
+            for step, values in rows
+            if step <= self._ends[trial]
+        ]
+        writer = EpisodeWriter(folder)
+        for step, topic, values in sorted(heard, key=lambda entry: entry[0]):
+            stamp = start + step * 10**9 // PHYSICS_RATE
+            if topic != "sim/qpos":
+                names = arm.joint_names if arm and topic == "robot/joint_states" else ["gripper"]
+                writer.write(_message(topic, TYPES[topic], stamp, frame, values, names))
+            elif film:
+                fixed = Pose(*(part[[trial]] for part in self._rig.cell.truth.fixed))
+                film.views.show(values, fixed)
+                for message in _frames(film, stamp, frame, first=step == 0):
+                    writer.write(message)
+        outcome = Outcome(judge.outcome[trial])
+        return writer.finish(
+            {
+                "task": setup.task.name,
+                "sentence": setup.task.sentence,
+                "robot": setup.robot.name,
+                "outcome": "success" if outcome == Outcome.SUCCESS else "failure",
+                "sim_outcome": outcome.name.lower(),
+                "sim_seconds": f"{judge.seconds[trial]:.2f}",
+                "sim_peak_force": f"{judge.peak_force[trial]:.1f}",
+                **labels,
+            }
+        )
+
+    def _note(self, topic: str, step: int, *parts: Array) -> None:
+        self._rows[topic].append((step, np.hstack(parts)))
+
+    def _note_state(self, step: int, state: Array) -> None:
+        self._note("robot/pose", step, state[:, :7])
+        self._note("robot/gripper", step, state[:, 7:8])
+        self._note("robot/wrench", step, state[:, 8:])
+
+    def _note_scene(self) -> None:
+        rig, step = self._rig, self._steps
+        self._note("operator/pose", step, *rig.command.pose)
+        self._note("robot/command", step, rig.target[:, :7])
+        self._note("scene/fixed_pose", step, *rig.cell.sensed.fixed)
+        self._note("scene/held_pose", step, *rig.cell.sensed.held)
+        self._note("sim/qpos", step, rig.cell.physics.batch.qpos)
+        if self._copilot:
+            residual = rig.memory.residual
+            self._note("target/pose", step, *displace(rig.command.pose, residual))
+            self._note("copilot/residual", step, residual[:, :3], from_rotvec(residual[:, 3:]))
+        if isinstance(drive := rig.cell.physics.drive, ArmDrive):
+            self._note("robot/joint_states", step, *drive.joints(np.arange(rig.n))[:2])
+
+
+def _frames(film: Film, stamp: int, frame: str, first: bool) -> Iterator[RawMessage]:
+    for name in film.names:
+        color, depth, pose = film.views.shoot(name)
+        if first:
+            yield info_message(name, stamp, *film.views.size, film.views.matrix(name))
+        yield image_message(name, stamp, color)
+        yield image_message(name, stamp, depth)
+        yield _message(f"camera/{name}/pose", _POSE, stamp, frame, np.hstack(pose)[0])
+
+
+def _make(kind: str, *fields: object) -> Any:
+    return typestore().types[kind.replace("/", "/msg/")](*fields)
+
+
+def _message(
+    topic: str, kind: str, stamp: int, frame: str, values: Array, names: Iterable[str] = ()
+) -> RawMessage:
+    header = _make(
+        "std_msgs/Header", _make("builtin_interfaces/Time", *divmod(stamp, 10**9)), frame
+    )
+    first, rest, body = values[:3].tolist(), values[3:].tolist(), list[object]()
+    if kind == _POSE:
+        halves = [_make("geometry_msgs/Point", *first), _make("geometry_msgs/Quaternion", *rest)]
+        body = [_make("geometry_msgs/Pose", *halves)]
+    elif kind == TYPES["robot/wrench"]:
+        halves = [_make("geometry_msgs/Vector3", *half) for half in (first, rest)]
+        body = [_make("geometry_msgs/Wrench", *halves)]
+    else:  # positions, and then speeds if there are any
+        body = [joints := list(names), *np.split(values, [len(joints)]), np.zeros(0)]
+    data = typestore().serialize_cdr(typestore().types[kind](header, *body), kind)
+    return RawMessage(f"/{topic}", kind, stamp, bytes(data))
