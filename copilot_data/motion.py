@@ -1,0 +1,91 @@
+"""What a robot was sent in one bag and what it did, finely sampled on one time base."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.command import POLICY_RATE
+from copilot_core.geometry import Pose
+from copilot_data.bag import Bag
+from copilot_data.episode import Episode, span, to_episode
+from copilot_data.resample import resample
+from copilot_data.streams import Contents, Stream, read_contents
+from copilot_data.topic_map import TopicMap, assign_roles, matching
+
+RATE = 150
+"""Rows per second, which is the simulator's rate too."""
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A row per step of `RATE`. What the bag lacks is None."""
+
+    episode: Episode  # the whole of it at the control rate, with the command as executed
+    command: Array  # (steps, 7): the target after the copilot and the limits
+    tool: Array  # (steps, 7)
+    wrench: Array | None  # (steps, 6)
+    gripper: Array | None  # (steps,): its command, 0 closed to 1 open
+    opening: Array | None  # (steps,): as measured
+    two_sided: bool  # whether the bag has both the command and the measured pose
+
+    def __len__(self) -> int:
+        return len(self.tool)
+
+    def cut(self, pieces: int) -> list["Motion"]:
+        """Return the motion in consecutive pieces of equal length."""
+        keys = ("command", "tool", "wrench", "gripper", "opening")
+        present = {key: rows for key in keys if (rows := getattr(self, key)) is not None}
+        return [
+            replace(self, **{key: rows[chosen] for key, rows in present.items()})
+            for chosen in np.array_split(np.arange(len(self)), pieces)
+        ]
+
+
+def as_pose(rows: Array) -> Pose:
+    """Return rows of position and quaternion as poses."""
+    return Pose(rows[..., :3], rows[..., 3:7])
+
+
+def read_motion(bag: Bag, topic_map: TopicMap) -> Motion:
+    """Read a bag, from the first press of the deadman to its last release."""
+    contents = read_contents(bag)
+    episode = to_episode(contents, topic_map)
+    roles, _ = assign_roles(contents, topic_map)
+    start, end = span(contents, roles)
+    times = start + np.arange((end - start) * RATE // 10**9 + 1) * 10**9 // RATE
+    sent = _sent(contents, roles)
+    coarse = episode.start + np.arange(len(episode)) * 10**9 // POLICY_RATE
+
+    def gripper(role: str) -> Array | None:
+        if role not in roles:
+            return None
+        stream = roles[role]
+        widest = stream.values.max()
+        scale = widest if widest > 0 and not 0.5 <= widest <= 1.001 else 1.0
+        if role == "robot/gripper":  # Fingers move between two reports; a command steps.
+            rows = np.interp(times - start, stream.stamps - start, stream.values[:, 0])
+        else:
+            rows = resample(stream, times)[:, 0]
+        return np.clip(rows / scale, 0, 1)
+
+    return Motion(
+        episode=replace(episode, command=as_pose(resample(sent, coarse))),
+        command=resample(sent, times),
+        tool=resample(roles["robot/pose"], times),
+        wrench=resample(roles["robot/wrench"], times) if "robot/wrench" in roles else None,
+        gripper=gripper("operator/gripper"),
+        opening=gripper("robot/gripper"),
+        two_sided=sent is not roles["robot/pose"],
+    )
+
+
+def _sent(contents: Contents, roles: dict[str, Stream]) -> Stream:
+    """Return the recorded command that came nearest to the robot."""
+    for role in ("robot/command", "target/pose"):
+        if role in roles:
+            return roles[role]
+        for topic in matching(list(contents.streams), role):
+            if len(contents.streams[topic].stamps):
+                return contents.streams[topic]
+    return roles["operator/pose"]
