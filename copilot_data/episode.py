@@ -17,7 +17,6 @@ from copilot_data.streams import Contents, Stream, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles
 
 _LONGEST = 6 * 3600  # s. Stamps that span more than this have jumped.
-_FARTHEST = 20.0  # m. Positions beyond this are not in metres.
 
 
 @dataclass(frozen=True)
@@ -49,14 +48,15 @@ def _extent(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
     if (window := contents.bag.window) and command.received is not None:
         start = min(start + max(window[0] - int(command.received[0]), 0), end)
     if end - start > _LONGEST * 1e9:
-        raise UserError(f"{path}: the pose stamps jump by hours. Move this bag out of the folder.")
-    if np.abs(roles["operator/pose"].values[:, :3]).max() > _FARTHEST:
-        raise UserError(f"{path}: positions exceed {_FARTHEST:g} m. Convert them to metres.")
+        raise UserError(
+            f"{path}: the pose stamps jump by hours. Cut it there with `teleop-copilot split`, or "
+            "trim it with `label`."
+        )
     for role in ("robot/pose", "robot/wrench"):
         if role in roles and (roles[role].stamps[0] > end or roles[role].stamps[-1] < start):
             raise UserError(
                 f"{path}: {role} and operator/pose share no moment in time. Stamp them by one "
-                f"clock, or leave {role} out of --map."
+                f"clock, write `stamps: received` in --map, or leave {role} out of it."
             )
     return start, end
 
@@ -78,7 +78,12 @@ def span(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
 
 def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
     """Resample a bag, from the first press of the deadman to its last release if it has one."""
-    roles, assumed = assign_roles(contents, topic_map)
+    return from_roles(contents, *assign_roles(contents, topic_map))
+
+
+def from_roles(contents: Contents, roles: dict[str, Stream], assumed: list[str]) -> Episode:
+    """Do the same, with what `assign_roles` returned."""
+    assumed = list(assumed)
     start, end = _extent(contents, roles)
     steps = int((end - start) * POLICY_RATE // 10**9) + 1
     times = start + np.arange(steps) * 10**9 // POLICY_RATE

@@ -43,7 +43,9 @@ class Filters:
             ("outcome", self.outcomes, "give --outcome any, or set outcomes with `label`"),
         ):
             value, choices = bag.labels.get(key, "").strip(), _folded(wanted)
-            if choices and not choices & {value.casefold() or UNLABELLED, ANY}:
+            # A task may be a sentence, whose commas have parted it in the filter.
+            parts = _folded([part.strip() for part in (value or UNLABELLED).split(",")])
+            if choices and not (parts <= choices or choices & {value.casefold(), ANY}):
                 return f"with the {key} {value}" if value else f"with no {key}", cure
         for key, asked, found in (
             ("assisted", self.assisted, bag.assisted),

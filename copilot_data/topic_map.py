@@ -1,108 +1,86 @@
 """Which of a bag's topics plays which of our roles."""
 
-import re
-from pathlib import Path
-
-from copilot_core.config import read_mapping
-from copilot_core.errors import UserError, suggest
+from copilot_core.errors import UserError
+from copilot_data import sanity
+from copilot_data.map_file import FURTHER, ROLES, MapFile, TopicMap, in_full, load_map, matching
+from copilot_data.sources import Sources
 from copilot_data.streams import Contents, Kind, Stream
 
-ROLES: dict[str, Kind] = {
-    "operator/pose": "pose",
-    "operator/gripper": "number",
-    "operator/engaged": "number",
-    "robot/pose": "pose",
-    "robot/wrench": "wrench",
-    "robot/gripper": "number",
-    "scene/fixed_pose": "pose",
-    "scene/held_pose": "pose",
-}
+__all__ = ["ROLES", "TopicMap", "assign_roles", "load_map", "matching", "role_topics"]
 
-OTHERS = (
-    "robot/command",
-    "robot/joint_states",
-    "target/pose",
-    "target/gripper",
-    "copilot/residual",
-)
-"""Our topics that a map may name, though an episode does without them."""
-
-_CAMERA = re.compile(r"(camera/\w+/(color|depth|camera_info|pose))(/compressed|/image_raw)*")
-
-TopicMap = dict[str, str]
-"""Our topic: the bag's topic."""
+_COMMANDS = ("operator/pose", "robot/command", "target/pose")  # These may be twists.
+_LISTED = 8  # tf frames in a message
 
 
-def load_map(path: Path | None) -> TopicMap:
-    """Read a `--map` file: one line `our topic: the bag's topic` for each, and maybe a version."""
-    if path is None:
-        return {}
-    entries = read_mapping(path)
-    if (version := entries.pop("version", 1)) != 1:
-        raise UserError(f"{path} has format version {version}: upgrade teleop_copilot.")
-    topic_map = {}
-    for key, topic in entries.items():
-        role = str(key).strip().strip("/").lower()
-        if camera := _CAMERA.fullmatch(role):
-            role = camera[1]
-        elif role not in (*ROLES, *OTHERS):
-            swapped = str(topic).strip("/") in ROLES
-            cure = "Our topic goes on the left." if swapped else suggest(role, ROLES)
-            raise UserError(f"{path} has the unknown key {key}. {cure}")
-        if role in topic_map:
-            raise UserError(f"{path} names {role} twice: remove one of those lines.")
-        if not isinstance(topic, str) or not topic.strip():
-            raise UserError(f"{path} gives no topic for {key}: name one, or remove that line.")
-        topic_map[role] = topic.strip()
-    return topic_map
-
-
-def matching(topics: list[str], name: str) -> list[str]:
-    """Return the topic called `name`, or failing that, those called so in some namespace."""
-    name = name.strip("/")
-    exact = [topic for topic in topics if topic.strip("/") == name]
-    return exact or [topic for topic in topics if topic.endswith(f"/{name}")]
+def role_topics(contents: Contents, topic_map: TopicMap) -> dict[str, str]:
+    """Return the topic of each role that the bag has one for."""
+    path, full, topics = contents.bag.path, in_full(topic_map), {}
+    for role, kind in (ROLES | FURTHER).items():
+        found = matching(list(contents.types), full.get(role, role))
+        if role in full and not full.sources[role].topic:  # A frame, on whichever tf topic.
+            found = list(contents.links)[:1]
+        unsuited = [topic for topic in found if not _suits(contents, topic, role, kind)]
+        if role in FURTHER and role not in full and (unsuited or len(found) > 1):
+            continue
+        if len(found) > 1:
+            raise UserError(f"{path} has {_join(found)} for {role}: name one in --map.")
+        if unsuited:
+            raise UserError(
+                f"{path}: {found[0]} is a {contents.types[found[0]]}, but {role} needs a {kind}: "
+                "name another topic in --map."
+            )
+        if found:
+            topics[role] = found[0]
+        elif role in full:
+            raise _missing(contents, full[role], kind, f" (for {role})")
+    return topics
 
 
 def assign_roles(contents: Contents, topic_map: TopicMap) -> tuple[dict[str, Stream], list[str]]:
     """Return the streams by role, and a sentence for each thing that had to be assumed.
 
-    Only the operator's pose is needed. The robot's stands in for it, or else the only pose topic.
+    They are in SI units and one frame, and have passed the checks of `sanity`. Only the operator's
+    pose is needed. The robot's stands in for it, or else the only pose topic.
     """
-    path, assumed = contents.bag.path, []
-    roles = {}
-    for role, kind in ROLES.items():
-        found = matching(list(contents.types), topic_map.get(role, role))
-        if len(found) > 1:
-            raise UserError(f"{path} has {_join(found)} for {role}: name one in --map.")
-        if not found:
-            if role in topic_map:
-                raise _missing(contents, f"{topic_map[role]} (for {role})", kind)
-            continue
-        stream = contents.streams.get(found[0])
-        if stream is None or stream.kind != kind:
-            raise UserError(
-                f"{path}: {found[0]} is a {contents.types[found[0]]}, but {role} needs a {kind}: "
-                "name another topic in --map."
-            )
-        if len(stream.stamps) == 0:
-            raise UserError(f"{path}: every message on {found[0]} is invalid: name another topic.")
-        roles[role] = stream
-
-    if "operator/pose" not in roles:
+    full, topics = in_full(topic_map), role_topics(contents, topic_map)
+    sources = Sources(contents, full)
+    assumed = sources.assumed
+    if "operator/pose" not in topics and "robot/pose" not in topics:
         poses = _topics_of(contents, "pose")
-        if "robot/pose" in roles:
-            roles["operator/pose"] = roles["robot/pose"]
-            assumed.append("there is no operator/pose, so the robot's pose is taken as the command")
-        elif len(poses) == 1 and not any(stream.kind == "pose" for stream in roles.values()):
-            roles["operator/pose"] = contents.streams[poses[0]]
-            assumed.append(f"the only pose topic, {poses[0]}, is taken as the operator's command")
-        else:
+        if len(poses) != 1 or any(ROLES.get(role) == "pose" for role in topics):
             raise _missing(contents, "operator/pose", "pose")
+        topics = {"operator/pose": poses[0]} | topics
+        assumed.append(f"the only pose topic, {poses[0]}, is taken as the operator's command")
+    roles = {role: sources.read(role, topic) for role, topic in topics.items()}
+    if "operator/pose" not in roles:
+        roles["operator/pose"] = roles["robot/pose"]
+        assumed.append("there is no operator/pose, so the robot's pose is taken as the command")
     elif "robot/pose" not in roles:
+        roles["robot/pose"] = roles["operator/pose"]
         assumed.append("there is no robot/pose, so the robot is taken to be where it was sent")
-    roles.setdefault("robot/pose", roles["operator/pose"])
-    return roles, assumed
+    else:
+        _require_one_order(contents, full, topics, roles)
+    return roles, list(dict.fromkeys(assumed))
+
+
+def _require_one_order(
+    contents: Contents, full: MapFile, topics: dict[str, str], roles: dict[str, Stream]
+) -> None:
+    for role, other in (("operator/pose", "robot/pose"), ("robot/pose", "operator/pose")):
+        if role in full and full.sources[role].quaternion == "xyzw":
+            continue
+        if fault := sanity.scalar_first_beside(roles[role], roles[other]):
+            raise UserError(
+                f"{contents.bag.path}: beside {topics[other]}, on {topics[role]} the {fault}. Put "
+                f"w last, or write `{role}: {{topic: {topics[role]}, quaternion: wxyz}}` in --map."
+            )
+
+
+def _suits(contents: Contents, topic: str, role: str, kind: Kind) -> bool:
+    if topic in contents.links:
+        return kind == "pose"
+    found = contents.streams[topic].kind if topic in contents.streams else None
+    return found == kind or (found == "twist" and role in _COMMANDS)
 
 
 def _topics_of(contents: Contents, kind: Kind) -> list[str]:
@@ -113,10 +91,19 @@ def _join(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
-def _missing(contents: Contents, what: str, kind: Kind) -> UserError:
-    topics = _topics_of(contents, kind)
-    cure = f"It has no {kind} topic at all: use a bag that recorded one."
-    if topics:
-        verb = "topics are" if len(topics) > 1 else "topic is"
-        cure = f"Its {kind} {verb} {_join(topics)}: name one in --map."
-    return UserError(f"{contents.bag.path} has no topic {what}. {cure}")
+def _missing(contents: Contents, topic: str, kind: Kind, purpose: str = "") -> UserError:
+    offers = []
+    for what in (kind, "twist") if kind == "pose" else (kind,):
+        if topics := _topics_of(contents, what):
+            verb = "topics are" if len(topics) > 1 else "topic is"
+            offers.append(f"Its {what} {verb} {_join(topics)}: name one in --map.")
+    links = [link for own in contents.links.values() for link in own]
+    frames = sorted({child for _, child in links} - {parent for parent, _ in links})
+    if kind == "pose" and frames:
+        ends = _join(frames[:_LISTED]) + (", among others" if len(frames) > _LISTED else "")
+        offers.append(f"Its tf chains end at {ends}: name a frame in --map as `{{frame: NAME}}`.")
+    if other_case := matching([name.lower() for name in contents.types], topic.lower()):
+        spelt = next(name for name in contents.types if name.lower() == other_case[0])
+        offers = [f"Letter case counts in a topic's name: write {spelt} in --map."]
+    cure = " ".join(offers) or f"It has no {kind} topic at all: use a bag that recorded one."
+    return UserError(f"{contents.bag.path} has no topic {topic}{purpose}. {cure}")

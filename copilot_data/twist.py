@@ -1,0 +1,71 @@
+"""Velocity commands, integrated into the poses that they ask for."""
+
+import math
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.geometry import from_rotvec
+from copilot_data.resample import longest_step, resample
+from copilot_data.streams import Stream
+
+LEAD = (0.05, 0.5)
+"""Metres and radians by which the command may run ahead of the robot, as a live device's may."""
+
+
+def integrate(twist: Stream, robot: Stream | None, own_axes: bool) -> Stream:
+    """Return the commanded poses, from the robot's own at the first twist, or from the origin.
+
+    A twist holds until the next, but lapses after one usual period where the stream pauses.
+    It is along the base's axes, or with `own_axes` along those of the pose that it has made.
+    """
+    stamps, received, velocities = _with_stops(twist)
+    moves = velocities[:-1] * (np.diff(stamps) / 1e9)[:, None]
+    measured = None if robot is None else resample(robot, stamps)
+    rows = [[0, 0, 0, 0, 0, 0, 1.0] if measured is None else measured[0].tolist()]
+    anchors = [None] * len(moves) if measured is None else measured[1:].tolist()
+    # Each step starts from the last, so this is a loop, in plain floats for speed.
+    steps = zip(moves[:, :3].tolist(), from_rotvec(moves[:, 3:]).tolist(), anchors, strict=True)
+    for shift, turn, anchor in steps:
+        position, facing = rows[-1][:3], rows[-1][3:]
+        if own_axes:
+            shift = _product(_product(facing, [*shift, 0]), [*(-v for v in facing[:3]), facing[3]])
+        position = [a + b for a, b in zip(position, shift, strict=False)]
+        facing = _product(facing, turn) if own_axes else _product(turn, facing)
+        rows.append(position + facing if anchor is None else _near(position, facing, anchor))
+    frame = robot.frame if robot else twist.frame
+    return Stream("pose", stamps, np.array(rows), twist.invalid, received, frame)
+
+
+def _with_stops(twist: Stream) -> tuple[Array, Array, Array]:
+    gaps = np.diff(twist.stamps)
+    usual = int(np.median(gaps)) if len(gaps) else 0
+    before = np.flatnonzero(gaps > longest_step(twist.stamps))
+    stamps, received = (
+        np.insert(times, before + 1, times[before] + usual)
+        for times in (twist.stamps, twist.stamps if twist.received is None else twist.received)
+    )
+    return stamps, received, np.insert(twist.values, before + 1, 0, axis=0)
+
+
+def _product(a: list[float], b: list[float]) -> list[float]:
+    (ax, ay, az, aw), (bx, by, bz, bw) = a, b
+    return [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ]
+
+
+def _near(position: list[float], facing: list[float], robot: list[float]) -> list[float]:
+    """Return the pose, drawn back to within the lead of the robot's."""
+    if (distance := math.dist(position, robot[:3])) > LEAD[0]:
+        share = LEAD[0] / distance
+        position = [r + share * (p - r) for p, r in zip(position, robot, strict=False)]
+    cosine = sum(a * b for a, b in zip(facing, robot[3:], strict=True))
+    if (half := math.acos(min(abs(cosine), 1))) > (most := LEAD[1] / 2):
+        own = math.sin(most) / math.sin(half)
+        other = math.copysign(math.sin(half - most) / math.sin(half), cosine)
+        facing = [own * a + other * b for a, b in zip(facing, robot[3:], strict=True)]
+    return position + facing
