@@ -1,79 +1,158 @@
-"""List what bags hold: episodes, outcomes, topics and rates. Needs no ROS."""
+"""Measure each episode, flag those to look at, and write a report. Needs no ROS."""
 
 from argparse import ArgumentParser, Namespace
-from collections import Counter
-from typing import Any
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from copilot_cli.options import add_bags, add_json, chosen_filters
-from copilot_cli.printing import print_json, print_table, say
+from copilot_cli.printing import one_line, print_json, print_table, say
 from copilot_core.errors import UserError
 from copilot_nodes.session import BAD_INPUT
 
-EXAMPLE = "inspect bags/ --map topics.yaml"
+if TYPE_CHECKING:
+    from copilot_data.bag import Bag
+    from copilot_data.report.folder import Report
+    from copilot_data.topic_map import TopicMap
+
+EXAMPLE = "inspect bags/ --map topics.yaml --report report/"
+
+Summary = dict[str, Any]
 
 
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
     add_bags(parser)
+    parser.add_argument("--streams", action="store_true", help="list each episode's streams")
+    parser.add_argument(
+        "--report", type=Path, metavar="DIR", help="a new folder for pages with plots and video"
+    )
+    parser.add_argument("--no-video", action="store_true", help="leave that out of the report")
     add_json(parser)
 
 
 def execute(arguments: Namespace) -> int:
     """Describe every readable bag, and name each that is not."""
-    from tqdm import tqdm
-
+    from copilot_core.outputs import require_unused, whole_folder
     from copilot_data.bag import UNFINISHED
+    from copilot_data.report.folder import PAGE, Report
     from copilot_data.selection import select
-    from copilot_data.streams import read_contents
-    from copilot_data.summary import summarise
     from copilot_data.topic_map import load_map
+    from sim_training.report.style import STYLE
 
-    topic_map, episodes, errors = load_map(arguments.map), [], list[str]()
-    bags = select(arguments.bags, chosen_filters(arguments), errors).bags
-    for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
-        try:
-            episodes.append(summarise(read_contents(bag), topic_map))
-        except UserError as error:
-            errors.append(str(error))
-    if topic_map:  # Whoever gives a map expects it to fit.
-        errors += [episode["problem"] for episode in episodes if episode["problem"]][:1]
-    report = {"messages": sum(e["messages"] for e in episodes), "episodes": episodes}
+    topic_map, errors, folder = load_map(arguments.map), list[str](), arguments.report
+    selection = select(arguments.bags, chosen_filters(arguments), errors)
+    if folder:
+        require_unused(folder, "--report")
+        if any(folder.resolve().is_relative_to(bag.path.resolve()) for bag in selection.bags):
+            raise UserError(f"{folder} is inside a bag: choose another --report.")
+    unfinished = sorted(p for p in (arguments.bags / UNFINISHED).glob("[!.]*") if p.is_dir())
+    notes = [selection.sentence()] if selection.left_out else []
+    notes += [
+        f"{path} is still being recorded, or was cut off. If its recorder is gone, save it with "
+        f"`teleop-copilot recover {arguments.bags}`."
+        for path in unfinished
+    ]
+    with ExitStack() as stack:
+        report = None
+        if folder:
+            scratch = stack.enter_context(whole_folder(folder))
+            report = Report(scratch, arguments.bags, not arguments.no_video)
+        episodes = _examine(selection.bags, topic_map, report, errors)
+        problems = [episode["problem"] for episode in episodes if episode["problem"]]
+        if topic_map:  # Whoever gives a map expects it to fit.
+            errors += problems[:1]
+        figures = {"messages": sum(e["messages"] for e in episodes), "episodes": episodes}
+        figures |= {"errors": errors, "left_out": selection.left_out.total()}
+        figures["unfinished"] = [str(path) for path in unfinished]
+        if report:
+            report.finish(figures, errors + notes, STYLE)
+            notes += report.notes
+
     if arguments.json:
-        print_json(report | {"errors": errors})
+        print_json(figures | {"report": str(folder / PAGE) if folder else None})
     elif episodes:
-        _print(episodes)
-        if not topic_map and (problems := [e["problem"] for e in episodes if e["problem"]]):
-            say(f"note: `fit` could not use {len(problems)} of these bags. {problems[0]}")
-    for unfinished in sorted((arguments.bags / UNFINISHED).glob("*")):
-        say(f"note: {unfinished} is still being recorded, or its recorder was killed.")
-    for problem in errors:
-        say(f"error: {problem}")
+        _print(episodes, arguments.streams)
+        print(
+            f"The report is {folder / PAGE}."
+            if folder
+            else "For plots and video, add --report DIR."
+        )
+        if problems and not topic_map:
+            notes.append(f"`fit` could not use {len(problems)} of these bags. {problems[0]}")
+    for line in (*(f"note: {note}" for note in notes), *(f"error: {error}" for error in errors)):
+        say(line)
     return BAD_INPUT if errors else 0
 
 
-def _print(episodes: list[dict[str, Any]]) -> None:
-    rows: list[list[object]] = [
-        ["bag", "outcome", "seconds", "messages", "peak N", "operator", "copilot"]
-    ]
-    topics: dict[tuple[str, str], list[dict[str, Any]]] = {}
+def _examine(
+    bags: "list[Bag]", topic_map: "TopicMap", report: "Report | None", errors: list[str]
+) -> list[Summary]:
+    from tqdm import tqdm
+
+    from copilot_data.flags import flag_among_peers
+    from copilot_data.streams import read_contents
+    from copilot_data.summary import examine
+
+    episodes = []
+    for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
+        try:
+            examined = examine(read_contents(bag), topic_map)
+            if report:
+                report.add(examined)
+            episodes.append(examined.summary)
+        except UserError as error:
+            if bag.path.exists():  # Otherwise a recorder has just discarded it.
+                errors.append(str(error))
+    flag_among_peers(episodes)
+    return episodes
+
+
+def _shown(value: float | None, form: str) -> str | None:
+    return None if value is None else format(value, form)
+
+
+def _print(episodes: list[Summary], each: bool) -> None:
+    head = "bag,outcome,seconds,idle s,peak N,smoothness,assisted,messages,operator,copilot,flags"
+    rows: list[list[object]] = [[*head.split(",")]]
     for e in episodes:
+        figures = [_shown(e[key], ".1f") for key in ("seconds", "idle_seconds", "peak_force")]
+        figures += [_shown(e["smoothness"], ".2f"), _shown(e["assisted_share"], ".0%")]
         who = [e["labels"].get(key) or None for key in ("operator", "copilot")]
         rows.append(
-            [e["path"], e["outcome"], f"{e['seconds']:.1f}", e["messages"], e["peak_force"], *who]
+            [e["path"], e["outcome"], *figures, e["messages"], *who, len(e["flags"]) or None]
         )
-        for name, topic in e["topics"].items():
-            topics.setdefault((name, topic["type"]), []).append(topic)
     print_table(rows)
-    print()
-    rows = [["topic", "type", "messages", "Hz"]]
-    for (name, kind), seen in sorted(topics.items()):
-        rates = [topic["rate"] for topic in seen if topic.get("rate")]
-        rate = round(sum(rates) / len(rates)) if rates else None
-        rows.append([name, kind, sum(topic["messages"] for topic in seen), rate])
-    print_table(rows)
+    for group in ([episode] for episode in episodes) if each else [episodes]:
+        print(f"\n{one_line(group[0]['path'])}" if each else "")
+        _print_streams(group)
+    if flagged := [episode for episode in episodes if episode["flags"]]:
+        print("\nTo look at:")
+        for episode in flagged:
+            print(one_line(f"  {episode['path']}: {'; '.join(episode['flags'])}"))
     outcomes = Counter(episode["outcome"] or "unlabelled" for episode in episodes)
     print(
         f"\n{len(episodes)} episode(s), {sum(e['seconds'] for e in episodes):.0f} s, "
         f"{sum(e['messages'] for e in episodes):,} messages: "
-        + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+        + one_line(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
     )
+
+
+def _print_streams(episodes: list[Summary]) -> None:
+    """Print each topic's mean rate over the episodes, and its worst gap and skew."""
+    topics = defaultdict(list)
+    for episode in episodes:
+        for name, topic in episode["topics"].items():
+            topics[name, topic["type"]].append(topic)
+    rows: list[list[object]] = [["topic", "type", "messages", "Hz", "gaps", "longest s", "skew ms"]]
+    for (name, kind), seen in sorted(topics.items()):
+        rates, gaps, longest, skews = (
+            [topic[key] for topic in seen if topic[key] is not None]
+            for key in ("rate", "gaps", "longest_gap", "skew_ms")
+        )
+        rate = _shown(sum(rates) / len(rates) if rates else None, ".1f")
+        worst = [max(longest, default=0) or None, max(skews, key=abs, default=None)]
+        count = sum(topic["messages"] for topic in seen)
+        rows.append([name, kind, count, rate, sum(gaps) if gaps else None, *worst])
+    print_table(rows)

@@ -11,6 +11,11 @@ def say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
+def one_line(text: str) -> str:
+    """Return text from a file with its line breaks and control codes spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def print_json(report: dict[str, Any]) -> None:
     """Print a report as one JSON object."""
     print(json.dumps(report, indent=1, allow_nan=False))
@@ -18,7 +23,7 @@ def print_json(report: dict[str, Any]) -> None:
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
     """Print rows in aligned columns. None shows as a dash."""
-    cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
+    cells = [["-" if cell is None else one_line(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("   ".join(c.ljust(width) for c, width in zip(row, widths, strict=True)).rstrip())

@@ -1,42 +1,131 @@
 """What `inspect` says about a bag."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from copilot_core.arrays import Array
+from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
+from copilot_data import figures
 from copilot_data.bag import VERSION_LABEL
-from copilot_data.episode import to_episode
-from copilot_data.streams import Contents
-from copilot_data.topic_map import TopicMap
+from copilot_data.episode import Episode, from_roles, span
+from copilot_data.flags import own_flags
+from copilot_data.streams import Contents, Stream, Timing
+from copilot_data.topic_map import TopicMap, assign_roles, role_topics
+
+_MEASURES = ("steps", "episode_seconds", "idle_seconds", "peak_force", "smoothness")
+_TWO_TURNS = 4 * np.pi
+
+
+class Examined(NamedTuple):
+    """A bag's summary, and what it was made from. A bag that holds no motion has no episode."""
+
+    summary: dict[str, Any]
+    contents: Contents
+    roles: dict[str, Stream]
+    episode: Episode | None
 
 
 def summarise(contents: Contents, topic_map: TopicMap) -> dict[str, Any]:
     """Describe one bag in plain values. A bag that holds no motion is described all the same."""
-    labels = {k: v for k, v in contents.bag.labels.items() if k != VERSION_LABEL}
-    topics: dict[str, dict[str, Any]] = {}
-    for topic, count in sorted(contents.counts.items()):
-        topics[topic] = {"type": contents.types[topic], "messages": count}
-        if stream := contents.streams.get(topic):
-            span = np.ptp(stream.stamps) / 1e9 if len(stream.stamps) else 0
-            rate = round((len(stream.stamps) - 1) / span, 1) if span else None
-            topics[topic] |= {"rate": rate, "invalid": stream.invalid}
+    return examine(contents, topic_map).summary
+
+
+def examine(contents: Contents, topic_map: TopicMap) -> Examined:
+    """Describe one bag, and keep its streams."""
+    bag = contents.bag
+    labels = {k: v for k, v in bag.labels.items() if k != VERSION_LABEL}
     summary = {
-        "path": str(contents.bag.path),
+        "path": str(bag.path),
         "messages": contents.counts.total(),
         "seconds": round(contents.seconds, 3),
-        "outcome": labels.get("outcome"),
+        "outcome": labels.get("outcome") or None,
         "labels": labels,
-        "topics": topics,
-        "steps": None,
-        "peak_force": None,
+        "tags": sorted(bag.later.tags),
+        "trim": bag.later.trim,
+        "excluded": bag.later.excluded,
+        "assisted": bag.assisted,
+        "generated": bag.generated,
+        "topics": _topics(contents, topic_map),
+        **dict.fromkeys((*_MEASURES, "assisted_share", "start", "problem")),
         "assumed": [],
-        "problem": None,
     }
+    roles, episode = {}, None
     try:
-        episode = to_episode(contents, topic_map)
+        roles, assumed = assign_roles(contents, topic_map)
+        episode = from_roles(contents, roles, assumed)
+        summary |= _motion(episode, roles, *span(contents, roles))
     except UserError as error:
-        return summary | {"problem": str(error)}
-    if episode.wrench is not None:
-        summary["peak_force"] = round(np.linalg.norm(episode.wrench[:, :3], axis=1).max(), 2)
-    return summary | {"steps": len(episode), "assumed": list(episode.assumed)}
+        summary["problem"] = str(error)
+    summary["flags"] = list(own_flags(summary))
+    return Examined(summary, contents, roles, episode)
+
+
+def step_times(episode: Episode) -> Array:
+    """Return the stamp of each of an episode's rows, in ns."""
+    return episode.start + np.arange(len(episode)) * 10**9 // POLICY_RATE
+
+
+def _motion(episode: Episode, roles: dict[str, Stream], start: int, end: int) -> dict[str, Any]:
+    def rounded(value: float | None, digits: int) -> float | None:
+        return None if value is None else round(value, digits)
+
+    wrench, corrections = roles.get("robot/wrench"), figures.corrections(roles, step_times(episode))
+    share = None if episode.bag.assisted else 0.0
+    if corrections is not None and episode.bag.labels.get("shadow") != "true":
+        share = figures.corrected_share(corrections)
+    idle = figures.idle_steps(episode.command, episode.gripper)
+    poses = {"tool": episode.tool, "fixed": episode.fixed, "held": episode.held}
+    return {
+        "steps": len(episode),
+        "episode_seconds": round((end - start) / 1e9, 3),
+        "idle_seconds": round(int(idle.sum()) / POLICY_RATE, 2),
+        "peak_force": rounded(figures.peak_force(wrench, start, end) if wrench else None, 2),
+        "smoothness": rounded(figures.smoothness(roles["operator/pose"], start, end), 2),
+        "assisted_share": rounded(share, 3),
+        "start": {name: np.hstack(p)[0].round(5).tolist() for name, p in poses.items() if p},
+        "assumed": list(episode.assumed),
+    }
+
+
+def _topics(contents: Contents, topic_map: TopicMap) -> dict[str, dict[str, Any]]:
+    topics: dict[str, str] = {}
+    with suppress(UserError):  # The episode's `problem` says it.
+        topics = role_topics(contents, topic_map)
+    poses = [topic for topic, stream in contents.streams.items() if stream.kind == "pose"]
+    if len(poses) == 1 and poses[0] not in topics.values():
+        topics.setdefault("operator/pose", poses[0])
+    roles = {topic: role for role, topic in reversed(topics.items())}
+    timings = {topic: _inside_trim(contents, topic) for topic in contents.types}
+    times = [timing.received for timing in timings.values() if len(timing.received)]
+    first, last = min((t.min() for t in times), default=0), max((t.max() for t in times), default=0)
+    # Skew is measured against the robot's pose, or else the first stream that has running stamps.
+    lateness = (figures.lateness(timings[topic]) for topic in (*topics.values(), *sorted(timings)))
+    reference = next((late for late in lateness if late is not None), None)
+
+    described = {}
+    for topic, (received, stamps) in sorted(timings.items()):
+        entry = {"type": contents.types[topic], "messages": contents.counts[topic]}
+        entry |= figures.timing_figures(timings[topic], reference)
+        entry["starts_late"] = round(int(received.min(initial=last) - first) / 1e9, 3)
+        entry["ends_early"] = round(int(last - received.max(initial=first)) / 1e9, 3)
+        # One zero is a clock that starts there, or a pose that never goes stale.
+        zeros = 0 if stamps is None else int((stamps == 0).sum())
+        entry["zero_stamps"] = zeros if zeros > 1 else 0
+        if topic in roles:
+            entry["role"] = roles[topic]
+        if stream := contents.streams.get(topic):
+            entry["invalid"] = stream.invalid
+        if len(joints := contents.joints.get(topic, {})) > 2:
+            beyond = [(np.abs(log.values) > _TWO_TURNS).any() for log in joints.values()]
+            entry["degrees"] = bool(sum(beyond) > 1)  # One may be a wheel or a spindle.
+        described[topic] = entry
+    return described
+
+
+def _inside_trim(contents: Contents, topic: str) -> Timing:
+    received, stamps = contents.timing[topic]
+    inside = received >= window[0] if (window := contents.bag.window) else slice(None)
+    return Timing(received[inside], None if stamps is None else stamps[inside])
