@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, mo
 from copilot_core.config import Config, Vector, explain, load_config, read_mapping
 from copilot_core.dynamics import Dynamics
 from copilot_core.errors import UserError
+from copilot_core.hardware import Frames, Franka, Gripper, Ros2, Wrench
 from copilot_core.paths import find_preset, presets
 
 
@@ -44,6 +45,8 @@ class Limits(Config):
     jump: PositiveFloat  # m between two commands in a row beyond which the device is not believed
     engage_within: PositiveFloat  # m between the command and the fingertips, to start following
     angular_engage_within: PositiveFloat  # rad
+    joint_margin: PositiveFloat = 0.25  # rad from a joint's limit within which the arm slows
+    singularity_margin: PositiveFloat = 0.08  # likewise, of the Jacobian's least singular value
 
     @model_validator(mode="after")
     def _check_workspace(self) -> Self:
@@ -58,6 +61,7 @@ class Timeouts(Config):
     operator: PositiveFloat
     copilot: PositiveFloat
     robot: PositiveFloat
+    answer: PositiveFloat = 10.0  # of a real robot, at start-up or when it is asked something
 
 
 class Reset(Config):
@@ -75,7 +79,9 @@ class RobotProfile(Config):
     extends: str | None = None  # a profile that gives every key that this one leaves out
     name: str
     driver: str  # a module of copilot_nodes.robots
-    arm: str | None = None  # what is simulated: a file of `config/arms`, or else a floating gripper
+    arm: str | None = (
+        None  # whose figures are used: a file of `config/arms`; else a floating gripper
+    )
     controller: Literal["impedance", "admittance"] = "impedance"  # of that arm
     friction_compensation: float = Field(0.9, ge=0, le=1)  # share that its joint drives cancel
     base_frame: str
@@ -88,6 +94,34 @@ class RobotProfile(Config):
     limits: Limits
     timeouts: Timeouts
     dynamics: Dynamics | None = None  # as `identify` measured them
+    frames: Frames = Frames()
+    wrench: Wrench = Wrench()
+    gripper: Gripper = Gripper()
+    ros2: Ros2 | None = None
+    franka: Franka | None = None
+
+    @model_validator(mode="after")
+    def _check_hardware(self) -> Self:
+        if self.driver == "ros2" and not self.ros2:
+            raise ValueError("the ros2 driver needs a `ros2` section: add one, or extend franka.")
+        if self.driver == "franky" and not (self.franka and self.arm):
+            raise ValueError("the franky driver needs `franka` and `arm`: extend franky.")
+        if self.driver == "franky" and self.gripper.kind not in ("franka", "none"):
+            raise ValueError(
+                "franky drives only a Franka Hand: set gripper.kind to franka or none."
+            )
+        if self.driver == "ros2" and self.gripper.kind != "none" and not self.gripper.command:
+            raise ValueError("gripper.command is missing: add it, or set gripper.kind to none.")
+        if self.real and self.franka and self.franka.collision_force <= self.limits.force:
+            raise ValueError(
+                "pressing would set off a reflex: keep limits.force below franka.collision_force."
+            )
+        return self
+
+    @property
+    def tool_length(self) -> float:
+        """The metres from the flange to the fingertips, along its axis."""
+        return self.frames.end_effector + self.frames.fingertips[2]
 
     @property
     def real(self) -> bool:

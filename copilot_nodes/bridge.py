@@ -1,16 +1,18 @@
 """Who may move the arm, and how far. Runs without ROS."""
 
 from enum import StrEnum
+from typing import cast
 
 import numpy as np
 
+from copilot_core.errors import UserError
 from copilot_core.geometry import displace, displacement
-from copilot_core.limits import limit
 from copilot_core.robot import RobotProfile
 from copilot_nodes.correction import Correction
+from copilot_nodes.governor import Governor
 from copilot_nodes.homing import Route, route_home, route_to_start
 from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
-from copilot_nodes.robots import Robot, RobotState
+from copilot_nodes.robots import Hardware, Robot, RobotState, Steps
 
 _LONGEST_STEP = 0.05  # s. After a longer pause the target still moves only this much time's worth.
 _PRESS_AGAIN = "release the deadman and press it again"
@@ -33,22 +35,33 @@ class Bridge:
         self, robot: Robot, profile: RobotProfile, clock: Clock, shadow: bool = False, seed: int = 0
     ) -> None:
         """With `shadow`, no correction is applied. `seed` draws the poses of `reset`."""
-        self.shadow, self._rng = shadow, np.random.default_rng(seed)
         self._robot, self._profile, self._clock = robot, profile, clock
+        self.shadow, self._rng = shadow, np.random.default_rng(seed)
         timeout = profile.timeouts.operator
         self.heartbeat = Inbox("operator/engaged", timeout, clock)
         self.commands = Inbox("operator/pose", timeout, clock, profile.base_frame)
         self.gripper = Inbox("operator/gripper", timeout, clock)
-        self.correction = Correction(profile, clock)
+        self.correction, self._governor = Correction(profile, clock), Governor(profile, clock)
         self.state = robot.read()
         self.target = self.state.tool
         self._command, self._sent_at = self.target, clock()
         self._released = False  # A deadman that is down at start-up moves nothing.
         self._route: Route | None = None
+        self._work: Steps | None = None  # arming or recovering, which take a real robot a while
         self.arrivals = 0  # finished homes and resets
         self.armed, self._simulated_operator = not profile.real, False
         self.mode = Mode.HOLDING
         self.reason = "waiting for the operator" if self.armed else _NOT_ARMED
+
+    @property
+    def pressed(self) -> bool:
+        """Whether the deadman is known to be down."""
+        return self.heartbeat.fresh and bool(self.heartbeat.latest.values[0])
+
+    @property
+    def busy(self) -> bool:
+        """Whether a real robot is being armed or recovered."""
+        return self._work is not None
 
     @property
     def homing(self) -> str:
@@ -56,19 +69,25 @@ class Bridge:
         return "" if not self._route else "moving" if self.mode == Mode.FOLLOWING else "waiting"
 
     @property
-    def pressed(self) -> bool:
-        """Whether the deadman is known to be down."""
-        return self.heartbeat.fresh and bool(self.heartbeat.latest.values[0])
+    def warning(self) -> str:
+        """What the operator should know, although the arm may move."""
+        slowed = self._governor.slowed if self.mode == Mode.FOLLOWING else ""
+        blind = "the robot gives no wrench, as near a singularity" * self.state.blind
+        return "; ".join(filter(None, [self.state.warning, slowed, blind]))
 
     def tick(self) -> None:
         """Read the robot and run the watchdogs. Call this at the state rate."""
-        state = self._robot.read()
-        if fault := self._fault_in(state):
+        before, state = self.state, self._robot.read()
+        if not self._governor.unreadable(state):
+            self.state = state
+            if self.armed and self.mode != Mode.FOLLOWING:
+                self._give_way(before)
+        if self._work is not None:
+            self._step(self._work)
+        elif fault := self._governor.fault_in(state):
             if self.mode != Mode.FAULT:
-                self._halt(Mode.FAULT, f"{fault}: check the robot, then call robot/recover")
-            return
-        self.state = state
-        if self.mode == Mode.FOLLOWING:
+                self._fail(fault)
+        elif self.mode == Mode.FOLLOWING:
             for inbox in (self.heartbeat, self.commands):
                 if not inbox.fresh:
                     self.hold(f"lost the operator ({inbox.trouble}): {_PRESS_AGAIN}")
@@ -104,22 +123,21 @@ class Bridge:
     def on_device(self, device: str) -> None:
         """Take the device that `operator/status` names. A simulated one disarms a real robot."""
         self._simulated_operator = self._profile.real and device == "sim"
-        if self._simulated_operator and self.armed:
+        if self._simulated_operator and (self.armed or self.busy):
             self.hold(_NOT_ARMED)
-            self.armed = False
+            self.armed, self._work = False, None
 
     def arm(self) -> tuple[bool, str]:
-        """Let a real robot move, from where it is now. Until then it is sent nothing."""
+        """Start to take control of a real robot, where it is. Until then it is sent nothing."""
         if self._simulated_operator:
             return False, "a simulated operator never drives a real robot"
         if self.armed:
             return True, "already armed"
-        self.tick()
         if self.mode != Mode.HOLDING:
             return False, self.reason
-        self.armed = True
-        self._halt(Mode.HOLDING, "armed: press the deadman")
-        return True, self.reason
+        self._work = self._work or cast(Hardware, self._robot).start()
+        self.tick()
+        return self.armed or self.busy, self.reason
 
     def hold(self, reason: str) -> None:
         """Latch the measured pose, which presses on nothing, and keep the grip."""
@@ -130,11 +148,17 @@ class Bridge:
         """Hold until `recover`, whatever the operator does."""
         if self.mode != Mode.FAULT:
             self._halt(Mode.STOPPED, "stopped on request: call robot/recover")
+        elif self.busy:
+            self._fail("the recovery was stopped on request")
 
     def recover(self) -> tuple[bool, str]:
-        """Leave a stop or a fault, if the robot is well. Return whether it is, and a sentence."""
+        """Leave a stop or a fault. Return whether that is done or under way, and a sentence."""
+        if self._profile.real and self.mode == Mode.FAULT:
+            self._work = self._work or cast(Hardware, self._robot).recover()
+            self.tick()
+            return self.busy or self.mode != Mode.FAULT, self.reason
         state = self._robot.read()
-        if fault := self._fault_in(state):
+        if fault := self._governor.fault_in(state):
             return False, fault
         if self.mode in (Mode.STOPPED, Mode.FAULT):
             self.state = state
@@ -156,6 +180,27 @@ class Bridge:
         self.state = self._robot.read()
         self._halt(Mode.HOLDING if self.mode == Mode.FOLLOWING else self.mode, self.reason)
 
+    def _give_way(self, before: RobotState) -> None:
+        if target := self._governor.yielded(self.target, before, self.state):
+            self.target = target
+            self._robot.send(target, None)
+
+    def _step(self, work: Steps) -> None:
+        arming = self.mode == Mode.HOLDING
+        try:
+            if doing := next(work, ""):
+                self.reason = f"{'arming' if arming else 'recovering'}: {doing}"
+                return
+        except UserError as error:
+            self._work, why = None, str(error).removesuffix(".")
+            self.reason = f"could not {'arm' if arming else 'recover'}: {why}"
+            return
+        if fault := self._governor.fault_in(state := self._robot.read()):
+            self._fail(fault)
+            return
+        self.state, self.armed = state, self.armed or arming
+        self._halt(Mode.HOLDING, f"{'armed' if arming else 'recovered'}: {_PRESS_AGAIN}")
+
     def _lead(self, route: Route) -> tuple[bool, str]:
         if self.mode != Mode.HOLDING:
             return False, f"the arm is {self.mode}: it goes {route.name} only from holding"
@@ -164,17 +209,13 @@ class Bridge:
         self._route, self.reason = route, f"hold the deadman to go {route.name}"
         return True, self.reason
 
-    def _fault_in(self, state: RobotState) -> str:
-        if self._clock() - state.time > self._profile.timeouts.robot:
-            return "the robot's state is stale"
-        if not np.isfinite(np.hstack([*state.tool, state.wrench, state.gripper])).all():
-            return "the robot's state holds NaN"
-        return ""
+    def _fail(self, fault: str) -> None:
+        self._halt(Mode.FAULT, f"{fault}: check the robot, then call robot/recover")
 
     def _halt(self, mode: Mode, reason: str) -> None:
         self.mode = mode
         self.reason = reason if self.armed or mode != Mode.HOLDING else _NOT_ARMED
-        self._released, self._route = False, None
+        self._released, self._route, self._work = False, None, None
         self.correction.clear()
         self.target = self.state.tool
         if self.armed:
@@ -194,13 +235,12 @@ class Bridge:
                 f"nearer, then {_PRESS_AGAIN}"
             )
             return
-        self.mode, self._sent_at = Mode.FOLLOWING, self._clock()
+        self.mode, self._sent_at, self.target = Mode.FOLLOWING, self._clock(), self.state.tool
         self.reason = f"going {self._route.name}" if self._route else "the deadman is held"
 
     def _follow(self) -> None:
-        profile, now = self._profile, self._clock()
+        now, gripper = self._clock(), None
         dt, self._sent_at = min(now - self._sent_at, _LONGEST_STEP), now
-        gripper = None
         if route := self._route:
             if (wanted := route.advance(self.target, self.state.tool, dt)) is None:
                 self.arrivals += 1
@@ -212,5 +252,5 @@ class Bridge:
                 wanted = displace(wanted, self.correction.advance(dt))
             if self.gripper.fresh:
                 gripper = min(max(self.gripper.latest.values[0], 0.0), 1.0)
-        self.target = limit(wanted, self.target, self.state.tool, self.state.wrench, profile, dt)
+        self.target = self._governor.allow(wanted, self.target, self.state, dt)
         self._robot.send(self.target, gripper)

@@ -3,15 +3,17 @@
 import sys
 import time
 from importlib import import_module
-from pkgutil import iter_modules
+from typing import cast
 
-from copilot_core.errors import UserError, suggest
+from copilot_core.errors import UserError
 from copilot_core.robot import require_person
 from copilot_nodes import robots
 from copilot_nodes.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
-from copilot_nodes.messages import status_values
+from copilot_nodes.messages import message_class, status_values
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
+from copilot_nodes.robots import Hardware, RobotState
+from copilot_nodes.robots.needs import require_driver
 
 _NEW = 3.0  # s after starting, which is time enough to discover another bridge
 
@@ -19,21 +21,24 @@ _NEW = 3.0  # s after starting, which is time enough to discover another bridge
 class RobotBridgeNode(RigNode):
     """Connects a `Bridge` to the graph."""
 
-    _bridge: Bridge
+    bridge: Bridge
 
     def __init__(self) -> None:
         super().__init__("robot_bridge")
-        name, drivers = self.profile.driver, [m.name for m in iter_modules(robots.__path__)]
-        if name not in drivers:
-            raise UserError(f"there is no robot driver {name}. {suggest(name, drivers)}")
         require_person(self.profile, self.setting("device", ""))
+        require_driver(self.profile)
         seed, shadow = self.setting("seed", 0), self.setting("shadow", False)
-        driver = import_module(f"{robots.__name__}.{name}")
-        robot = driver.connect(self, relocated=lambda: self._bridge.relocated())
-        bridge = self._bridge = Bridge(robot, self.profile, time.monotonic, shadow, seed)
-        self._told = (bridge.mode, "")
+        driver = import_module(f"{robots.__name__}.{self.profile.driver}")
+        robot = self._robot = driver.connect(self, relocated=lambda: self.bridge.relocated())
+        bridge = self.bridge = Bridge(robot, self.profile, time.monotonic, shadow, seed)
+        self._told = (bridge.mode, "", "")
 
         self.offer("robot/pose", "robot/wrench", "robot/gripper", "robot/command", "robot/status")
+        if bridge.state.angles is not None:
+            count = bridge.state.angles.shape[1]
+            self.offer("robot/joint_states")
+            self._joints = message_class("robot/joint_states")()
+            self._joints.name = [f"joint{number + 1}" for number in range(count)]
         self.listen("operator/engaged", lambda message: bridge.on_heartbeat(message.data))
         self.listen_for_samples("operator/pose", self._on_command)
         self.listen_for_samples("operator/gripper", bridge.gripper.offer)
@@ -54,7 +59,7 @@ class RobotBridgeNode(RigNode):
 
     def health(self) -> Health:
         """Return the bridge's mode and its reason."""
-        bridge = self._bridge
+        bridge = self.bridge
         inboxes = (bridge.commands, bridge.gripper, bridge.correction.targets)
         values = {
             "mode": str(bridge.mode),
@@ -64,16 +69,22 @@ class RobotBridgeNode(RigNode):
             "homing": bridge.homing,
             "arrivals": str(bridge.arrivals),
             "shadow": str(bridge.shadow).lower(),
+            "wrench": "none" if bridge.state.blind else "measured",
         }
         level = {Mode.FAULT: ERROR, Mode.STOPPED: WARN}.get(bridge.mode, OK)
         if bridge.mode == Mode.HOLDING and bridge.pressed:
             level = WARN  # The operator expects the arm to move, and must hear why it does not.
-        return level, f"{bridge.mode}: {bridge.reason}", values
+        text = f"{bridge.mode}: {bridge.reason}"
+        if bridge.warning or bridge.reason.startswith("could not"):
+            level = max(level, WARN)
+        return level, f"{text} ({bridge.warning})" if bridge.warning else text, values
 
     def close(self) -> None:
         """Leave the arm holding."""
-        self._bridge.hold("the bridge is shutting down")
+        self.bridge.hold("the bridge is shutting down")
         self._tell()
+        if self.profile.real:
+            cast(Hardware, self._robot).close()
 
     def _give_way(self) -> None:
         """Two sessions on the same topics would drive each other's arms, so the newer one ends."""
@@ -84,27 +95,36 @@ class RobotBridgeNode(RigNode):
             )
 
     def _stop(self) -> tuple[bool, str]:
-        self._bridge.stop()
-        return True, self._bridge.reason
+        self.bridge.stop()
+        return True, self.bridge.reason
 
     def _on_command(self, sample: Sample) -> None:
-        if self._bridge.on_command(sample):
-            self.send("robot/command", self.now(), *self._bridge.target)
+        if self.bridge.on_command(sample):
+            self.send("robot/command", self.now(), *self.bridge.target)
 
     def _tick(self) -> None:
-        bridge, before = self._bridge, self._bridge.state
+        bridge, before = self.bridge, self.bridge.state
         bridge.tick()
         if (state := bridge.state) is not before:
-            stamp = self.now() - round((time.monotonic() - state.time) * 1e9)
-            self.send("robot/pose", stamp, *state.tool)
-            self.send("robot/wrench", stamp, state.wrench)
-            self.send("robot/gripper", stamp, state.gripper)
-        if (bridge.mode, bridge.reason) != self._told:
+            self._publish(state)
+        if (bridge.mode, bridge.reason, bridge.warning) != self._told:
             self._tell()
 
+    def _publish(self, state: RobotState) -> None:
+        stamp = self.now() - round((time.monotonic() - state.time) * 1e9)
+        self.send("robot/pose", stamp, *state.tool)
+        if not state.blind:  # To a copilot or a bag, zeros would say that nothing is touched.
+            self.send("robot/wrench", stamp, state.wrench)
+        self.send("robot/gripper", stamp, state.gripper)
+        if state.angles is not None and state.speeds is not None:
+            message = self._joints
+            message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
+            message.position, message.velocity = state.angles[0].tolist(), state.speeds[0].tolist()
+            self.send_message("robot/joint_states", message)
+
     def _tell(self) -> None:
-        bridge = self._bridge
-        self._told = (bridge.mode, bridge.reason)
+        bridge = self.bridge
+        self._told = (bridge.mode, bridge.reason, bridge.warning)
         self.send_status("robot/status", self.health())
         if bridge.mode != Mode.FOLLOWING:
             self.send("robot/command", self.now(), *bridge.target)

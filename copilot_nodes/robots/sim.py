@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable
 
+from copilot_core.arrays import Array
 from copilot_core.geometry import Pose
+from copilot_core.robot import RobotProfile
 from copilot_nodes.messages import message_class
 from copilot_nodes.node import OK, RigNode
 from copilot_nodes.robots import RobotState
@@ -14,17 +16,17 @@ from sim_training.world.realtime import RealTimeCell
 class SimulatedRobot:
     """MuJoCo as a `Robot`."""
 
-    def __init__(self, node: RigNode, relocated: Callable[[], None]) -> None:
+    def __init__(
+        self, node: RigNode, relocated: Callable[[], None], profile: RobotProfile | None = None
+    ) -> None:
+        """It behaves as `profile` says, which is by default the node's."""
         self._node, self._relocated = node, relocated
         seed = node.get_parameter("seed").value
-        self._world = RealTimeCell(node.task, node.profile, seed, time.monotonic)
+        self._world = RealTimeCell(node.task, profile or node.profile, seed, time.monotonic)
         self._perceives = not node.setting("parts", "")
         if self._perceives:
             node.offer("scene/fixed_pose", "scene/held_pose")
         node.offer("sim/fixed_pose", "sim/held_pose", "sim/status", "sim/qpos")
-        if arm := self._world.cell.physics.arm:
-            node.offer("robot/joint_states")
-            self._joint_states = message_class("robot/joint_states")(name=arm.joint_names)
         node.serve("sim/reset", self._reset)
         node.every(0.05, self._tell)
         self._measure()
@@ -39,6 +41,11 @@ class SimulatedRobot:
         """Set the target."""
         self._world.set_target(target, gripper)
 
+    def push(self, wrench: Array) -> None:
+        """Press on the tool from outside with a (1, 6) wrench, until told otherwise."""
+        physics = self._world.cell.physics
+        physics.batch.bind("xfrc_applied")[0, physics.model.body("tool").id] = wrench[0]
+
     def _measure(self) -> None:
         node, cell = self._node, self._world.cell
         sensed, stamp = cell.sensed, node.now()
@@ -52,11 +59,7 @@ class SimulatedRobot:
             node.send_message("sim/qpos", whole)
         node.send("sim/held_pose", stamp, *cell.truth.held)
         if joints := self._world.joints():
-            message = self._joint_states
-            message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
-            message.position = joints.angles[0].tolist()
-            message.velocity = joints.speeds[0].tolist()
-            node.send_message("robot/joint_states", message)
+            self._state = self._state._replace(angles=joints.angles, speeds=joints.speeds)
 
     def _tell(self) -> None:
         node, cell = self._node, self._world.cell

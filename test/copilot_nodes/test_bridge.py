@@ -32,6 +32,11 @@ class Arm:
         wrench = np.array([[0, 0, sunk * PROFILE.compliance.stiffness + self.extra_force, 0, 0, 0]])
         return RobotState(tool, wrench, np.array([[self.gripper]]), self.clock() - self.age)
 
+    def start(self):
+        return iter(())
+
+    recover = start
+
     def send(self, target, gripper):
         self.target, self.gripper = target, self.gripper if gripper is None else gripper
 

@@ -1,0 +1,10 @@
+# A real Franka FR3 through franka_ros2 and FZI's Cartesian compliance controller.
+extends: franka
+controller: admittance
+state_rate: 200           # The bridge feeds the controller its wrench at this rate.
+ros2:
+  target: cartesian_compliance_controller/target_frame
+  wrench_feed: cartesian_compliance_controller/ft_sensor_wrench
+  controller: cartesian_compliance_controller
+  stiffness: [stiffness.trans_x, stiffness.trans_y, stiffness.trans_z]
+  angular_stiffness: [stiffness.rot_x, stiffness.rot_y, stiffness.rot_z]

@@ -1,0 +1,15 @@
+# The franka profile for `teleop-copilot rehearse`, with only ROS's standard message types.
+# The state and CRISP topics are the same. The gripper and recovery need no vendor's package.
+extends: franka
+gripper:
+  kind: topic
+  command: gripper/gripper_position_controller/commands
+  state: gripper/joint_states
+  open: 1.0
+ros2:
+  manager: ""
+  hardware: ""
+  broadcasters: []
+  setup: ""
+  recovery_action: ""
+  recovery_services: [sim/recover]

@@ -1,0 +1,69 @@
+"""What the bridge makes of a robot's state: whether to trust it, and which targets it allows."""
+
+import numpy as np
+
+from copilot_core.command import leash
+from copilot_core.geometry import Pose, displacement
+from copilot_core.limits import limit
+from copilot_core.robot import RobotProfile
+from copilot_core.slowing import Slowing
+from copilot_nodes.inbox import Clock
+from copilot_nodes.robots import RobotState
+
+_SLACK = 1.05  # of the lead, which an arm that moves between two commands exceeds a little
+
+
+class Governor:
+    """The limits of one profile. `slowed` says why the last target was held back, if it was."""
+
+    def __init__(self, profile: RobotProfile, clock: Clock) -> None:
+        self._profile, self._clock = profile, clock
+        self._slowing = Slowing(profile) if profile.arm else None
+        self.slowed = ""
+
+    def unreadable(self, state: RobotState) -> str:
+        """Return why a state says nothing of where the arm is, or nothing."""
+        if self._clock() - state.time > self._profile.timeouts.robot:
+            cause = ", as after a reflex, the stop button or a lost connection" * self._profile.real
+            return f"the robot's state is stale{cause}"
+        joints = [] if state.angles is None else [state.angles]
+        if not np.isfinite(np.hstack([*state.tool, state.wrench, state.gripper, *joints])).all():
+            return "the robot's state holds NaN"
+        return ""
+
+    def fault_in(self, state: RobotState) -> str:
+        """Return why the arm must not move, or nothing."""
+        if state.blind and self._profile.controller == "admittance":
+            rigid = "the robot gives no wrench, and without one its controller is rigid"
+            return state.fault or self.unreadable(state) or rigid
+        return state.fault or self.unreadable(state)
+
+    def allow(self, wanted: Pose, previous: Pose, state: RobotState, dt: float) -> Pose:
+        """Return the target to send for `wanted`, `dt` seconds after `previous`."""
+        profile, self.slowed = self._profile, ""
+        target = limit(wanted, previous, state.tool, state.wrench, profile, dt)
+        if self._slowing and state.angles is not None:
+            share, cause = self._slowing.share(state.angles, displacement(previous, target))
+            # A target that has been left too far from the arm comes back at full speed.
+            if share < 1 and not self._too_far(previous, state.tool, _SLACK):
+                speeds = profile.limits.speed, profile.limits.angular_speed
+                self.slowed = cause
+                return leash(target, previous, *(share * dt * speed for speed in speeds))
+        return target
+
+    def yielded(self, target: Pose, before: RobotState, state: RobotState) -> Pose | None:
+        """Return a new target for an arm that holds, if it has been moved far from the old.
+
+        Pushed, it gives way at the force limit. Found somewhere new, it stays there.
+        """
+        leap = np.linalg.norm(state.tool.position - before.tool.position)
+        gap = state.time - before.time
+        if leap > self._profile.limits.engage_within or gap > self._profile.timeouts.robot:
+            return state.tool
+        if self._too_far(target, state.tool):
+            return leash(target, state.tool, *self._profile.lead)
+        return None
+
+    def _too_far(self, target: Pose, tool: Pose, slack: float = 1.0) -> bool:
+        apart = np.linalg.norm(displacement(tool, target).reshape(2, 3), axis=1)
+        return bool((apart > slack * np.array(self._profile.lead) + 1e-9).any())
