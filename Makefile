@@ -2,6 +2,8 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 TORCH_INDEX ?=
+PYTHON312 ?= python3.12
+LOADERS ?= .loaders
 ARGS ?=
 
 VENV := .venv
@@ -24,24 +26,35 @@ $(error ROS is $(ROS): give native or wheels)
 endif
 
 PIP_INSTALL := $(BIN)/python -m pip install --constraint $(CONSTRAINTS)
+# A sourced ROS puts its own pytest plugins on the path, and they need another pytest.
+PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 CREATED := $(VENV)/.ros-$(ROS)
 TORCH_INSTALLED := $(VENV)/.torch-$(firstword $(shell echo '$(TORCH) $(TORCH_INDEX)' | cksum))
 
-.PHONY: help install demo test lint format benchmarks clean
+.PHONY: help install demo play test test-slow test-loaders lint format benchmarks clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
 help:  ## list the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 install: $(VENV)/.installed  ## install the package, torch and, where there is no ROS, its wheels
 
 demo: install  ## record, fit, train, evaluate and assist, on the simulated peg
 	$(BIN)/teleop-copilot demo $(ARGS)
 
-# A sourced ROS puts its own pytest plugins on the path, and they need another pytest.
+play: install  ## drive the simulated arm from a browser, with the shipped copilot
+	$(BIN)/teleop-copilot play $(ARGS)
+
 test: lint  ## lint, types, import rules and tests
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p xdist.plugin -n 2 --dist loadfile $(ARGS)
+	$(PYTEST) -p xdist.plugin -n 2 --dist loadfile $(ARGS)
+
+test-slow: $(VENV)/.dev  ## the tests that are too long for CI
+	$(PYTEST) -m slow --ignore test/loaders $(ARGS)
+
+test-loaders: $(VENV)/.dev  ## open our datasets with the real trainers' loaders
+	PYTHON312=$(PYTHON312) test/loaders/build.sh $(LOADERS)
+	LOADERS=$(LOADERS) $(PYTEST) -m slow test/loaders $(ARGS)
 
 lint: $(VENV)/.dev  ## lint, types and import rules
 	$(BIN)/ruff check .
@@ -58,7 +71,7 @@ benchmarks: install  ## training speed and the copilot node's latency
 	$(BIN)/python benchmarks/latency.py
 
 clean:  ## remove the environment and the caches; bags and copilots stay
-	rm -rf $(VENV) *.egg-info .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+	rm -rf $(VENV) .loaders *.egg-info .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 
 $(CREATED):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

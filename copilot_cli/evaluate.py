@@ -136,7 +136,7 @@ def _robots(names: str, copilot: "Copilot") -> list["RobotProfile"]:
     for robot in robots:
         if robot.arm:
             load_arm(robot.arm)  # A bad file must not wait for its turn.
-        for warning in copilot.untrained_gains(robot.compliance):
+        for warning in copilot.untrained_gains(robot.measured):
             say(f"warning: {warning}")
     return robots
 

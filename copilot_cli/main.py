@@ -18,7 +18,7 @@ from copilot_nodes.session import BAD_INPUT
 
 _NAMES = (
     *("demo", "play", "run", "doctor"),
-    *("first_run", "accept", "calibrate_leader", "fixtures", "teach", "markers", "hand_eye"),
+    *("rehearse", "first_run", "accept", "calibrate_leader", "fixtures", "teach", "markers", "hand_eye"),
     *("inspect", "label", "recover", "split", "import_csv"),
     *("fit", "train", "evaluate", "identify", "replay", "augment", "export"),
 )

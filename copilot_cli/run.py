@@ -28,18 +28,23 @@ def check(session: Session) -> None:
     from copilot_core.robot import load_robot, require_person
     from copilot_core.task import load_task
     from copilot_nodes.devices.preset import check_device
+    from copilot_nodes.parts.check import check_parts
     from copilot_nodes.recording import require_writable
+    from copilot_nodes.robots.needs import require_driver
     from copilot_nodes.supervisor import require_ros
     from sim_training.world.opengl import require_opengl
     from surrogate.pilots import find_pilots
 
     task, robot = load_task(session.task), load_robot(session.robot)
     require_person(robot, session.device)
+    require_driver(robot)
     check_device(session)
     cameras = parse_cameras(session.cameras)
     require_simulator(cameras, robot.driver)
     if any(camera.simulated for camera in cameras):
         require_opengl()
+    if session.parts:
+        check_parts(session.parts, task, cameras, assisted=bool(session.copilot))
     if session.copilot:
         Copilot(session.copilot).require_task(task)
     if session.device == "sim":

@@ -31,7 +31,7 @@ class CopilotNode(RigNode):
         super().__init__("copilot")
         copilot = Copilot(self.setting("copilot", self.task.name))
         copilot.require_task(self.task)
-        for warning in copilot.untrained_gains(self.profile.compliance):
+        for warning in copilot.untrained_gains(self.profile.measured):
             self.get_logger().warning(warning)
         # Typed dynamically, since `ros2 param set` sends 0 and 1 as integers.
         about = ParameterDescriptor(description=_GAINS, dynamic_typing=True)
