@@ -8,6 +8,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, from_rotvec
+from copilot_core.marker_edges import sharpen
 from copilot_core.parts_file import CARD_IDS, Mat
 
 CELLS = 6  # along a marker's side: four of code, within a black border
@@ -105,7 +106,7 @@ class Detector:
         self._cv2 = cv2 = opencv()
         settings = cv2.aruco.DetectorParameters()
         settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
-        settings.relativeCornerRefinmentWinSize = 0.6
+        settings.minMarkerDistanceRate = 0.05  # or a narrow white margin swallows its marker
         self._detector = cv2.aruco.ArucoDetector(_dictionary(), settings)
 
     def corners(self, color: Array, lens: Lens) -> Corners:
@@ -117,11 +118,12 @@ class Detector:
         grey = self._cv2.cvtColor(np.ascontiguousarray(color), self._cv2.COLOR_RGB2GRAY)
         found, ids, _ = self._detector.detectMarkers(grey)
         numbers = [] if ids is None else ids.ravel().tolist()
-        return {
-            number: lens.straighten(corners.reshape(4, 2).astype(float))
+        sharp = {
+            number: sharpen(grey, corners.reshape(4, 2).astype(float), CELLS, lens.straighten)
             for number, corners in zip(numbers, found, strict=True)
             if numbers.count(number) == 1
         }
+        return {number: corners for number, corners in sharp.items() if corners is not None}
 
 
 class Fix(NamedTuple):

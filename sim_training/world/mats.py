@@ -11,15 +11,20 @@ from sim_training.world.views import Sticker, Views
 MARKER_SIZE = (640, 480)  # pixels of a camera that must read markers
 _FINE = 16  # texture pixels to a cell
 _STANDING = 0.0005  # m above the table
-_ON_TOP = np.array([0, 0, 5e-5])  # m, so that paper on the table is drawn over it
+_LAYER = 3e-5  # m from the table to the paper, and from that to the ink
 
 
 def stickers(board: Board) -> list[Sticker]:
-    """Return a board's markers, each within a white margin of one cell."""
+    """Return a board's paper, and its markers, each within a white margin of one cell."""
     side, block = board.size * (CELLS + 2) / CELLS, np.ones((_FINE, _FINE), np.uint8)
+    width = 2 * np.abs(list(board.centres.values())).max() + 1.8 * board.size
+    inked = {n: np.pad(marker_cells(n), 1, constant_values=255) for n in board.centres}
     return [
-        Sticker(np.kron(np.pad(marker_cells(number), 1, constant_values=255), block), centre, side)
-        for number, centre in board.centres.items()
+        Sticker(255 * block, (0.0, 0.0), width, _LAYER),
+        *(
+            Sticker(np.kron(inked[n], block), at, side, 2 * _LAYER)
+            for n, at in board.centres.items()
+        ),
     ]
 
 
@@ -35,8 +40,7 @@ class Mats:
     def lay(self, views: Views, part: str, pose: Pose) -> None:
         """Put a part's mat, if it has one, where it is when the part lies at `pose`."""
         if part in self.sheets:
-            mat = compose(pose, self._from_part[part])
-            views.lay(part, Pose(mat.position + _ON_TOP, mat.orientation))
+            views.lay(part, compose(pose, self._from_part[part]))
 
     def show(self, views: Views, qpos: Array, fixed: Pose) -> None:
         """Show a state. The simulator has no holder, so that is wherever the part last stood."""

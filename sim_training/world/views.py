@@ -40,6 +40,7 @@ class Sticker(NamedTuple):
     pixels: Array  # (side, side) grey bytes
     centre: tuple[float, float]  # m
     side: float  # m
+    height: float = 0.0  # m: the higher of two that overlap is the one seen
 
 
 Sheets = Mapping[str, Sequence[Sticker]]
@@ -66,14 +67,14 @@ class _Furnished(Parts):
         spec.worldbody.add_camera(name="scene", fovy=_FIELD["scene"], **scene)
         for sheet, stickers in self._sheets.items():
             body = spec.worldbody.add_body(name=f"sheet {sheet}", mocap=True, pos=[0, 0, -1])
-            for number, (pixels, centre, side) in enumerate(stickers):
+            for number, (pixels, centre, side, z) in enumerate(stickers):
                 name, flat = f"{sheet} {number}", mujoco.mjtTexture.mjTEXTURE_2D
                 height, width = pixels.shape
                 texture = spec.add_texture(name=name, type=flat, width=width, height=height)
                 texture.data = np.repeat(pixels[..., None], 3, axis=2).tobytes()
                 material = spec.add_material(name=name, specular=0)
                 material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
-                box = {"size": [side / 2, side / 2, _PAPER], "pos": [*centre, 0]}
+                box = {"size": [side / 2, side / 2, _PAPER], "pos": [*centre, z]}
                 body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, material=name, **box, **DECOR)
 
 
