@@ -51,9 +51,9 @@ class Controls:
         is_console = preset.settings.get("topic") == CONSOLE.settings["topic"]
         buttons = keys | preset.buttons if is_console else preset.buttons
         self.main = Panel(preset.connect(host), buttons, preset.axes)
-        self._extras = [Panel(extra.connect(host), extra.buttons) for extra in preset.extras]
+        self.extras = [Panel(extra.connect(host), extra.buttons) for extra in preset.extras]
         console = [] if is_console else [Panel(CONSOLE.connect(host), keys)]
-        self._panels = [self.main, *self._extras, *console]
+        self._panels = [self.main, *self.extras, *console]
         self._deadmen = [panel for panel in self._panels if panel.buttons.get("deadman")]
 
         self._rate, self._clutch = Rate(preset, self.main, robot, host.clock), Clutch()
@@ -116,4 +116,4 @@ class Controls:
             return _PRESS_AGAIN
         if not any(panel.report for panel in self._deadmen):
             return f"there is no deadman, since {self._deadmen[0].trouble}"
-        return next((panel.trouble for panel in self._extras if panel.trouble), "")
+        return next((panel.trouble for panel in self.extras if panel.trouble), "")

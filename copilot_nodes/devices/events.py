@@ -30,8 +30,8 @@ class EventSource(Plugged):
         node of the same hardware that never rests, does.
         """
         self._look(device)
-        self.put(self.report(), lasting=pulse is None)
         told_at, told = self.host.clock(), set(self.keys)
+        self.put(self.report(), lasting=pulse is None)
         while not self.closing.is_set():
             ready = select.select([device, pulse] if pulse else [device], [], [], WAIT)[0]
             events = _queued(device) if device in ready else []
@@ -46,8 +46,8 @@ class EventSource(Plugged):
                     told = set(self.keys)
             beating = pulse in ready and _queued(pulse) and self.host.clock() - told_at > WAIT
             if events or beating:
-                self.put(self.report(), lasting=pulse is None)
                 told_at, told = self.host.clock(), set(self.keys)
+                self.put(self.report(), lasting=pulse is None)
 
     def _look(self, device: Any) -> None:
         self.keys, self.axes, self._ranges = set(device.active_keys()), {}, {}

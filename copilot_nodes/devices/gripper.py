@@ -20,9 +20,14 @@ class Gripper:
         After each pause, a lever counts only once it has agreed with the gripper.
         """
         is_open = arm.gripper > OPEN_ABOVE
-        if self._was_open is None or (is_open != self._was_open and not arm.following):
-            self._command = float(is_open)  # Something else has moved it, such as a reset.
-        self._was_open = is_open
+        if self._was_open is None:
+            self._command, self._was_open = float(is_open), is_open
+        elif is_open != self._was_open:
+            contrary = self._command < CLOSED_BELOW if is_open else self._command == 1
+            if contrary and not arm.following:
+                self._command = float(is_open)  # Something else has moved it, such as a reset.
+            if not (contrary and arm.following):  # The news of a reset may be yet to come.
+                self._was_open = is_open
         if toggled:
             self._command = float(self._command < CLOSED_BELOW)
         if lever is None or toggled or not arm.following:

@@ -11,13 +11,13 @@ class Pace:
 
     def __init__(self, clock: Clock) -> None:
         self._clock, self._credit, self._credited_at = clock, _BURST, clock()
-        self._asked = self._covered = False
+        self._asked = self._covered = self._waiting = False
 
     def news(self) -> bool:
         """Note a report, and return whether to ask for a command now."""
         now = self._clock()
         self._credit = min(self._credit + (now - self._credited_at) * _FASTEST, _BURST)
-        self._credited_at, self._covered = now, False
+        self._credited_at, self._waiting = now, True
         if self._asked or self._credit < 1:
             return False
         self._credit, self._asked = self._credit - 1, True
@@ -25,9 +25,11 @@ class Pace:
 
     def answered(self) -> None:
         """Note that the command that was asked for is being sent."""
-        self._asked, self._covered = False, True
+        self._asked, self._covered, self._waiting = False, True, False
 
     def beat(self) -> bool:
-        """Return whether the timer must send a command, since none has covered its period."""
-        covered, self._covered = self._covered, False
-        return not covered
+        """Return whether the timer must send a command, for a report or for an empty period."""
+        due = self._waiting or not self._covered
+        self._credit -= self._waiting and self._covered
+        self._covered = self._waiting = False
+        return due

@@ -52,7 +52,7 @@ class Gamepad(EventSource):
     def report(self) -> Report:
         """Return the pad's state."""
         codes, axes = self.codes, self.axes
-        # Pads without RX and RY, such as an Xbox's over Bluetooth, have the right stick on Z and RZ.
+        # Some pads, such as an Xbox's over Bluetooth, have the right stick on Z and RZ.
         usual = codes.ABS_RX in axes
         names = ("RX", "RY", "Z", "RZ") if usual else ("Z", "RZ", "BRAKE", "GAS")
         *sticks, left, right = (getattr(codes, f"ABS_{name}") for name in ("X", "Y", *names))
