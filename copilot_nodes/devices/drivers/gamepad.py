@@ -34,7 +34,7 @@ class Gamepad(EventSource):
 
     def serve(self) -> None:
         """Open the pad, and pass on its events."""
-        path = self._path or self._find()
+        path = self._path.resolve(strict=True) if self._path else self._find()
         with ExitStack() as stack:
             device = stack.enter_context(closing(self.evdev.InputDevice(path)))
             pulse = None
@@ -85,7 +85,7 @@ class Gamepad(EventSource):
 
     def _motion_sensors(self, pad: Path) -> Path | None:
         """Return the node of the pad's accelerometer, which reports whenever it is in range."""
-        hardware = (plugged.SYS / "input" / pad.resolve().name / "device" / "device").resolve()
+        hardware = (plugged.SYS / "input" / pad.name / "device" / "device").resolve()
         for folder in _input_nodes():
             senses = _has_bit(folder / "device" / "properties", self.codes.INPUT_PROP_ACCELEROMETER)
             if senses and (folder / "device" / "device").resolve() == hardware:
