@@ -21,7 +21,7 @@ _DATA, _VIDEO = f"data/{_FILE}.parquet", f"videos/{{video_key}}/{_FILE}.mp4"
 _EPISODES = f"meta/episodes/{_FILE}.parquet"
 _CHUNK = 1000  # files in a folder
 _EPISODES_PER_FILE = 200
-_GROUP_PIXELS = 16_000_000  # of depth in a row group, which is held in memory
+_GROUP_PIXELS = 4_000_000  # of depth in a row group, which is held in memory
 _LONGEST = 2048  # s. Beyond it a float32 timestamp misses its video frame by the loader's 0.1 ms.
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _KEYS = {
@@ -154,7 +154,7 @@ class Writer:
         schema = pa.schema([*table.schema, *(pa.field(key_of(f), _IMAGE) for f in depths)])
         pixels = sum(feature.shape[0] * feature.shape[1] for feature in depths)
         group = max(1, _GROUP_PIXELS // pixels) if depths else len(table)
-        with pq.ParquetWriter(path, schema) as file:
+        with pq.ParquetWriter(path, schema, use_dictionary=False) as file:
             for start in range(0, len(table), group):
                 part = table.slice(start, group)
                 for feature, pictures in depths.items():
