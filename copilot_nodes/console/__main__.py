@@ -1,0 +1,7 @@
+"""`python -m copilot_nodes.console`."""
+
+import sys
+
+from copilot_nodes.console import main
+
+sys.exit(main())

@@ -1,0 +1,188 @@
+"""The session's actions, whether a key, a button or a pedal asked for them. Runs without ROS."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from copilot_core.topics import ACTIONS
+from copilot_nodes.console.board import ERROR, Board, Setup
+
+Answer = tuple[bool, str]
+"""Whether something worked, and a sentence."""
+
+PAGE_ACTIONS = (*ACTIONS, "arm", "cancel")
+"""Arming is for the page alone, so that no pedal can do it by accident."""
+
+_OF_RECORDER = ("start", "success", "failure", "discard", "undo")
+_OF_COPILOT = ("copilot", "gain_up", "gain_down")
+_GAIN_STEP = 0.1
+_ECHO = 1.0  # s for which what we set counts for more than a status that may predate it
+_LONGEST_ID = 64
+
+
+class Services(Protocol):
+    """The other nodes. A call to one that is absent or hangs answers False."""
+
+    async def trigger(self, service: str) -> Answer:
+        """Call a Trigger."""
+
+    async def enable_copilot(self, on: bool) -> Answer:
+        """Call `copilot/enable`."""
+
+    async def set_parameter(self, node: str, name: str, value: float | str) -> Answer:
+        """Set one of a node's parameters."""
+
+
+class Desk:
+    """Carries out actions. `phase` is empty, `resetting`, or `ready` to record at next press."""
+
+    def __init__(self, setup: Setup, board: Board, services: Services, operator: str = "") -> None:
+        self._setup, self._board, self._services = setup, board, services
+        self.phase, self.operator = "", operator
+        self.notices: deque[tuple[int, bool, str]] = deque(maxlen=3)  # numbered answers
+        self._in_turn, self._news = asyncio.Lock(), asyncio.Event()
+        self._next: asyncio.Task[None] | None = None
+        self._set: dict[str, tuple[float, float]] = {}  # the copilot's values, and until when
+
+    def robot_spoke(self) -> None:
+        """Take note of a new `robot/status`."""
+        self._news.set()
+
+    async def act(self, action: str) -> None:
+        """Carry out one of `PAGE_ACTIONS`, and leave a notice of how it went."""
+        if action == "stop":  # It waits behind nothing.
+            self._cancel()
+            done, text = await self._services.trigger("robot/stop")
+            self._tell(done, "stopped" if done else f"NOT stopped: {text}")
+            return
+        async with self._in_turn:
+            self._tell(*(self._refusal(action) or await self._do(action)))
+
+    async def set_gain(self, gain: float) -> None:
+        """Set the copilot's gain."""
+        async with self._in_turn:
+            self._tell(*(self._refusal("copilot") or await self._gain(gain)))
+
+    async def set_operator(self, name: str) -> None:
+        """Name who performs the episodes from now on."""
+        name = name.strip()
+        async with self._in_turn:
+            if len(name) > _LONGEST_ID or not name.isprintable():
+                return self._tell(False, f"give an id of up to {_LONGEST_ID} visible characters")
+            if self._board.value("recorder/status", "episode"):
+                return self._tell(False, "label the open episode first, then change the operator")
+            done, text = self._refusal("start") or await self._services.set_parameter(
+                "recorder", "operator", name
+            )
+            self.operator = name if done else self.operator
+            self._tell(done, f"the operator is now {name or 'unnamed'}" if done else text)
+
+    def copilot(self, key: str) -> float | None:
+        """Return the copilot's `gain`, or `enabled` as 0 or 1; None while it is not heard."""
+        value, until = self._set.get(key, (1.0, 0.0))
+        if not (status := self._board.status("copilot/status")):
+            return None
+        if self._board.clock() < until:
+            return value
+        if key == "enabled":
+            return float(status.values.get(key, "true") == "true")
+        return self._board.number("copilot/status", key)
+
+    def _tell(self, done: bool, text: str) -> None:
+        if text:
+            self.notices.append((self.notices[-1][0] + 1 if self.notices else 1, done, text))
+
+    def _refusal(self, action: str) -> Answer | None:
+        setup = self._setup
+        if action not in PAGE_ACTIONS:
+            return False, f"there is no action {action[:_LONGEST_ID]}"
+        if action in _OF_COPILOT:
+            if not setup.copilot:
+                return False, "this session has no copilot"
+            return (False, "the copilot is not running") if self.copilot("gain") is None else None
+        if setup.device == "sim" and action != "recover":
+            return False, "the simulated operator runs this session's episodes"
+        if action in _OF_RECORDER and not setup.record:
+            return False, "this session records nothing: start it with a folder to record into"
+        return None
+
+    async def _do(self, action: str) -> Answer:
+        if action == "copilot":
+            on = not self.copilot("enabled")
+            done, text = await self._services.enable_copilot(on)
+            if done:
+                self._set["enabled"] = (float(on), self._board.clock() + _ECHO)
+            return done, f"the copilot is {text}" if done else text
+        if action in _OF_COPILOT:
+            step = _GAIN_STEP if action == "gain_up" else -_GAIN_STEP
+            return await self._gain((self.copilot("gain") or 0.0) + step)
+        if action.endswith("_next"):
+            return await self._label_and_go_on(action.removesuffix("_next"))
+        if action == "start" and (self.phase == "resetting" or self._robot("homing")):
+            return False, "finish the move that is waiting first, so that it is not recorded"
+        if action in ("start", "home", "cancel"):
+            self._cancel()
+        if action == "cancel":
+            return True, "the next episode will not start by itself"
+        node = "recorder" if action in _OF_RECORDER else "robot"
+        return await self._services.trigger(f"{node}/{action}")
+
+    async def _gain(self, gain: float) -> Answer:
+        gain = round(min(max(gain, 0.0), 1.0), 2)
+        done, text = await self._services.set_parameter("copilot", "gain", gain)
+        if done:
+            self._set["gain"] = (gain, self._board.clock() + _ECHO)
+        return done, "" if done else text
+
+    async def _label_and_go_on(self, outcome: str) -> Answer:
+        self._cancel()
+        done, text = False, ""
+        if self._setup.record:
+            # The status may not show yet that an episode is open, so the recorder is always asked.
+            done, text = await self._services.trigger(f"recorder/{outcome}")
+            status = self._board.status("recorder/status")
+            if not done and (not status or status.level == ERROR or status.values.get("episode")):
+                return False, text
+        self.phase, self._next = "resetting", asyncio.create_task(self._go_on())
+        return True, text if done else ""
+
+    async def _go_on(self) -> None:
+        done, text = await self._reset()
+        if done and self._setup.record:
+            self.phase = "ready"
+            await self._until(lambda: self._robot("mode") not in ("holding", ""))
+            done, text = False, "the arm has stopped, so no episode was started"
+            if self._robot("mode") == "following":
+                done, text = await self._services.trigger("recorder/start")
+        self.phase = ""
+        self._tell(done, "" if done else text)
+
+    async def _reset(self) -> Answer:
+        if not (before := self._robot("arrivals")):
+            return False, "the robot is not heard, so it cannot be reset"
+        asked = False
+        while self._robot("arrivals") in (before, ""):
+            # Letting go makes the bridge forget a reset, so it is asked again until it arrives.
+            if not asked or (self._robot("mode") and not self._robot("homing")):
+                asked, text = await self._services.trigger("robot/reset")
+                if not asked:
+                    return False, text
+            await self._news_of_robot()
+        return (True, "") if self._setup.profile.real else await self._services.trigger("sim/reset")
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            await self._news_of_robot()
+
+    async def _news_of_robot(self) -> None:
+        self._news.clear()
+        await self._news.wait()
+
+    def _robot(self, key: str) -> str:
+        return self._board.value("robot/status", key)
+
+    def _cancel(self) -> None:
+        if self._next:
+            self._next.cancel()
+        self.phase, self._next = "", None

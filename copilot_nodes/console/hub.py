@@ -1,0 +1,156 @@
+"""The open pages: what each is sent, and what becomes of what it sends. Runs without ROS."""
+
+import asyncio
+import json
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import TYPE_CHECKING, Any
+
+from copilot_core.errors import UserError
+from copilot_nodes.console.board import Board, Setup
+from copilot_nodes.console.controls import Controls
+from copilot_nodes.console.desk import Desk
+from copilot_nodes.console.pictures import Pictures
+from copilot_nodes.console.protocol import Gain, Input, Message, Named, Request
+from copilot_nodes.console.summary import summary
+
+if TYPE_CHECKING:
+    from copilot_nodes.console.scene import Scene
+
+_STATUS_PERIOD, _FRAME_PERIOD, _PICTURE_PERIOD = 0.1, 1 / 30, 1 / 15  # s, at the quickest
+_SIGN_OF_LIFE = 0.4  # s after which a status is sent again, so that a page can tell a stall
+
+
+class Page:
+    """One connection. It asks for each frame and picture, so a slow one is sent fewer."""
+
+    def __init__(self, send: Callable[[str | bytes], Awaitable[None]]) -> None:
+        self.send = send
+        self.wants_frame = asyncio.Event()
+        self.wants_pictures: set[str] = set()
+        self.refusal = (0, "")  # numbered, and for this page alone
+
+    def refuse(self, text: str) -> None:
+        """Tell this page why it was not obeyed."""
+        self.refusal = (self.refusal[0] + 1, text)
+
+
+class Hub:
+    """Lives in the server's thread."""
+
+    def __init__(
+        self, setup: Setup, board: Board, desk: Desk, controls: Controls, pictures: Pictures
+    ) -> None:
+        self._setup, self._board, self._desk = setup, board, desk
+        self._controls, self._pictures = controls, pictures
+        self.pages: set[Page] = set()
+        self._scene: asyncio.Task[Scene] | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def join(self, page: Page) -> None:
+        """Let a page in. It drives if no other does."""
+        self.pages.add(page)
+        if self._controls.driver is None:
+            self._controls.take(page)
+
+    def leave(self, page: Page) -> None:
+        """Forget a page."""
+        self.pages.discard(page)
+        self._controls.leave(page)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Start work that outlives the page which asked for it."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def receive(self, page: Page, message: Message) -> None:
+        """Take a page's message. Any page may watch and stop; only the driver may do more."""
+        match message:
+            case Input():
+                self._controls.offer(page, message)
+            case Request(type="frame"):
+                page.wants_frame.set()
+            case Named(type="picture"):
+                page.wants_pictures |= {message.name} & self._pictures.topics.keys()
+            case Named(type="action", name="stop"):
+                self.spawn(self._desk.act("stop"))
+            case Request(type="drive"):
+                moving = self._board.value("robot/status", "mode") == "following"
+                if moving and self._controls.driver not in (None, page):
+                    page.refuse("The arm is moving. Take control once it holds, or stop it.")
+                else:
+                    self._controls.take(page)
+            case _ if page is not self._controls.driver:
+                page.refuse("This page only watches. Take control first.")
+            case Named(type="action"):
+                self.spawn(self._desk.act(message.name))
+            case Named(type="operator"):
+                self.spawn(self._desk.set_operator(message.name))
+            case Gain():
+                self.spawn(self._desk.set_gain(message.value))
+
+    async def feed(self, page: Page) -> None:
+        """Keep a page up to date, until this is cancelled."""
+        setup = self._setup
+        about = {
+            "task": setup.sentence or setup.task.sentence,
+            "robot": setup.profile.name,
+            "streams": list(self._pictures.topics),
+            "real": setup.profile.real,
+            "forceLimit": setup.profile.limits.force
+            if setup.sentence
+            else setup.task.rules.force_limit,
+        }
+        about |= {key: getattr(setup, key) for key in ("device", "drives", "record", "shadow")}
+        await page.send(_json("session", about))
+        async with asyncio.TaskGroup() as group:
+            for feed in (self._statuses, self._frames, self._images):
+                group.create_task(feed(page))
+
+    async def _statuses(self, page: Page) -> None:
+        sent, clock, due = "", asyncio.get_running_loop().time, 0.0
+        while True:
+            status = summary(self._setup, self._board, self._desk, self._pictures.rows())
+            driver = self._controls.driver
+            role = "driver" if driver is page else "watcher" if driver else "vacant"
+            text = _json("status", status | {"role": role, "refusal": page.refusal})
+            if text != sent or clock() > due:
+                sent, due = text, clock() + _SIGN_OF_LIFE
+                await page.send(text)
+            await asyncio.sleep(_STATUS_PERIOD)
+
+    async def _frames(self, page: Page) -> None:
+        self._scene = self._scene or asyncio.create_task(asyncio.to_thread(self._build_scene))
+        try:
+            scene = await asyncio.shield(self._scene)
+        except UserError as error:
+            return page.refuse(f"The scene cannot be drawn: {error}")
+        await page.send(_json("scene", scene.shapes()))
+        sent = ""
+        while await page.wants_frame.wait():
+            if (text := _json("frame", scene.frame())) != sent:
+                page.wants_frame.clear()
+                await page.send(sent := text)
+            await asyncio.sleep(_FRAME_PERIOD)
+
+    async def _images(self, page: Page) -> None:
+        seen = dict.fromkeys(self._pictures.topics, 0)
+        while seen:
+            for name in list(page.wants_pictures):
+                seen[name], packet = await self._pictures.newer(name, seen[name])
+                if packet:
+                    page.wants_pictures.discard(name)
+                    await page.send(packet)
+            await asyncio.sleep(_PICTURE_PERIOD)
+
+    def _build_scene(self) -> "Scene":
+        """MuJoCo is loaded for the first page, so a session that nobody watches never pays."""
+        os.environ["MUJOCO_GL"] = "disable"
+        from copilot_nodes.console.scene import Scene
+
+        return Scene(self._setup, self._board)
+
+
+def _json(kind: str, values: dict[str, Any]) -> str:
+    return json.dumps({"type": kind, **values}, separators=(",", ":"), allow_nan=False)

@@ -1,0 +1,105 @@
+"""All that the page says about the session, and what the operator should do next."""
+
+from typing import Any, NamedTuple
+
+from copilot_nodes.console.board import OK, Board, Setup
+from copilot_nodes.console.desk import Desk
+from copilot_nodes.console.health import Row, health, plain
+
+_STANDS_BACK = {
+    "assisting": "Correcting your command",
+    "waiting for contact": "Standing back until the parts touch",
+    "the robot is not following": "Standing back while the arm holds",
+}
+_VERDICTS = {
+    "success": "Success",
+    "force": "Too much force",
+    "drop": "Part dropped",
+    "timeout": "Over the time limit",
+    "cross_thread": "Cross-threaded",
+}
+
+
+class Prompt(NamedTuple):
+    """The banner."""
+
+    tone: str  # idle, ready, moving, warn or stop
+    title: str
+    detail: str = ""
+    action: str = ""  # what its button does, if it has one
+
+
+def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
+    """Return the one thing that the operator most needs to know."""
+    if not (robot := board.status("robot/status")):
+        if board["robot/status"].count:
+            return Prompt("stop", "The robot's bridge is silent", "Use the emergency stop.")
+        return Prompt("idle", "Waiting for the robot")
+    mode, homing = robot.values.get("mode"), robot.values.get("homing")
+    reason = _sentence(robot.text.removeprefix(f"{mode}: "))
+    hold = "Hold Space" if setup.drives in ("keys", "deadman") else "Hold the deadman"
+    if mode in ("stopped", "fault"):
+        return Prompt("stop", mode.capitalize(), reason, "recover")
+    if robot.values.get("armed") == "false":
+        return Prompt("warn", "Not armed", reason.removeprefix("Not armed: ").capitalize(), "arm")
+    if homing == "moving":
+        return Prompt("moving", reason.rstrip("."), "Keep holding. Letting go stops the arm.")
+    if mode == "following":
+        unrecorded = setup.record and not board.value("recorder/status", "episode")
+        return Prompt("moving", "Moving", "Not recording." if unrecorded else "")
+    if (device := board.status("operator/status")) and device.level != OK:
+        return Prompt("warn", "No input", _sentence(device.text))
+    if setup.device == "sim":
+        return Prompt("idle", "Holding", "A simulated operator drives this session.")
+    again = "Let go, then h" + hold[1:] if robot.level != OK else hold
+    if phase == "resetting":
+        return Prompt("ready", f"{again} to reset", "The move is not recorded.", "cancel")
+    if homing:
+        return Prompt("ready", reason.replace("Hold the deadman", again).rstrip("."))
+    if phase == "ready" and (robot.level == OK or robot.text.startswith("holding: at ")):
+        return Prompt("ready", "Ready", f"{again} to move. Recording starts with it.", "cancel")
+    if robot.level != OK:
+        return Prompt("warn", "Holding", reason)
+    return Prompt("idle", "Holding", f"{hold} to move.")
+
+
+def summary(setup: Setup, board: Board, desk: Desk, pictures: list[Row]) -> dict[str, Any]:
+    """Return the page's `status` message."""
+    recorder = board.status("recorder/status")
+    counts = ("saved", "successes", "seconds", "episode_seconds")
+    return {
+        "prompt": prompt(setup, board, desk.phase)._asdict(),
+        "seat": board.number("operator/status", "seat") or 0.0,
+        "fine": board.value("operator/status", "fine").lower() in ("true", "1"),
+        "episode": board.value("recorder/status", "episode"),
+        "counts": {key: board.number("recorder/status", key) or 0 for key in counts},
+        "operator": recorder.values.get("operator", desk.operator) if recorder else desk.operator,
+        "verdict": _VERDICTS.get(board.value("sim/status", "outcome"), ""),
+        "copilot": _copilot(setup, board, desk),
+        "health": health(setup, board, pictures),
+        "notices": [(number, done, _sentence(text)) for number, done, text in desk.notices],
+    }
+
+
+def _copilot(setup: Setup, board: Board, desk: Desk) -> dict[str, Any]:
+    status, on, gain = board.status("copilot/status"), desk.copilot("enabled"), desk.copilot("gain")
+    if not status:
+        why = (
+            "Not running: this is plain teleoperation" if setup.copilot else "None in this session"
+        )
+    elif not on:
+        why = "Switched off"
+    elif gain == 0:
+        why = "Standing back: the gain is 0"
+    elif setup.shadow and status.text == "assisting":
+        why = "Would correct your command"
+    else:
+        why = _STANDS_BACK.get(status.text, f"Standing back: {plain(status.text)}")
+    acting = bool(status and on and gain and status.text == "assisting")
+    return {"heard": bool(status), "on": bool(on), "gain": gain or 0, "acting": acting, "why": why}
+
+
+def _sentence(text: str) -> str:
+    text = plain(text).rstrip(".")
+    is_name = not text.partition(" ")[0].rstrip(":").isalpha()  # a path or an episode's name
+    return f"{text if is_name else text[:1].upper() + text[1:]}."
