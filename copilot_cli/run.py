@@ -27,6 +27,7 @@ def check(session: Session) -> None:
     from copilot_core.cameras import parse_cameras, require_simulator
     from copilot_core.robot import load_robot, require_person
     from copilot_core.task import load_task
+    from copilot_nodes.console.address import check_console
     from copilot_nodes.devices.preset import check_device
     from copilot_nodes.parts.check import check_parts
     from copilot_nodes.recording import require_writable
@@ -49,6 +50,7 @@ def check(session: Session) -> None:
         Copilot(session.copilot).require_task(task)
     if session.device == "sim":
         find_pilots(session.pilot, task)
+    check_console(session.console, session.tls)
     require_ros()
     require_domain()
     if session.record:

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -60,10 +61,9 @@ class RigNode(Node):
         self._outlets: dict[str, tuple[Any, Any]] = {}
         self._newest: dict[str, bytes] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._parent, self._said = int(os.environ.get(PARENT_VARIABLE) or os.getppid()), ""
+        self._said = ""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(0.5, self._report)
-        self.every(5.0, _restart_freeze_timer)
 
     def health(self) -> Health:
         """Return how the node is, for `/diagnostics`."""
@@ -173,9 +173,6 @@ class RigNode(Node):
         if level != OK and text != self._said:
             self.get_logger().warning(text)
         self._said = text
-        if os.getppid() != self._parent:
-            self.get_logger().error("whatever started this node has died, so it stops too")
-            self.finished = True
 
 
 def make_executor() -> Any:
@@ -192,11 +189,28 @@ def _restart_freeze_timer() -> None:
     faulthandler.dump_traceback_later(_FROZEN, exit=True)
 
 
+def _spin(node: RigNode, executor: Any, parent: int, signals: list[int]) -> None:
+    """Spin until it is time to stop. No timer decides that: timers can queue behind messages."""
+    executor.add_node(node)
+    node.get_logger().info("ready")  # The first line is slow; later it would delay control.
+    gc.freeze()  # A full collection over everything imported would trip the watchdogs.
+    restarted = time.monotonic()
+    while not (signals or node.finished):
+        executor.spin_once(timeout_sec=0.1)
+        if os.getppid() != parent:
+            node.get_logger().error("whatever started this node has died, so it stops too")
+            return
+        if time.monotonic() - restarted > _FROZEN / 10:
+            restarted = time.monotonic()
+            _restart_freeze_timer()
+
+
 def run_node(make: Callable[[], RigNode]) -> int:
     """Spin a node until it finishes or a signal comes, and return the exit status."""
     signals: list[int] = []
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
+    parent = int(os.environ.get(PARENT_VARIABLE) or os.getppid())
     _restart_freeze_timer()
     with ExitStack() as farewell:
         try:
@@ -208,11 +222,7 @@ def run_node(make: Callable[[], RigNode]) -> int:
             farewell.callback(node.destroy_node)
             farewell.callback(executor.shutdown)
             try:
-                executor.add_node(node)
-                node.get_logger().info("ready")  # The first line is slow, and would delay control.
-                gc.freeze()  # A full collection over everything imported would trip the watchdogs.
-                while not (signals or node.finished):
-                    executor.spin_once(timeout_sec=0.1)
+                _spin(node, executor, parent, signals)
             finally:
                 node.close()
             signal.alarm(_FAREWELL)  # Dying of this counts as a clean exit: see `exit_status`.
