@@ -16,8 +16,9 @@ from copilot_data.export.model import Feature, Kind
 from copilot_data.export.picture import Picture
 from copilot_data.export.source import Source
 from copilot_data.export.spool import Spool
-from copilot_data.export.survey import CAMERA_INFO, IMAGES
+from copilot_data.export.survey import IMAGES
 from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table
+from copilot_data.frames import CAMERA_INFO
 from copilot_data.resample import resample
 from copilot_data.storage import RawMessage
 from copilot_data.streams import decode
@@ -55,18 +56,22 @@ def add_cameras(
         reels[name] = _add_images(table, source, name, kind, topic, size)
         calibrations[camera] = _calibration(source, camera, size)
     for camera in calibrations:
-        if pose := source.pose(f"camera/{camera}/pose"):
+        if pose := source.camera_pose(camera):
             about = f"the pose of {camera}'s optical frame: z forward, y down"
             feature = Feature(f"{camera}_pose", "extra", "float32", (7,), about, POSE, POSE_UNITS)
             values = sides.align(feature.name, resample(pose, table.times))
-            table.add(feature, values, source.frame(pose))
+            table.add(feature, values, pose.frame)
     named = {topic for topics in found.values() for topic in topics}
-    if left := sorted(source.survey.image_stamps.keys() - named):
+    if left := sorted(set(_with_images(source)) - named):
         table.notes.append(
             f"left out the images on {', '.join(left)}: --map can name them as camera/NAME/color "
             "or camera/NAME/depth"
         )
     return reels, {camera: known for camera, known in calibrations.items() if known}
+
+
+def _with_images(source: Source) -> list[str]:
+    return [topic for topic, kind in source.contents.types.items() if kind in IMAGES]
 
 
 def _image_topics(source: Source) -> dict[tuple[str, str], list[str]]:
@@ -76,7 +81,7 @@ def _image_topics(source: Source) -> dict[tuple[str, str], list[str]]:
         if match := _OURS.search(role):
             mapped[match[1], match[2]] = [source.topic(role, IMAGES)]
     found: dict[tuple[str, str], list[str]] = {}
-    for topic in source.survey.image_stamps:
+    for topic in _with_images(source):
         if (match := _OURS.search(topic)) and [topic] not in mapped.values():
             found.setdefault((match[1], match[2]), []).append(topic)
     return found | mapped
@@ -86,18 +91,21 @@ def _add_images(
     table: Table, source: Source, name: str, kind: Kind, topic: str, size: Size | None
 ) -> Reel:
     bag, raw = source.bag, source.survey.firsts[topic]
-    first = Picture(decode(bag, raw), f"{bag.path}, {topic}", size)
+    message = decode(bag, raw)
+    first = Picture(message, f"{bag.path}, {topic}", size)
     dtype = first.pixels.dtype.name
     if (dtype == "uint8") != (kind == "color"):
         has = "depth" if kind == "color" else "8-bit images"
         raise UserError(f"{bag.path}: {topic} holds {has}, not {kind}: name another in --map.")
-    stamps, numbers = np.unique(source.survey.image_stamps[topic], return_index=True)
-    table.require_overlap(name, stamps, f"give --without {name}")
+    stamps, numbers = np.unique(source.stamps(topic), return_index=True)
+    table.require_overlap(
+        name, stamps, f"write `stamps: received` in --map, or give --without {name}"
+    )
     table.note_silence(name, stamps)
     about = "RGB" if kind == "color" else "distance along the optical axis; 0 or NaN where unknown"
     units = {"uint8": (), "uint16": ("mm",), "float32": ("m",)}[dtype]
     feature = Feature(name, kind, dtype, first.pixels.shape, about, units=units)
-    table.add(feature, None, source.survey.frames[topic])
+    table.add(feature, None, message.header.frame_id.lstrip("/"))
     table.columns[name] = numbers[table.latest(stamps)]
     table.add_stamps(name, stamps)
     return Reel(topic, raw.type, first.native_size)

@@ -67,7 +67,7 @@ class Writer:
                 f"{take.facts['bag']} lasts over {_LONGEST} s, where LeRobot's timestamps no "
                 "longer find their video frames: cut it with `teleop-copilot split`."
             )
-        columns = take.columns | {
+        columns: dict[str, Array] = take.columns | {
             "timestamp": (np.arange(steps) / rate).astype(np.float32),
             "frame_index": np.arange(steps),
             "episode_index": np.full(steps, self._episodes),

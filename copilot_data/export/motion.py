@@ -3,6 +3,7 @@
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_core.errors import UserError
 from copilot_data.export.model import Feature, Kind
 from copilot_data.export.source import Source
 from copilot_data.export.survey import JOINT_FIELDS
@@ -22,6 +23,7 @@ _ABOUT = {
     for field in JOINT_FIELDS
 }
 _WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")
+_WIDEST_JOINT = 8 * np.pi  # rad. A wrist that turns without end may pass a few turns.
 _JOINT_UNITS = {"position": "rad or m", "velocity": "rad/s or m/s", "effort": "N m or N"}
 
 
@@ -30,7 +32,7 @@ class Motion:
 
     def __init__(self, table: Table, source: Source, sides: Sides) -> None:
         self._table, self._source, self._sides = table, source, sides
-        self._roles, self._frame = source.roles, source.frame
+        self._roles = source.roles
 
     def add_all(self) -> None:
         """Add all that the bag has."""
@@ -52,7 +54,7 @@ class Motion:
             table.notes.append(f"there is no robot/command, so action is {stand_in}")
         engaged = roles.get("operator/engaged")
         moving = self._flags(self._source.survey.following() or engaged)
-        table.require_overlap("the executed target", executed.stamps, "name another in --map")
+        table.require_overlap("the executed target", executed.stamps, "or name another in --map")
         action = self._sides.align("action", self._paused(executed, moving, ahead))
         state = unflipped(resample(measured, table.times), action[0, 3:])
         wish = unflipped(self._paused(command, self._flags(engaged)), action[0, 3:])
@@ -65,8 +67,6 @@ class Motion:
         self._add_pose("operator_command", "extra", command, wish, asked)
         if measured is not command:
             table.note_silence("state", measured.stamps)
-        if len(frames := {self._frame(s) for s in (executed, measured, command)} - {""}) > 1:
-            table.notes.append(f"its poses are in different frames: {', '.join(sorted(frames))}")
         if engaged:
             feature = Feature("engaged", "extra", "bool", (), _ABOUT["engaged"])
             table.add(feature, self._flags(engaged))
@@ -77,7 +77,7 @@ class Motion:
             table.note_silence("wrench", stream.stamps)
             units = ("N",) * 3 + ("N m",) * 3
             feature = _vector("wrench", "observation", _WRENCH, units)
-            table.add(feature, resample(stream, table.times), self._frame(stream))
+            table.add(feature, resample(stream, table.times), stream.frame)
             table.add_stamps("wrench", stream.stamps)
 
     def _add_joints(self) -> None:
@@ -93,12 +93,25 @@ class Motion:
                     values.setdefault(joint, column)
             units = (_JOINT_UNITS[field],) * len(values)
             feature = _vector(name, "observation", tuple(values), units)
-            table.add(feature, np.stack(list(values.values()), axis=1))
+            table.add(feature, self._in_radians(np.stack(list(values.values()), axis=1), field))
             if field == "position":
                 stamps = max((stream.stamps for stream in streams.values()), key=len)
-                table.require_overlap("joints", stamps, "give --without joints")
+                table.require_overlap("joints", stamps, "or give --without joints")
                 table.note_silence("joints", stamps)
                 table.add_stamps(name, stamps)
+
+    def _in_radians(self, values: Array, field: str) -> Array:
+        entry = self._source.topic_map.sources.get("robot/joint_states")
+        if entry and entry.angle == "deg":
+            return values if field == "effort" else np.radians(values)
+        if field == "position" and (widest := np.abs(values).max()) > _WIDEST_JOINT:
+            topic = self._source.topic("robot/joint_states")
+            raise UserError(
+                f"{self._table.path}: on {topic}, a joint reaches {widest:.0f} rad. If those are "
+                f"degrees, write `robot/joint_states: {{topic: {topic}, angle: deg}}` in --map; "
+                "or give --without joints."
+            )
+        return values
 
     def _add_parts(self) -> None:
         table = self._table
@@ -108,7 +121,7 @@ class Motion:
             poses = [self._sides.align(p, resample(s, table.times)) for p, s in found.items()]
             feature = _vector("parts", "observation", names, POSE_UNITS * len(found))
             last = list(found.values())[-1]
-            table.add(feature, np.hstack(poses), self._frame(last))
+            table.add(feature, np.hstack(poses), last.frame)
             table.add_stamps("parts", last.stamps)
 
     def _add_pose(
@@ -118,7 +131,7 @@ class Motion:
         if gripper is not None:
             feature = _vector(name, kind, (*POSE, "gripper"), (*POSE_UNITS, "1"))
             poses = np.hstack([poses, gripper])
-        self._table.add(feature, poses, self._frame(stream))
+        self._table.add(feature, poses, stream.frame)
         self._table.add_stamps(name, stream.stamps)
 
     def _flags(self, stream: Stream | None) -> Array:

@@ -100,7 +100,8 @@ class Writer:
         """No file stays open between episodes."""
 
     def _schema(self, ours: dict[str, Any]) -> dict[str, Any]:
-        steps, observation = {"language_instruction": _text()}, {}
+        steps = {"language_instruction": _text()}
+        observation: dict[str, Any] = {}
         for feature in (*self._layout.features, *_MARKS):
             *parents, name = key_of(feature).split("/")
             frames = ours["features"].get(key_of(feature), {}).get("frames", [])

@@ -1,10 +1,18 @@
 """A bag's topics, looked up by the roles that they have in an export."""
 
+import numpy as np
+
+from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.export.survey import JOINT_STATE, Survey
-from copilot_data.streams import Stream, read_contents
-from copilot_data.topic_map import TopicMap, assign_roles, matching
+from copilot_data.export.survey import Survey
+from copilot_data.logs import JOINTS
+from copilot_data.map_file import in_full
+from copilot_data.sources import Sources
+from copilot_data.streams import Stream, filled, read_contents
+from copilot_data.topic_map import TopicMap, assign_roles, matching, role_topics
+
+_OTHER_CLOCK = 10**9  # ns between stamp and receipt beyond which they are not of one clock
 
 
 class Source:
@@ -16,13 +24,14 @@ class Source:
     """
 
     def __init__(self, bag: Bag, topic_map: TopicMap) -> None:
-        self.bag, self.topic_map, self.contents = bag, topic_map, read_contents(bag)
+        self.bag, self.topic_map, self.contents = bag, in_full(topic_map), read_contents(bag)
         self.roles, self.assumed = assign_roles(self.contents, topic_map)
-        for role in ("robot/command", "target/pose"):
-            if role not in self.roles and (stream := self.pose(role)):
-                self.roles[role] = stream
-        joints = self.topic("robot/joint_states", (JOINT_STATE,))
-        self.survey = Survey(bag, self.contents.types, joints, self.topic("robot/status"))
+        entries = self.topic_map.sources
+        for role in ("operator/pose", "robot/command"):  # One topic is one stream.
+            if role in entries and entries[role] == entries.get("robot/pose"):
+                self.roles[role] = self.roles["robot/pose"]
+        joints = self.topic("robot/joint_states", (JOINTS,))
+        self.survey = Survey(bag, joints, self.topic("robot/status"), self.stamps)
 
     def topic(self, role: str, types: tuple[str, ...] = ()) -> str:
         """Return the topic of a role, which must be of one of the `types`. Empty if it has none."""
@@ -47,19 +56,35 @@ class Source:
             raise UserError(f"{self.bag.path} has {several} for {role}: name one in --map.")
         return topics[0]
 
-    def pose(self, role: str) -> Stream | None:
-        """Return the poses of a role, if the bag has its topic."""
-        if not (topic := self.topic(role)):
+    def stamps(self, topic: str) -> Array:
+        """Return the stamps of a topic's messages, in the order stored, on the motion's clock."""
+        received, stamps = self.contents.timing[topic]
+        if self.topic_map.settings.stamps == "received":
+            return received
+        if stamps is not None and stamps.any():
+            return filled(stamps, received)
+        robot = self.roles["robot/pose"]
+        offset = 0 if robot.received is None else int(np.median(robot.stamps - robot.received))
+        return received + (offset if abs(offset) > _OTHER_CLOCK else 0)
+
+    def camera_pose(self, camera: str) -> Stream | None:
+        """Return a camera's poses, if the bag has them. The map may take them from tf."""
+        role, contents = f"camera/{camera}/pose", self.contents
+        entry = self.topic_map.sources.get(role)
+        by_frame = entry and not entry.topic and contents.links
+        if not (topic := next(iter(contents.links)) if by_frame else self.topic(role)):
             return None
-        stream = self.contents.streams.get(topic)
-        if stream is None or stream.kind != "pose" or not len(stream.stamps):
+        stream = contents.streams.get(topic)
+        if topic not in contents.links and not (
+            stream and stream.kind == "pose" and len(stream.stamps)
+        ):
             raise UserError(
                 f"{self.bag.path}: {topic} holds no valid pose for {role}: name another topic in "
-                "--map."
+                f"--map, or give --without {camera}."
             )
-        return stream
-
-    def frame(self, stream: Stream) -> str:
-        """Return the frame id that a stream's messages carry, if any."""
-        topics = (topic for topic, other in self.contents.streams.items() if other is stream)
-        return self.survey.frames.get(next(topics, ""), "")
+        if entry is None:
+            return stream
+        sources = Sources(contents, self.topic_map)
+        if robot := role_topics(contents, self.topic_map).get("robot/pose"):
+            sources.read("robot/pose", robot)  # which settles the base frame
+        return sources.read(role, topic)

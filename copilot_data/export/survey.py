@@ -1,84 +1,81 @@
-"""What an export needs of a bag beyond its motion: images, joints, frames and the bridge's mode."""
+"""What an export needs of a bag beyond its motion: cameras, joints and the bridge's mode."""
 
 from array import array
-from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from copilot_core.arrays import Array
 from copilot_data.bag import Bag
+from copilot_data.frames import CAMERA_INFO, COMPRESSED, IMAGE
 from copilot_data.storage import RawMessage
-from copilot_data.streams import Stream, decode
+from copilot_data.streams import Kind, Stream, decode
 
-IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-JOINT_STATE = "sensor_msgs/msg/JointState"
-_STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
+IMAGES = (IMAGE, COMPRESSED)
 JOINT_FIELDS = ("position", "velocity", "effort")
+_STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
 
 
 class Survey:
-    """One pass through a bag. Of images it keeps only the stamps."""
+    """One pass through a bag.
 
-    def __init__(self, bag: Bag, types: dict[str, str], joints: str, status: str) -> None:
-        """`joints` and `status` are the topics of the arm's joints and of the bridge, or empty."""
-        self.frames: dict[str, str] = {}  # by topic
-        self.firsts: dict[str, RawMessage] = {}  # of the cameras' topics
-        self.image_stamps: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+    Attributes:
+        firsts: The first message on each topic of images or of CameraInfo.
+    """
+
+    def __init__(self, bag: Bag, joints: str, status: str, stamps: Callable[[str], Array]) -> None:
+        """Read the bag.
+
+        Args:
+            bag: The bag.
+            joints: The topic of the arm's joints, or empty.
+            status: The topic of the bridge's status, or empty.
+            stamps: Gives the stamps of a topic's messages, in the order stored.
+        """
+        self.firsts: dict[str, RawMessage] = {}
+        self._topics, self._stamps = (joints, status), stamps
         # Several drivers may share the joints' topic, each with its own names.
         self._joints: dict[tuple[str, tuple[str, ...]], tuple[array[int], array[float]]] = {}
-        self._following: list[tuple[int, bool]] = []
-        unframed = {t for t, kind in types.items() if _has_header(kind)}
+        self._following: list[float] = []
+        number = 0
         for raw in bag.messages():
-            if raw.topic in unframed:
-                unframed.remove(raw.topic)
-                self.frames[raw.topic] = decode(bag, raw).header.frame_id
-                self.firsts[raw.topic] = raw
-            if raw.type in IMAGES:
-                self.image_stamps[raw.topic].append(_stamp(decode(bag, raw), raw))
+            if raw.type in (*IMAGES, CAMERA_INFO):
+                self.firsts.setdefault(raw.topic, raw)
             elif raw.topic == joints:
-                self._add_joints(decode(bag, raw), raw)
+                self._add_joints(decode(bag, raw), number)
+                number += 1
             elif raw.topic == status and raw.type == _STATUS:
                 values = {pair.key: pair.value for pair in decode(bag, raw).values}
-                if "mode" in values:
-                    led = values["mode"] == "following" and values.get("homing") != "moving"
-                    self._following.append((raw.received, led))
+                led = values.get("mode") == "following" and values.get("homing") != "moving"
+                self._following.append(led if "mode" in values else np.nan)
 
     def following(self) -> Stream | None:
         """Return 1 while the bridge passed the operator's commands on, if the bag tells."""
-        if not self._following:
+        modes = np.array(self._following, float)[:, None]
+        if np.isnan(modes).all():
             return None
-        stamps, modes = zip(*self._following, strict=True)
-        return _ordered("number", stamps, np.array(modes, float)[:, None])
+        return _ordered("number", self._stamps(self._topics[1]), modes)
 
     def joints(self, field: str) -> dict[tuple[str, ...], Stream]:
         """Return a stream of one field for each set of names. They resample as a wrench does."""
-        streams = {
-            names: _ordered("wrench", stamps, np.array(values).reshape(len(stamps), -1))
-            for (kind, names), (stamps, values) in self._joints.items()
-            if kind == field
-        }
+        streams = {}
+        for (kind, names), (numbers, values) in self._joints.items():
+            if kind == field:
+                stamps = self._stamps(self._topics[0])[np.array(numbers)]
+                streams[names] = _ordered("wrench", stamps, np.reshape(values, (-1, len(names))))
         return {names: stream for names, stream in streams.items() if len(stream.stamps)}
 
-    def _add_joints(self, message: Any, raw: RawMessage) -> None:
+    def _add_joints(self, message: Any, number: int) -> None:
         names = tuple(message.name) or tuple(f"joint{i + 1}" for i in range(len(message.position)))
         for field in JOINT_FIELDS:
             if names and len(row := getattr(message, field)) == len(names):
-                stamps, values = self._joints.setdefault((field, names), (array("q"), array("d")))
-                stamps.append(_stamp(message, raw))
+                numbers, values = self._joints.setdefault((field, names), (array("q"), array("d")))
+                numbers.append(number)
                 values.extend(row.tolist())
 
 
-def _has_header(kind: str) -> bool:
-    stamped = kind.startswith("geometry_msgs/") and kind.endswith("Stamped")
-    return stamped or kind in (*IMAGES, CAMERA_INFO)
-
-
-def _stamp(message: Any, raw: RawMessage) -> int:
-    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec or raw.received
-
-
-def _ordered(kind: Any, stamps: Any, values: Any) -> Stream:
+def _ordered(kind: Kind, stamps: Array, values: Array) -> Stream:
     valid = np.isfinite(values).all(axis=1)
-    ordered, index = np.unique(np.array(stamps)[valid], return_index=True)
+    ordered, index = np.unique(stamps[valid], return_index=True)
     return Stream(kind, ordered, values[valid][index], int((~valid).sum()))

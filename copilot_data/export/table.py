@@ -70,7 +70,7 @@ class Table:
         if stamps[0] > self.times[-1] or stamps[-1] < self.times[0] - _STALE * 1e9:
             raise UserError(
                 f"{self.path}: {name} and the operator's commands share no moment in time. Stamp "
-                f"them by one clock, or {cure}."
+                f"them by one clock, {cure}."
             )
 
     def note_silence(self, name: str, stamps: Array) -> None:

@@ -308,3 +308,40 @@ def test_a_full_disk_gets_one_line_and_leaves_nothing(bags, tmp_path, kind):
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
     assert "space on its disk" in done.stderr
     assert list(tmp_path.iterdir()) == [bags]
+
+
+def test_the_map_mends_degrees_and_clocks_and_reads_a_camera_from_tf(
+    bags, tmp_path, demos, refusal
+):
+    def degrees(second, row):
+        fields = (
+            made.header(made.stamp_of(second)),
+            ["a", "b", "c"],
+            np.degrees(row),
+            *[T[:0]] * 2,
+        )
+        return made.message("/joints", "sensor_msgs/JointState", made.stamp_of(second), *fields)
+
+    place = make("geometry_msgs/Vector3", 1, 2, 3), make("geometry_msgs/Quaternion", 0, 1, 0, 0)
+    link = made.header(0, "base"), "eye", make("geometry_msgs/Transform", *place)
+    link = make("geometry_msgs/TransformStamped", *link)
+    topics = without(made.motion(1), "robot/joint_states") | {
+        "joints": list(map(degrees, T, made.joints_at(3 * T))),
+        "tf": [made.message("/tf_static", "tf2_msgs/TFMessage", made.stamp_of(0), [link])],
+        "depth": [
+            image_message("top", 10**9 + n, made.depth_of(n))._replace(received=made.stamp_of(t))
+            for n, t in enumerate(T)
+        ],
+    }
+    made.record(bags, topics)
+    path = tmp_path / "map.yaml"
+    path.write_text("robot/joint_states: /joints")
+    assert "`robot/joint_states: {topic: /joints, angle: deg}`" in refusal("--map", path)
+    lines = "robot/joint_states: {topic: /joints, angle: deg}\ncamera/top/pose: {frame: eye}\n"
+    path.write_text(lines)
+    assert "`stamps: received`" in refusal("--map", path)
+    path.write_text(f"{lines}stamps: received")
+    (demo,) = demos("--map", path)
+    np.testing.assert_allclose(demo["robot0_joint_pos"], made.joints_at(3 * T), atol=1e-6)
+    np.testing.assert_array_equal(demo["top_depth"][..., 0], [made.depth_of(n) for n in range(16)])
+    np.testing.assert_allclose(demo["top_pose"], [[1, 2, 3, 0, 1, 0, 0]] * 16)
