@@ -55,8 +55,8 @@ def export(bags: Sequence[Bag], out: Path, kind: str, options: Options) -> Expor
                     film = Film(bag, reels, columns, frames)
                     writer.add(Take(facts, conform(columns, own, layout.features), film.pictures))
                 steps += len(columns["action"])
-            writer.finish()
-    return Exported(len(plan.episodes), steps, layout.describe(module.key_of), dict(plan.notes))
+            description = writer.finish()
+    return Exported(len(plan.episodes), steps, description, dict(plan.notes))
 
 
 class _Plan:

@@ -75,15 +75,15 @@ class Writer:
                 demo.create_virtual_dataset(f"next_{key_of(feature)}", _one_step_later(dataset))
         self._demos, self._steps = self._demos + 1, self._steps + len(take)
 
-    def finish(self) -> None:
+    def finish(self) -> dict[str, Any]:
         """Write the totals, the description, and masks that hold out every tenth episode."""
-        layout = self._layout
+        layout, ours = self._layout, self._layout.describe(key_of)
         self._claim(16 * self._demos)
         settings = {"robots": list(layout.robots), "control_freq": layout.rate}
         environment = {"env_name": layout.name, "type": _GYM, "env_kwargs": settings}
         self._data.attrs["total"] = self._steps
         self._data.attrs["env_args"] = json.dumps(environment)
-        self._data.attrs["teleop_copilot"] = json.dumps(layout.describe(key_of))
+        self._data.attrs["teleop_copilot"] = json.dumps(ours)
         names = np.array([f"demo_{number}" for number in range(self._demos)], "S")
         valid = np.arange(self._demos) % _VALID_EVERY == 1
         self._file["mask/train"], self._file["mask/valid"] = names[~valid], names[valid]
@@ -91,6 +91,7 @@ class Writer:
         used = self._file.id.get_filesize()
         self._file.close()
         os.truncate(self._path, min(used, self._path.stat().st_size))
+        return ours
 
     def close(self) -> None:
         """Close the file, finished or not."""

@@ -103,7 +103,7 @@ class Writer:
         if len(self._rows) == _EPISODES_PER_FILE:
             self._write_rows()
 
-    def finish(self) -> None:
+    def finish(self) -> dict[str, Any]:
         """Write the `meta` folder."""
         self._write_rows()
         self._write_tasks()
@@ -126,6 +126,7 @@ class Writer:
         stats, ours = _report(self._totals, self._steps), layout.describe(key_of)
         for name, content in {"info": info, "stats": stats, "teleop_copilot": ours}.items():
             self._path(f"meta/{name}.json").write_text(json.dumps(content, indent=1))
+        return ours
 
     def close(self) -> None:
         """No file stays open between episodes."""

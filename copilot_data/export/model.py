@@ -87,8 +87,8 @@ class Writer(Protocol):
     def add(self, take: Take) -> None:
         """Write the next episode."""
 
-    def finish(self) -> None:
-        """Write what describes the whole."""
+    def finish(self) -> dict[str, Any]:
+        """Write what describes the whole, and return the layout's description as it is stored."""
 
     def close(self) -> None:
         """Let go of open files, finished or not."""

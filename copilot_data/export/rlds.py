@@ -70,7 +70,7 @@ class Writer:
             self._lengths[-1] += 1
             self._in_shard, self._bytes = self._in_shard + len(example), self._bytes + len(example)
 
-    def finish(self) -> None:
+    def finish(self) -> dict[str, Any]:
         """Name the shards, now that their number is known, and describe them."""
         layout, shards = self._layout, len(self._lengths)
         name = re.sub(r"[^a-z0-9]+", "_", layout.name.lower()).strip("_")
@@ -95,6 +95,7 @@ class Writer:
         files = {"dataset_info": info, "features": self._schema(ours), "metadata": ours}
         for stem, content in files.items():
             (self._folder / f"{stem}.json").write_text(json.dumps(content, indent=1))
+        return ours
 
     def close(self) -> None:
         """No file stays open between episodes."""

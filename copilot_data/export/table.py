@@ -82,8 +82,8 @@ class Table:
             self.notes.append(f"{name} comes at {1e9 / period:.0f} Hz, which is under the rate")
         if apart.max() > limit:
             self.notes.append(
-                f"{name} is silent for up to {apart.max() / 1e9:.1f} s, so {(apart > limit).sum()} "
-                f"of {len(apart)} steps repeat one message"
+                f"{name} is silent for up to {apart.max() / 1e9:.1f} s, which leaves it stale at "
+                f"{(apart > limit).sum()} of {len(apart)} steps"
             )
 
 

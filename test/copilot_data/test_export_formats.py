@@ -245,7 +245,7 @@ def test_an_episode_beyond_a_format_is_refused(bags, tmp_path, monkeypatch, modu
 
 
 def test_hdf5_is_laid_out_as_robomimic_has_it(bags, tmp_path):
-    made.export(bags, tmp_path / "pegs.hdf5", "hdf5")
+    report = made.export(bags, tmp_path / "pegs.hdf5", "hdf5")
     assert [path.name for path in tmp_path.iterdir()] == ["pegs.hdf5"]
     with h5py.File(tmp_path / "pegs.hdf5") as file:
         data, demo = file["data"], file["data/demo_0"]
@@ -266,6 +266,7 @@ def test_hdf5_is_laid_out_as_robomimic_has_it(bags, tmp_path):
         for key, values in demo["obs"].items():
             np.testing.assert_array_equal(demo["next_obs"][key], values[()][[*range(1, 31), 30]])
         described = json.loads(data.attrs["teleop_copilot"])["features"]
+        assert described == report["features"]
         assert all(demo[key].shape[1:] == tuple(about["shape"]) for key, about in described.items())
         assert described["obs/robot0_eef_pos"]["frames"] == ["base"]
         assert list(demo["obs/wrist_depth"].attrs["units"]) == ["mm"]
