@@ -3,14 +3,16 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 
-from copilot_nodes.dds import configure_dds
-from copilot_nodes.devices.host import RosHost
+from copilot_nodes.dds import configure_dds, enlarge_buffers
+from copilot_nodes.devices.host import RosHost, message_type
 from copilot_nodes.session import Session, require_domain
 
 
@@ -29,6 +31,7 @@ class Lookout:
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
         self.host = RosHost(self.node, timeout, lambda: None)
+        self.middleware: str = rclpy.get_rmw_implementation_identifier()
 
     def __enter__(self) -> Self:
         return self
@@ -46,3 +49,24 @@ class Lookout:
                 return False
             self._executor.spin_once(timeout_sec=0.02)
         return True
+
+    def listen_raw(self, topic: str, kind: str, callback: Callable[[bytes], object]) -> str:
+        """Call back with a topic's messages, still serialised, and return its full name."""
+        qos = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+        made = self.node.create_subscription(message_type(kind), topic, callback, qos, raw=True)
+        return made.topic_name
+
+    def decode(self, raw: bytes, kind: str) -> Any:
+        """Return a serialised message as an object."""
+        return deserialize_message(raw, message_type(kind))
+
+    def make_room(self) -> int:
+        """Ask for sockets that hold whole images, and return the bytes that they hold."""
+        return enlarge_buffers()
+
+    def published(self) -> dict[str, set[str]]:
+        """Return the types that each topic is published as, by its full name."""
+        return {
+            name: {one.topic_type for one in self.node.get_publishers_info_by_topic(name)}
+            for name, _ in self.node.get_topic_names_and_types()
+        }

@@ -35,13 +35,13 @@ class Listener(Source):
     def believes(self, values: Iterable[float], age: float) -> bool:
         """Return whether a message is finite and timely, and reject it if not."""
         if not all(abs(value) < 1e6 for value in values):
-            self.reject("it holds NaN or infinity")
+            self.reject("it holds NaN or infinity: check the node that publishes it")
         elif abs(age) > self.host.timeout:
-            self.reject(f"its stamp is {age:.1f} s off; check the clocks")
+            self.reject(f"its stamp is {age:.1f} s off: check the clocks")
         else:
             return True
         return False
 
     def reject(self, why: str) -> None:
-        """Note a message that cannot be believed."""
-        super().reject(f"{self._topic} is being rejected: {why}")
+        """Note a message that cannot be believed. `why` ends with the cure."""
+        super().reject(f"{self._topic} is being rejected, as {why}")

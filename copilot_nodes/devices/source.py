@@ -77,7 +77,7 @@ class Source:
         self.host.wake()
 
     def reject(self, why: str) -> None:
-        """Note a report that cannot be believed. It counts as silence."""
+        """Note a report that cannot be believed, as `cause: cure`. It counts as silence."""
         self.trouble = why
 
     def lose(self, why: str) -> None:

@@ -48,7 +48,9 @@ class Steady:
         if self.pose and report.pose and self._source.alive:
             metres, radians = separation(self.pose, report.pose)
             if metres > self._settings.jump or radians > self._settings.angular_jump:
-                self._source.reject("its pose jumped, as when tracking is lost")
+                self._source.reject(
+                    "its pose jumped: check the tracking, or raise the preset's jump"
+                )
                 return
         self.pose = report.pose
         self._source.put(report)

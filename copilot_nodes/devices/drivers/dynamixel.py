@@ -99,8 +99,8 @@ def _only_adapter() -> Path:
     found = sorted((plugged.DEV / "serial" / "by-id").glob("*FTDI*"))
     if len(found) != 1:
         raise AbsentError(
-            f"{len(found)} FTDI serial adapters are plugged in: plug in the leader arm's alone, "
-            "or give its port in the preset"
+            f"{'more than one' if found else 'no'} FTDI serial adapter is plugged in: plug in the "
+            "leader arm's alone, or give its port in the preset"
         )
     return found[0]
 

@@ -34,11 +34,11 @@ class JointStates(Listener):
     def _take(self, message: Any, age: float) -> None:
         named = dict(zip(message.name, message.position, strict=False))
         if missing := [name for name in self._names if name not in named]:
-            self.reject(f"it has no joint {missing[0]}; correct the preset's names")
+            self.reject(f"it has no joint {missing[0]}: correct the preset's names")
             return
         readings = [named[name] for name in self._names] or list(message.position)
         if len(readings) < self._leader.joints:
-            self.reject(f"it has {len(readings)} joints, and the arm {self._leader.joints}")
+            self.reject(f"it has {len(readings)} joints, too few: correct the preset's arm")
         elif self.believes(readings, age):
             self._leader.offer(readings, self._lever.value)
 

@@ -48,7 +48,7 @@ class Tracker(Listener):
         if not self.believes(values, age):
             return
         if abs((size := math.hypot(*values[3:])) - 1) > 0.1:
-            self.reject("its quaternion is not of unit length")
+            self.reject("its quaternion is not of unit length: check the tracking")
             return
         orientation = np.append(self._turn @ values[3:6], q.w) / size
         pose = Pose((self._turn @ values[:3])[None], orientation[None])

@@ -1,0 +1,88 @@
+"""The operator's device: its preset, its library, its permissions and its reports."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from copilot_nodes.devices.controls import CONSOLE
+from copilot_nodes.devices.panel import Panel
+from copilot_nodes.devices.preset import Hardware, load_device
+from copilot_nodes.doctor import Finding, complaint, noting
+from copilot_nodes.session import DEVICES, Session
+
+_AREA = "device"
+_SLOW = 100  # Hz; a device that reports less often still works, but the arm moves in steps
+
+
+class DeviceCheck:
+    """Opens the hardware as teleop_input would."""
+
+    def __init__(self, session: Session, lookout: Any, cleanup: ExitStack) -> None:
+        self._findings: list[Finding] = []
+        self._panels: list[tuple[Hardware, Panel]] = []
+        self._counts: list[int] = []
+        self._host = lookout.host
+        if session.device in DEVICES:
+            self._findings.append(Finding(_AREA, "ok", f"{session.device} needs no hardware"))
+            return
+        with noting(self._findings, _AREA):
+            preset = self._preset = load_device(session.device)
+            with noting(self._findings, _AREA):
+                preset.driver_settings().require_ready()
+            parts = (preset, *preset.extras)
+            own = [p for p in parts if not str(p.settings.get("topic")).startswith("console/")]
+            alone = not any(part.buttons.get("deadman") for part in own)
+            if session.console == "off" and (alone or preset not in own):
+                text = f"{session.device} needs {CONSOLE.settings['topic']}"
+                self._findings.append(Finding(_AREA, "fault", text, "leave out --console off"))
+            elif preset not in own:
+                self._findings.append(Finding(_AREA, "ok", f"{session.device} is in the console"))
+            for part in own:
+                with noting(self._findings, _AREA):
+                    source = part.connect(lookout.host)
+                    cleanup.callback(source.close)
+                    axes = preset.axes if part is preset else None
+                    self._panels.append((part, Panel(source, part.buttons, axes)))
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is nothing more to wait for."""
+        return all(panel.source.alive for _, panel in self._panels)
+
+    def restart(self) -> None:
+        """Count reports from now."""
+        self._counts = [panel.source.reports for _, panel in self._panels]
+
+    def judge(self, seconds: float) -> list[Finding]:
+        """Return the findings, `seconds` after `restart`."""
+        findings = list(self._findings)
+        for (part, panel), before in zip(self._panels, self._counts, strict=True):
+            panel.source.read()  # A loss while this command started up is of no account.
+            panel.update()
+            if panel.trouble:
+                findings.append(complaint(_AREA, panel.trouble))
+                continue
+            name = part.settings.get("topic") or f"the {part.driver}"
+            rate, tracked = (
+                (panel.source.reports - before) / seconds,
+                part.driver_settings().tracked,
+            )
+            if not (tracked or "topic" in part.settings):
+                findings.append(Finding(_AREA, "ok", f"{name} is connected, and may be read"))
+            elif rate < 2 / self._host.timeout or (tracked and rate < 0.8 * _SLOW):
+                cure = f"raise its rate, or its servos' baud rate, towards {_SLOW} Hz"
+                findings.append(Finding(_AREA, "warning", f"{name} reports at {rate:.0f} Hz", cure))
+            else:
+                findings.append(Finding(_AREA, "ok", f"{name} reports at {rate:.0f} Hz"))
+            findings += self._at_rest(part, panel)
+        return findings
+
+    def _at_rest(self, part: Hardware, panel: Panel) -> list[Finding]:
+        axes = self._preset.axes if part is self._preset else {}
+        active = sorted(panel.stuck) + [
+            name
+            for name, inputs in axes.items()
+            if abs(sum(map(panel.value, inputs))) > self._preset.dead_zone
+        ]
+        cure = "take your hand off it; or correct the preset's numbers, or widen its dead_zone"
+        text = f"the device asks for {', '.join(active)}"
+        return [Finding(_AREA, "warning", text, cure)] if active else []
