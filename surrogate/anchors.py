@@ -11,6 +11,7 @@ from copilot_data.episode import Episode
 from surrogate.state import Carrying
 
 _NEAR = 0.012  # m within which the tool counts as being at the fixed part
+_LINGERS = 4  # steps
 
 
 def carrying_steps(episode: Episode) -> Array:
@@ -86,11 +87,12 @@ def seat_point(path: Array) -> Array:
 
 
 def _tried_at(path: Array, pick: Array, seated: Array) -> Array:
-    """Return a failure's seat: where it came down among the successes' seats, or their middle."""
+    """Return a failure's seat: where it lingered lowest near the successes', or else amid them."""
     seat = np.median(seated, axis=0)
-    scatter = np.linalg.norm((seated - seat)[:, :2], axis=1).max()
     from_seat, from_pick = (np.linalg.norm((path - p)[:, :2], axis=1) for p in (seat, pick))
-    there = path[(from_seat < 2 * scatter + _NEAR) & (from_seat < from_pick)]
+    there = path[from_seat < from_pick]
     if len(there):
-        seat[:2] = np.median(there[there[:, 2] < there[:, 2].min() + _NEAR / 2, :2], axis=0)
+        low = there[there[:, 2] < there[:, 2].min() + _NEAR / 2]
+        if len(low) >= _LINGERS:
+            seat[:2] = np.median(low[:, :2], axis=0)
     return seat

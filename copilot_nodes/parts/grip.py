@@ -54,8 +54,7 @@ class Grip:
             self._opening = math.inf
         if self._in_hand and abs(opening - self._opening) > _LOOSENED:
             assert self._last and self._last[1]
-            dropped = opening < self._fingers.empty_below
-            self._in_hand, self._left = None, None if dropped else (self._last[0], self._last[1])
+            self._in_hand, self._left = None, (self._last[0], self._last[1])
         part = None if self._in_hand else self._rest(now, tool, opening, closing, lying)
         if self._in_hand:
             part, self.state = compose(tool, self._in_hand), "carried"
@@ -65,16 +64,16 @@ class Grip:
     def _rest(
         self, now: float, tool: Pose, opening: float, closing: bool, lying: Pose | None
     ) -> Pose | None:
-        if self._left and _apart(self._left[0], tool) > _AWAY:
-            self._left = None
+        empty = opening < self._fingers.empty_below
+        if self._left and (empty or _apart(self._left[0], tool) > _AWAY):
+            self._left = self._hidden = None
         part = self._left[1] if self._left else lying
         self._hidden = part or self._hidden
         if self._hidden and _apart(self._hidden, tool) > self._length + _HIDING:
             self._hidden = None
         if abs(opening - self._opening) > _STILL:
             self._opening, self._moved_at, self._closed_at = opening, now, tool
-        holds = closing and self._fingers.empty_below <= opening < _OPEN
-        holds = holds and now - self._moved_at >= _SETTLED
+        holds = closing and not empty and opening < _OPEN and now - self._moved_at >= _SETTLED
         if holds and self._closed_at:
             if self._hidden and self._reaches(self._closed_at, self._hidden):
                 self._in_hand = in_hand(self._closed_at, self._hidden, self._fingers.axis)
