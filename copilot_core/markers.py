@@ -135,20 +135,31 @@ class Fix(NamedTuple):
 
 
 def locate(board: Board, corners: Corners, lens: Lens) -> Fix | None:
-    """Return a board's pose from those of its markers that agree; None if too few do."""
-    cv2, numbers = opencv(), [number for number in board.centres if number in corners]
-    while len(numbers) >= _FEWEST:
-        points = np.concatenate([board.corners(number) for number in numbers])
-        pixels = np.concatenate([corners[number] for number in numbers])
-        given = (points, pixels, lens.matrix, None)
-        solved, turn, shift = cv2.solvePnP(*given, flags=cv2.SOLVEPNP_IPPE)
-        if not (solved and np.isfinite(turn).all()):
-            return None
-        turn, shift = cv2.solvePnPRefineLM(*given, turn, shift)
-        misses = lens.project(points @ cv2.Rodrigues(turn)[0].T + shift.T) - pixels
-        misfit = np.sqrt((misses**2).sum(axis=1).reshape(-1, 4).mean(axis=1))
-        side = np.linalg.norm(pixels[::4] - pixels[1::4], axis=1).mean()
-        if misfit.max() <= max(1.0, _MISFIT * side):
-            return Fix(Pose(shift.reshape(1, 3), from_rotvec(turn.reshape(1, 3))), points, pixels)
-        del numbers[int(misfit.argmax())]  # Something may hide a corner of it.
-    return None
+    """Return a board's pose; None if too few of its markers are seen, or if they disagree.
+
+    One that disagrees with three or more others is left out: something may hide a part of it.
+    """
+    seen = [number for number in board.centres if number in corners]
+    if len(seen) < _FEWEST:
+        return None
+    misfit, fix = _fit(board, corners, lens, seen)
+    if misfit > 1 and len(seen) > _FEWEST + 1:
+        fits = (_fit(board, corners, lens, [n for n in seen if n != left_out]) for left_out in seen)
+        misfit, fix = min(fits, key=lambda fit: fit[0])
+    return fix if misfit <= 1 else None
+
+
+def _fit(board: Board, corners: Corners, lens: Lens, seen: list[int]) -> tuple[float, Fix | None]:
+    """Return the worst marker's miss, as a share of what is allowed, and the pose."""
+    points = np.concatenate([board.corners(number) for number in seen])
+    pixels = np.concatenate([corners[number] for number in seen])
+    cv2, given = opencv(), (points, pixels, lens.matrix, None)
+    solved, turn, shift = cv2.solvePnP(*given, flags=cv2.SOLVEPNP_IPPE)
+    if not (solved and np.isfinite(turn).all()):
+        return np.inf, None
+    turn, shift = cv2.solvePnPRefineLM(*given, turn, shift)
+    misses = lens.project(points @ cv2.Rodrigues(turn)[0].T + shift.T) - pixels
+    miss = np.sqrt((misses**2).sum(axis=1).reshape(-1, 4).mean(axis=1)).max()
+    side = np.linalg.norm(pixels[::4] - pixels[1::4], axis=1).mean()
+    pose = Pose(shift.reshape(1, 3), from_rotvec(turn.reshape(1, 3)))
+    return miss / max(1.0, _MISFIT * side), Fix(pose, points, pixels)

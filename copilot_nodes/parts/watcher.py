@@ -61,7 +61,8 @@ class Watcher:
             if fix:
                 self._locator.on_sighting(part, frame, fix.pose, stamp)
             else:
-                self._locator.complain(part, f"the camera {name} sees under two of its markers")
+                lost = "sees under two of its markers, or not as the parts file lays them out"
+                self._locator.complain(part, f"the camera {name} {lost}")
 
     def look(self) -> None:
         """Start on the newest picture."""

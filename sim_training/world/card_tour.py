@@ -22,7 +22,7 @@ _IN_HAND = Pose(np.array([[0.05, 0, 0.04]]), _FACING[None])  # forward and up, b
 def card_tour(
     views: Views, task: Task, robot: RobotProfile, camera: str, count: int, rng: np.random.Generator
 ) -> Iterator[tuple[Pose, Shot]]:
-    """Yield the tool's pose and a picture. For `wrist` the card is on the table, else in the hand."""
+    """Yield the tool's pose and a picture. The card is in the hand, or for `wrist`, lies still."""
     physics, only = Physics(task, robot, 1, 1), np.array([0])
     middle = np.mean([task.layout.fixed, task.layout.held], axis=0)
 

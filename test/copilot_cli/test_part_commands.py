@@ -13,7 +13,7 @@ from copilot_core.markers import card_board
 from copilot_core.parts_file import load_parts
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
-from copilot_data.frames import image_message, info_message
+from copilot_data.frames import info_message
 from copilot_data.storage import RawMessage
 from copilot_data.writer import EpisodeWriter
 from sim_training.world.card_tour import CARD, card_tour

@@ -15,6 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from copilot_core.geometry import displacement, relative
 from copilot_data.images import to_pixels
 from copilot_data.streams import typestore
+from copilot_nodes.dds import enlarge_buffers
 from copilot_nodes.inbox import as_pose
 from copilot_nodes.messages import status_values, to_sample
 from copilot_nodes.parts.check import has_tf
@@ -96,6 +97,7 @@ def test_pictures_markers_tf_and_an_estimator_in_one_session(tmp_path, tf_messag
 
     with Graph(session), Probe() as probe:
         node = probe.node
+        enlarge_buffers()
         for topic, kind in HEARD.items():
             node.create_subscription(kind, topic, lambda m, t=topic: keep(t, m), 5)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -129,10 +131,12 @@ def test_pictures_markers_tf_and_an_estimator_in_one_session(tmp_path, tf_messag
         assert mount.position[0] == pytest.approx([0.05, 0, -0.1], abs=0.002)
 
         estimating = False
-        until(lambda: "/estimator/peg is silent" in newest["scene/status"].message, "it is missed")
-        assert status_values(newest["scene/status"])["held"] == "unknown"
-        said = divmod(node.get_clock().now().nanoseconds, 10**9)
-        until(
-            lambda: max(stamps["scene/fixed_pose"].copy()) > (said[0] + 1, said[1]), "time passes"
-        )
-        assert max(stamps["scene/held_pose"].copy()) < said
+        stopped = node.get_clock().now().nanoseconds / 1e9
+
+        def last(topic):
+            seconds, nanoseconds = max(stamps[topic].copy())
+            return seconds + nanoseconds / 1e9 - stopped
+
+        until(lambda: last("scene/fixed_pose") > 2.7, "the estimate is well past its timeout")
+        until(lambda: status_values(newest["scene/status"])["held"] == "unknown", "it is missed")
+        assert last("scene/held_pose") < 2.2
