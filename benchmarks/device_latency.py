@@ -85,7 +85,8 @@ class Probe(RigNode):
             self._sent.append(self.now())
             os.write(self._port, struct.pack("<B6h", 1, sway, 0, 0, 0, 0, 1 + number % _NUMBERS))
             time.sleep(max(started + (number + 1) / self._rate - time.monotonic(), 0))
-        self._stop.wait(0.1)
+        self._stop.wait(0.05)
+        os.write(self._port, bytes([1]).ljust(13, b"\0"))  # The cap is let go.
         self.finished = True
 
 

@@ -36,7 +36,7 @@ def fit_offsets(
             "calibration pose: hold it there and try again, or give --exact if its horn is not on "
             "at a quarter turn."
         )
-    return np.round(wrapped(offsets), 6).tolist(), errors.tolist()
+    return [round(float(offset), 6) for offset in wrapped(offsets)], errors.tolist()
 
 
 def fit_trigger(released: float, squeezed: float) -> list[float]:

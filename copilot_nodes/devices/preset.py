@@ -94,7 +94,7 @@ class Feedback(Config):
     force: NonNegativeFloat = 3.0  # N at most, after scaling
     torque: NonNegativeFloat = 0.1  # N m at most
     contact: NonNegativeFloat = 3.0  # measured N at which the rumble starts
-    rumble: float = Field(0.8, ge=0, le=1)  # its strength at the hardest
+    rumble: float = Field(default=0.8, ge=0, le=1)  # its strength at the hardest
 
 
 class Preset(Hardware):
@@ -130,7 +130,7 @@ class Preset(Hardware):
             raise ValueError(
                 f"axes are for drivers that give no pose: for {self.driver}, {cure} them."
             )
-        parts = (self, *self.extras)
+        parts: tuple[Hardware, ...] = (self, *self.extras)
         if not (self.console_deadman or any(part.buttons.get("deadman") for part in parts)):
             raise ValueError("nothing is the deadman: add it to buttons, or set console_deadman.")
         return self
@@ -156,7 +156,7 @@ def check_device(session: Session) -> None:
 
 
 def _keys(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
-    """Return a file's keys over those that it extends. The paths in it start from its folder."""
+    """Return a file's keys over those that it extends, whose path starts from its folder."""
     if path.resolve() in heirs:
         raise UserError(f"{path} extends itself: change its `extends`.")
     own = read_mapping(path)

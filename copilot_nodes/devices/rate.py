@@ -20,7 +20,7 @@ class Rate:
     def __init__(self, preset: Preset, panel: Panel, robot: RobotProfile, clock: Clock) -> None:
         self._preset, self._panel, self._clock = preset, panel, clock
         self._speeds = np.repeat([preset.speed, preset.angular_speed], 3)
-        self._lead = (min(robot.lead[0], preset.press / robot.compliance.stiffness), robot.lead[1])
+        self._lead = (robot.lead[0] * min(preset.press / robot.limits.force, 1), robot.lead[1])
         self._command: Pose | None = None
         self._share = np.zeros(6)  # of full speed
         self._stepped_at = self._changed_at = clock()
