@@ -31,7 +31,7 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
 from copilot_core.hand_eye import View, calibrate
 from copilot_core.markers import Corners, Detector, Lens, card_board, locate, mat_board, opencv
-from copilot_core.parts_file import PARTS, PartsFile, as_place
+from copilot_core.parts_file import PartsFile, as_place
 from copilot_core.policy_step import fresh_memory, release
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
@@ -74,7 +74,7 @@ def assisted_trials(
     while rig.running.any():
         inputs, known = rig.inputs(), np.zeros(rig.n, bool)
         poses = np.tile([0.0, 0, 0, 0, 0, 0, 1], (2, rig.n, 1))  # Nothing of the truth is left.
-        for i in np.flatnonzero(rig.running):
+        for i in np.flatnonzero(rig.running).tolist():
             locator, tool = locators[i], np.hstack(row(inputs.tool, i))[0].tolist()
             if look:
                 look(rig, i, locator, step)
@@ -83,9 +83,8 @@ def assisted_trials(
             held = locator.on_tool(Sample(tool, stamp(), 0.0, setup.robot.base_frame))
             if held and (fixed := locator.lying("fixed")):
                 known[i], poses[:, i] = True, [np.hstack(fixed)[0], np.hstack(held)[0]]
-        inputs = inputs._replace(
-            **{part: Pose(p[:, :3], p[:, 3:]) for part, p in zip(PARTS, poses, strict=True)}
-        )
+        fixed, held = (Pose(pose[:, :3], pose[:, 3:]) for pose in poses)
+        inputs = inputs._replace(fixed=fixed, held=held)
         standing_back = fresh_memory(inputs)._replace(residual=release(rig.memory.residual))
         rig.memory = select(known, copilot.step(inputs, rig.memory), standing_back)
         counts += [np.sum(rig.running & ~known), np.sum(rig.running)]

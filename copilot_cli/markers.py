@@ -69,8 +69,8 @@ def execute(arguments: Namespace) -> None:
             update_parts(path, {"task": task.name, **added})
 
     for part in added:
-        z = 1000 * heights[part]
-        say(f"assumed: the {part} part is {z:g} mm above its mat; measure it, and set its offset")
+        mm = 1000 * heights[part]
+        say(f"assumed: the {part} part is {mm:g} mm above its mat; measure it, and set its offset")
     if arguments.json:
         print_json({"out": str(out), "pages": [p.title for p in pages], "added": list(added)})
     else:

@@ -53,7 +53,7 @@ def execute(arguments: Namespace) -> None:
         raise UserError(f"--{next(iter(given))} is for a session: add --live, or leave it out.")
 
     lesson = teach(chosen_episodes(arguments, task.name), task, arguments.tilted)
-    report = {
+    report: dict[str, dict[str, Any]] = {
         part: as_place(lesson.parts[part].pose)
         | {"scatter_mm": round(1000 * lesson.parts[part].scatter, 1)}
         for part in wanted

@@ -162,8 +162,8 @@ def update_parts(path: Path, entries: dict[str, Any]) -> None:
     for key, value in entries.items():
         section, _, name = key.rpartition(".")
         (data.setdefault(section, {}) if section else data)[name] = _on_one_line(value)
-    with whole_file(path.resolve()) as scratch:
-        yaml.dump(data, scratch)
+    with whole_file(path.resolve()) as scratch, scratch.open("wb") as file:
+        yaml.dump(data, file)
 
 
 def _on_one_line(value: Any) -> Any:

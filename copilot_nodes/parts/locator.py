@@ -167,7 +167,7 @@ class Locator:
             if self._clock() > self._robot_expires:
                 return "robot/pose is silent, stale or in another frame"
             if self._grip.state == "unknown":
-                return "the gripper closed on something where the part does not lie"
+                return "the gripper closed on something, and the part was not known to lie there"
             if self._grip.state != "lying":
                 return ""
         if self.lying(part):

@@ -111,7 +111,7 @@ def test_fingers_held_half_open_on_purpose_are_no_grasp():
 
 def test_a_part_picked_from_elsewhere_has_no_pose():
     cell = Cell(**TAUGHT).pick(off=[0.04, 0, 0]).go(SEAT)
-    assert cell.held is None and "where the part does not lie" in cell.says
+    assert cell.held is None and "not known to lie there" in cell.says
 
 
 def test_a_new_simulated_scene_ends_the_grasp():
