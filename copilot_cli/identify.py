@@ -66,7 +66,7 @@ def execute(arguments: Namespace) -> None:
             bar.update()
         found = identify(motions, robot, bar.update)
 
-    report = found.report | {"out": out and str(out), "plot": None}
+    report: dict[str, Any] = found.report | {"out": out and str(out), "plot": None}
     if out:
         with whole_file(out) as scratch:
             write_profile(scratch, base, f"{robot.name}_identified", found.dynamics)

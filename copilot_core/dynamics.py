@@ -16,15 +16,17 @@ class Dynamics(Config):
     damping: PositiveFloat  # N s/m
     angular_stiffness: PositiveFloat  # N m/rad
     angular_damping: PositiveFloat  # N m s/rad
-    mass: float = Field(HAND_MASS, ge=0.5, le=30)  # kg that the spring seems to move
-    delay: float = Field(0.0, ge=0, le=LONGEST_DELAY)  # s from the bridge's command to the arm
-    friction: float = Field(0.0, ge=0, le=30)  # N of dry friction along each axis
-    angular_friction: float = Field(0.0, ge=0, le=5)  # N m about each
-    payload: float = Field(0.0, ge=-5, le=5)  # kg whose weight the controller does not carry
-    gripper_lag: float = Field(0.0, ge=0, le=LONGEST_LAG)  # s until the fingers start to move
-    gripper_speed: float = Field(FINGER_SPEED, ge=0.005, le=0.5)  # m/s of each finger
+    mass: float = Field(default=HAND_MASS, ge=0.5, le=30)  # kg that the spring seems to move
+    delay: float = Field(default=0.0, ge=0, le=LONGEST_DELAY)  # s from robot/command to the arm
+    friction: float = Field(default=0.0, ge=0, le=30)  # N of dry friction along each axis
+    angular_friction: float = Field(default=0.0, ge=0, le=5)  # N m about each
+    payload: float = Field(
+        default=0.0, ge=-5, le=5
+    )  # kg whose weight the controller does not carry
+    gripper_lag: float = Field(default=0.0, ge=0, le=LONGEST_LAG)  # s until the fingers move
+    gripper_speed: float = Field(default=FINGER_SPEED, ge=0.005, le=0.5)  # m/s of each finger
     binary_gripper: bool = False  # whether it is only ever open or shut
-    spread: float = Field(0.2, ge=0, le=1)  # share by which trials vary lags, friction and payload
+    spread: float = Field(default=0.2, ge=0, le=1)  # of lags, friction and payload, per trial
 
     def gains(self) -> dict[str, float]:
         """Return the four values that stand in for a profile's `compliance`."""

@@ -47,7 +47,7 @@ def _strokes(command: Array, opening: Array) -> list[tuple[float, float]]:
         travel = towards * (opening[first : min(following, first + _LONGEST)] - opening[first])
         if travel.max() < _LEAST_TRAVEL:
             continue
-        begins, ends = (np.argmax(travel >= share * travel.max()) for share in (0.15, 0.85))
+        begins, ends = (int(np.argmax(travel >= share * travel.max())) for share in (0.15, 0.85))
         steps = np.arange(max(min(begins, ends - 1), 0), ends + 1)
         speed, offset = np.polyfit(steps / RATE, travel[steps], 1)
         if speed > 0:

@@ -50,7 +50,7 @@ def identify(
     arm, arm_notes = fit_arm(fitting, start)
     gripper, gripper_notes = fit_gripper(fitting)
     values = {key: _rounded(value) for key, value in (arm | gripper).items()}
-    dynamics = Dynamics(**dict(start) | values)
+    dynamics = Dynamics.model_validate(dict(start) | values)
     on_stage()
     try:
         before = replay(held_out, robot)
