@@ -137,7 +137,7 @@ def _frames(film: Film, stamp: int, frame: str, first: bool) -> Iterator[RawMess
         yield _message(f"camera/{name}/pose", _POSE, stamp, frame, np.hstack(pose)[0])
 
 
-def _make(kind: str, *fields: object) -> Any:
+def _make(kind: str, *fields: Any) -> Any:
     return typestore().types[kind.replace("/", "/msg/")](*fields)
 
 
@@ -147,7 +147,7 @@ def _message(
     header = _make(
         "std_msgs/Header", _make("builtin_interfaces/Time", *divmod(stamp, 10**9)), frame
     )
-    first, rest, body = values[:3].tolist(), values[3:].tolist(), list[object]()
+    first, rest, body = values[:3].tolist(), values[3:].tolist(), list[Any]()
     if kind == _POSE:
         halves = [_make("geometry_msgs/Point", *first), _make("geometry_msgs/Quaternion", *rest)]
         body = [_make("geometry_msgs/Pose", *halves)]
@@ -155,6 +155,7 @@ def _message(
         halves = [_make("geometry_msgs/Vector3", *half) for half in (first, rest)]
         body = [_make("geometry_msgs/Wrench", *halves)]
     else:  # positions, and then speeds if there are any
-        body = [joints := list(names), *np.split(values, [len(joints)]), np.zeros(0)]
+        joints = list(names)
+        body = [joints, *np.split(values, [len(joints)]), np.zeros(0)]
     data = typestore().serialize_cdr(typestore().types[kind](header, *body), kind)
     return RawMessage(f"/{topic}", kind, stamp, bytes(data))
