@@ -22,7 +22,8 @@ class SimulatedRobot:
         """It behaves as `profile` says, which is by default the node's."""
         self._node, self._relocated = node, relocated
         seed = node.get_parameter("seed").value
-        self._world = RealTimeCell(node.task, profile or node.profile, seed, time.monotonic)
+        scene = node.setting("scene", "")
+        self._world = RealTimeCell(node.task, profile or node.profile, seed, time.monotonic, scene)
         self._perceives = not node.setting("parts", "")
         if self._perceives:
             node.offer("scene/fixed_pose", "scene/held_pose")
