@@ -33,6 +33,7 @@ class Channel(NamedTuple):
     definition: str  # the type's .msg text, with those of the types that it holds
     type_hash: str = ""
     qos: str = ""
+    encoding: str = "ros2msg"  # of the definition; or ros2idl, or nothing if there is none
 
 
 @cache
@@ -122,7 +123,7 @@ class BagFile:
         channel = self.channels.get(topic) or standard_channel(kind)
         if kind not in self._schemas:
             text = channel.definition.encode()
-            self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", text)
+            self._schemas[kind] = self._writer.register_schema(kind, channel.encoding, text)
         extra = {QOS_KEY: channel.qos, HASH_KEY: channel.type_hash}
         number = self._writer.register_channel(topic, "cdr", self._schemas[kind], extra)
         self._topics[topic] = (number, kind, channel)

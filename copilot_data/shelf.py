@@ -12,9 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from copilot_data.bag import DISCARDED, UNFINISHED
+from copilot_core.outputs import whole_file
+from copilot_data.bag import DISCARDED, UNFINISHED, Bag
+from copilot_data.edits import Edit, sidecar
 
 _DRAFT, _READY = "draft", "ready"
+_NUMBERED = re.compile(r"ep_(\d+)(\..+)?")  # A deleted bag's later labels still hold its number.
 
 
 class Claim:
@@ -73,26 +76,41 @@ class Claim:
         """Move the bag into view, or aside, and let go. The ready one goes if there is one."""
         with self.file:
             if not self.ready.is_dir():
-                return shelve(self.scratch, self.folder, discard)
+                return _shelve(self.scratch, self.folder, discard)
             self.file.truncate(0)  # First, or a kill here would have the episode recovered twice.
             os.fsync(self.file.fileno())
-            path = shelve(self.ready, self.folder, discard, self.scratch.name)
+            path = _shelve(self.ready, self.folder, discard, self.scratch.name)
             shutil.rmtree(self.scratch, ignore_errors=True)
             return path
 
 
-def shelve(bag: Path, folder: Path, discard: bool, name: str = "") -> Path:
-    """Move a bag into `folder`, or among its discarded ones, and return its new path.
+def move_aside(bag: Path) -> Path:
+    """Hide a bag among its folder's discarded ones, and return its new path."""
+    return _shelve(bag, bag.parent, discard=True)
 
-    It keeps its name unless another bag has that.
-    """
+
+def bring_back(bag: Path) -> Path:
+    """Undo a discard, and return the bag's new path. One that never had an outcome has none."""
+    if (opened := Bag(bag)).labels.get("outcome") == "discarded":
+        opened.edit(Edit(labels={"outcome": ""}))
+    return _shelve(bag, bag.parents[1], discard=False)
+
+
+def _shelve(bag: Path, folder: Path, discard: bool, name: str = "") -> Path:
     home = folder / DISCARDED if discard else folder
     home.mkdir(exist_ok=True)
     target = home / (name or bag.name)
-    path = bag.rename(home / _next_name(folder) if target.exists() else target)
+    if target.exists():
+        target = home / _next_name(folder)
+    if (labels := sidecar(bag)).exists():  # Wherever a kill leaves the bag, they lie beside it.
+        with whole_file(sidecar(target)) as copy:
+            shutil.copyfile(labels, copy)
+            sync(copy)
+    bag.rename(target)
     with suppress(OSError):  # The move has happened, and the caller must know where to.
         sync(home)
-    return path
+        labels.unlink(missing_ok=True)
+    return target
 
 
 def sync(path: Path) -> None:
@@ -108,5 +126,5 @@ def _next_name(folder: Path) -> str:
     # Bags move from the first place to the others, and both ways between those.
     places = (folder / UNFINISHED, folder, folder / DISCARDED, folder)
     names = [path.name for place in places for path in place.glob("ep_*")]
-    taken = [int(match[1]) for name in names if (match := re.fullmatch(r"ep_(\d+)", name))]
+    taken = [int(match[1]) for name in names if (match := _NUMBERED.fullmatch(name))]
     return f"ep_{max(taken, default=0) + 1:04d}"

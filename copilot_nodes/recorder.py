@@ -1,17 +1,29 @@
 """The recorder node: one bag per episode."""
 
+import json
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from copilot_core.topics import RECORDED
-from copilot_data.storage import RawMessage
-from copilot_nodes.node import ERROR, OK, Health, RigNode, run_node
-from copilot_nodes.recording import Recording
+from rclpy.node import Node
+from rclpy.serialization import serialize_message
+from std_msgs.msg import String
 
-_QUEUE = 200  # messages per topic: two seconds' worth, while the disk is slow
+from copilot_core.cameras import parse_cameras
+from copilot_core.errors import UserError
+from copilot_data.bag_file import LATCHED, standard_channel
+from copilot_data.storage import RawMessage
+from copilot_nodes.dds import ROOMY, enlarge_buffers
+from copilot_nodes.feed import Feed
+from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
+from copilot_nodes.recording import Recording
+from copilot_nodes.sources import list_sources
+
 _OUTCOMES = {"success": "success", "failure": "failure", "discard": "discarded"}
+_STRING = "std_msgs/msg/String"
+_ENOUGH = 4 << 20  # bytes of socket buffer, for two raw 640 x 480 cameras with depth
 
 
 class RecorderNode(RigNode):
@@ -19,62 +31,125 @@ class RecorderNode(RigNode):
 
     def __init__(self) -> None:
         super().__init__("recorder")
-        needed = tuple(map(self.resolve_topic_name, ("operator/pose", "robot/pose")))
-        self._recording = Recording(Path(self.setting("record", "bags")).expanduser(), needed)
-        self._labels = {name: self.setting(name, "") for name in ("device", "copilot")}
+        cameras = parse_cameras(self.setting("cameras", ""))
+        sources = list_sources(cameras, self.setting("topics", ""), self.resolve_topic_name)
+        folder = Path(self.setting("record", "bags")).expanduser()
+        self._recording = Recording(folder, (), sources, self.setting("storage", ""))
+        for result in self._recording.recovered:
+            self.get_logger().info(result.sentence)
+        if enlarge_buffers() < _ENOUGH and cameras:
+            cure = f"run `sudo sysctl -w net.core.rmem_max={ROOMY}`, then restart"
+            self._recording.streams.loss_cure = cure
+            self.get_logger().warning(f"raw images may overflow Linux's UDP buffers: {cure}")
+        self._fixed_labels = self._session_labels()
         self.declare_parameter("operator", "")
-        self._labels |= {"task": self.task.name, "sentence": self.task.sentence}
-        self._labels |= {"robot": self.profile.name}
-        if copilot := self._labels["copilot"]:
-            self._labels["copilot"] = Path(copilot).resolve().name
-        for topic, kind in RECORDED.items():
-            keep = partial(self._keep, self.resolve_topic_name(topic), kind)
-            self.listen(topic, keep, raw=True, depth=_QUEUE)
+        if parts := self.setting("parts", ""):
+            self._keep_calibration(Path(parts).expanduser())
+        self._inlet = Node(
+            "_recorder_inlet",
+            namespace=self.get_namespace(),
+            use_global_arguments=False,  # The sources' names are already remapped.
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        self._feeds = [Feed(self._inlet, source, self._recording) for source in sources]
+        self._told: object = None
+
         self.watch("operator/status", "copilot/status", "sim/status")
         self.offer("recorder/status")
-        self.every(0.5, self._tell)
-        self._serve("start", lambda: self._recording.start(self.now()))
+        self._serve("start", lambda: self._recording.start(time.time_ns(), self._labels()))
         self._serve("undo", self._recording.undo)
         for service, outcome in _OUTCOMES.items():
             self._serve(service, partial(self._finish, outcome))
+        self.every(0.025, self._drain)
+        self.every(0.1, self._tick)
+        self.every(0.5, self._look)
 
     def health(self) -> Health:
-        """Return whether an episode is being recorded."""
+        """Return whether an episode is being recorded, and what has been collected."""
         recording = self._recording
-        values = recording.values()
+        values = recording.values() | {"operator": self._operator()}
         if recording.failure:
             return ERROR, recording.failure, values
+        if recording.warnings:
+            return WARN, "; ".join(recording.warnings), values
         return OK, f"recording {recording.episode}" if recording.episode else "idle", values
 
     def close(self) -> None:
         """Keep an open episode, marked as interrupted."""
         if self._recording.episode:
-            self._finish("interrupted")
+            self._drain()
+            self.get_logger().info(self._finish("interrupted")[1])
+        self._inlet.destroy_node()
 
-    def _tell(self) -> None:
-        self.send_status("recorder/status", self.health())
+    def _session_labels(self) -> dict[str, str]:
+        sentence, copilot = self.setting("sentence", ""), self.setting("copilot", "")
+        return {
+            "task": sentence or self.task.name,
+            "sentence": sentence or self.task.sentence,
+            "robot": self.profile.name,
+            "device": self.setting("device", ""),
+            "copilot": Path(copilot).resolve().name if copilot else "",
+            "shadow": str(self.setting("shadow", False)).lower(),
+        }
+
+    def _keep_calibration(self, path: Path) -> None:
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise UserError(f"cannot read {path} ({error.strerror}): check --parts.") from error
+        text = String(data=content.decode(json.detect_encoding(content), "replace"))
+        topic = self.resolve_topic_name("calibration/parts")
+        self._recording.channels[topic] = standard_channel(_STRING)._replace(qos=LATCHED)
+        message = RawMessage(topic, _STRING, time.time_ns(), serialize_message(text))
+        self._recording.add(message, lasting=1)
+
+    def _operator(self) -> str:
+        named = self.get_parameter("operator").value
+        return named or self.status_of("operator/status").get("operator", "")
+
+    def _labels(self) -> dict[str, str]:
+        copilot = self.status_of("copilot/status")
+        return self._fixed_labels | {
+            "operator": self._operator(),
+            "gain": copilot.get("gain", "0.0"),
+            "copilot_sha256": copilot.get("policy", ""),
+        }
+
+    def _finish(self, outcome: str) -> tuple[bool, str]:
+        verdict = {f"sim_{key}": value for key, value in self.status_of("sim/status").items()}
+        return self._recording.finish(outcome, self._labels() | verdict)
 
     def _serve(self, name: str, action: Callable[[], tuple[bool, str]]) -> None:
         def act() -> tuple[bool, str]:
-            answer = action()
+            self._drain()
+            done, sentence = action()
+            if name != "start":
+                self.get_logger().info(sentence)
             self._tell()
-            return answer
+            return done, sentence
 
         self.serve(f"recorder/{name}", act)
 
-    def _keep(self, topic: str, kind: str, data: bytes) -> None:
-        self._recording.add(RawMessage(topic, kind, self.now(), data))
+    def _drain(self) -> None:
+        for feed in self._feeds:
+            feed.drain()
 
-    def _finish(self, outcome: str) -> tuple[bool, str]:
-        labels, copilot = dict(self._labels), self.status_of("copilot/status")
-        labels["operator"] = self.get_parameter("operator").value or self.status_of(
-            "operator/status"
-        ).get("operator", "")
-        labels |= {"gain": copilot.get("gain", "0.0"), "copilot_sha256": copilot.get("policy", "")}
-        labels |= {f"sim_{key}": value for key, value in self.status_of("sim/status").items()}
-        done, sentence = self._recording.finish(outcome, labels)
-        self.get_logger().info(sentence)
-        return done, sentence
+    def _tick(self) -> None:
+        now = time.time_ns()
+        self._drain()
+        self._recording.tick(now, self._labels() if self._recording.episode else None)
+        if (self._recording.failure, self._recording.warnings) != self._told:
+            self._tell()
+
+    def _look(self) -> None:
+        for feed in self._feeds:
+            feed.look()
+        self._tell()
+
+    def _tell(self) -> None:
+        self._told = (self._recording.failure, self._recording.warnings)
+        self.send_status("recorder/status", self.health())
 
 
 def main() -> int:

@@ -1,19 +1,27 @@
-"""Episodes: when one is open, and what becomes of it. Runs without ROS."""
+"""Episodes: when one is open, and what becomes of it. Runs without ROS. Times are in ns."""
 
-import shutil
-from collections import deque
+import errno
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from copilot_core.errors import UserError
-from copilot_data.bag import DISCARDED
+from copilot_core.errors import UserError, first_line
+from copilot_data.bag_file import Channel
+from copilot_data.recovery import recover, unfinished
 from copilot_data.storage import RawMessage
 from copilot_data.streams import typestore
 from copilot_data.writer import EpisodeWriter
+from copilot_nodes.disk_gauge import RESERVE, DiskGauge
+from copilot_nodes.lookback import Lookback
+from copilot_nodes.open_episode import OpenEpisode
+from copilot_nodes.rosbag2_storage import require_plugin, rewrite
+from copilot_nodes.scribe import Scribe
+from copilot_nodes.sources import Source
+from copilot_nodes.stream_watch import StreamWatch
+from copilot_nodes.tally import Tally
 
 NOT_HEARD = "the recorder does not hear"
-_RECENT = 10**9  # ns
-_PRE_ROLL = 3  # messages per topic, so that a bag holds the inputs of its first policy step
 
 
 def require_writable(folder: Path) -> None:
@@ -31,98 +39,174 @@ class Recording:
     """Takes every message, and writes those that fall inside an episode.
 
     Its commands return whether they worked and a sentence, as a Trigger service does.
+
+    Attributes:
+        recovered: What became of the episodes that an earlier recorder left cut off.
+        channels: By topic, the description of each whose type is not standard, or that is latched.
+        failure: Why the last episode could not be recorded, until another starts.
+        warnings: What else is wrong, as of the last `tick`.
     """
 
-    def __init__(self, folder: Path, needed: tuple[str, ...] = ()) -> None:
-        """No episode starts while one of the `needed` topics is silent."""
+    def __init__(
+        self,
+        folder: Path,
+        needed: tuple[str, ...] = (),
+        sources: Iterable[Source] = (),
+        storage: str = "",
+    ) -> None:
+        """No episode starts while a `needed` topic is silent. `storage` is a rosbag2 plug-in."""
         require_writable(folder)
+        if storage:
+            require_plugin(storage)
         typestore()  # Slow the first time, which must not be in the middle of an episode.
-        self._folder, self._heard = folder, dict.fromkeys(needed, 0)
-        self._recent: dict[str, deque[RawMessage]] = {}
-        self._writer: EpisodeWriter | None = None
-        self._discarded: list[str] = []
-        self._began = self._newest = 0
-        self.saved = self.successes = 0
-        self.seconds = 0.0
+        sources = [*sources, *(Source(topic, topic, expect="needed") for topic in needed)]
+        self._folder, self._storage = folder, storage
+        self._images = {source.name: source for source in sources if source.is_image}
+        self.recovered = [recover(scratch) for scratch in unfinished(folder)]
+        self._notes = [result.sentence for result in self.recovered if result.state == "failed"]
+        self._lookback, self._disk, self._tally = Lookback(), DiskGauge(folder), Tally()
+        self._open: OpenEpisode | None = None
+        self._dropped = 0
+        self.streams = StreamWatch(sources)
+        self.channels: dict[str, Channel] = {}
         self.failure = ""
+        self.warnings: list[str] = []
 
     @property
     def episode(self) -> str:
         """The open episode's name, or nothing."""
-        return self._writer.name if self._writer else ""
+        return self._open.scribe.writer.name if self._open else ""
 
-    def add(self, message: RawMessage) -> None:
-        """Take one message."""
-        self._newest = message.received
-        if message.topic in self._heard:
-            self._heard[message.topic] = message.received
-        if self._writer is None:
-            self._recent.setdefault(message.topic, deque(maxlen=_PRE_ROLL)).append(message)
-            return
-        try:
-            self._writer.write(message)
-        except OSError as error:
-            self._fail(error)
+    @property
+    def saved(self) -> int:
+        """How many episodes of this session are in view."""
+        return self._tally.saved
 
-    def start(self, now: int) -> tuple[bool, str]:
-        """Open an episode at `now`, in ns."""
-        if self._writer:
+    def values(self) -> dict[str, str]:
+        """Return the values of `recorder/status`."""
+        return self._tally.values() | {
+            "episode": self.episode,
+            "episode_seconds": f"{self._open.seconds if self._open else 0:.1f}",
+            "free_minutes": str(int(self._disk.minutes)),
+            "dropped": str(self._dropped),
+        }
+
+    def add(self, message: RawMessage, lasting: int = 0) -> None:
+        """Take one message. Later episodes get the topic's last `lasting` ones, however old."""
+        self.streams.heard(message.topic, message.received)
+        self._disk.incoming += len(message.data)
+        if lasting:
+            self._lookback.hold(message, lasting)
+        if self._open:
+            self._write(self._open, message)
+        elif not lasting:
+            self._lookback.add(message)
+
+    def lost(self, topic: str, count: int, now: int) -> None:
+        """Take note that messages of a topic never came."""
+        if self._open:
+            self._open.dropped += count
+            self._dropped += count
+            self.streams.lost(topic, now)
+
+    def tick(self, now: int, labels: dict[str, str] | None = None) -> None:
+        """Look for trouble, and take the labels as they stand. Call this ten times a second."""
+        if self._open and self._open.scribe.error:
+            self.finish("interrupted", labels or {})
+        lasting = [*self._disk.check(now), *self._notes]
+        found = self.streams.check(now)
+        if episode := self._open:
+            found += self._trouble(episode.scribe)
+            episode.labels |= labels or {}
+            episode.warn(found)
+            episode.store_labels()
+            if episode.seconds > 3:
+                stored = episode.scribe.writer.bag.size
+                self._disk.learn(self._disk.incoming - episode.bytes_before, stored)
+        self.warnings = found + lasting
+
+    def start(self, now: int, labels: dict[str, str] | None = None) -> tuple[bool, str]:
+        """Open an episode. It has the `labels` even if it is cut off."""
+        if self._open:
             return False, f"{self.episode} is open: call success, failure or discard first"
-        if silent := [topic for topic, when in self._heard.items() if now - when > _RECENT]:
+        if silent := self.streams.missing(now):
             return False, f"{NOT_HEARD} {silent[0]}: check its node, then start again"
         try:
-            self._writer, self.failure = EpisodeWriter(self._folder), ""
+            writer = EpisodeWriter(self._folder, RESERVE)
         except OSError as error:
-            return self._fail(error)
-        self._began = now
-        recent = [m for messages in self._recent.values() for m in messages]
-        self._recent.clear()
-        for message in sorted(recent, key=lambda m: m.received):
-            if now - message.received < _RECENT:
-                self.add(message)
-        return not self.failure, self.failure or f"recording {self.episode}"
+            return self._fail(error, "no episode was started")
+        writer.bag.channels, self.failure = self.channels, ""
+        episode = OpenEpisode(Scribe(writer), dict(labels or {}), now, now, self._disk.incoming)
+        self._open = episode
+        self._tally.move_on()
+        episode.store_labels()
+        for message in self._lookback.take(now):
+            self._write(episode, message)
+        return True, f"recording {self.episode}"
 
     def finish(self, outcome: str, labels: dict[str, str]) -> tuple[bool, str]:
-        """Close the open episode: a success, a failure, discarded, or interrupted."""
-        if self._writer is None:
-            return False, self.failure or "no episode is open: call recorder/start first"
+        """Close the open episode: a success, a failure, discarded, or interrupted.
+
+        With none open, see `Tally.amend`.
+        """
+        if (episode := self._open) is None:
+            refusal = self.failure or "no episode is open: call recorder/start first"
+            return self._tally.amend(outcome) or (False, refusal)
+        self._open, scribe, writer = None, episode.scribe, episode.scribe.writer
+        self.streams.forget_stopped(episode.newest)
+        if not scribe.stop() and outcome != "discarded":
+            outcome = "interrupted"
+        episode.labels |= labels
+        episode.warn(self._trouble(scribe))
+        if scribe.error:
+            episode.warn([f"recording failed ({_cause(scribe.error)})"])
         try:
-            path = self._writer.finish(labels | {"outcome": outcome}, outcome == "discarded")
+            writer.close(episode.labelled(outcome))
+            self._convert(writer)
+            path = writer.claim.publish(discard=outcome == "discarded")
         except OSError as error:
-            return self._fail(error)
-        self._writer = None
-        if outcome == "discarded":
-            self._discarded.append(path.name)
-        else:
-            self.saved += 1
-            self.successes += outcome == "success"
-            self.seconds += max(self._newest - self._began, 0) / 1e9
+            cut = f"{writer.name} is cut off until `teleop-copilot recover` or the next session"
+            return self._fail(
+                error, cut if writer.claim.path.exists() else f"{writer.name} is gone"
+            )
+        self._tally.add(path, outcome, episode.seconds)
+        if scribe.error and outcome == "interrupted":
+            return self._fail(scribe.error, f"{path.name} is kept as interrupted")
         return True, f"{path}: {outcome}"
 
     def undo(self) -> tuple[bool, str]:
         """Bring back the episode that was discarded last."""
-        if not self._discarded:
-            return False, "nothing has been discarded in this session"
-        name = self._discarded.pop()
+        return self._tally.undo()
+
+    def _write(self, episode: OpenEpisode, message: RawMessage) -> None:
+        episode.newest = max(episode.newest, message.received)
+        if (image := self._images.get(message.topic)) is None:
+            episode.scribe.put(message)
+        elif not episode.scribe.put_frame(message, depth=image.content == "depth"):
+            self.lost(message.topic, 1, message.received)
+
+    def _trouble(self, scribe: Scribe) -> list[str]:
+        problems = [(self._images[name].topic, why) for name, why in list(scribe.problems.items())]
+        sentences = [f"{topic} is stored as it comes, since {why}" for topic, why in problems]
+        if scribe.lag > 1:
+            sentences.append("writing is over a second behind: check the disk and the load")
+        return sentences
+
+    def _convert(self, writer: EpisodeWriter) -> None:
+        if not self._storage:
+            return
+        self._notes = [note for note in self._notes if not note.startswith("rosbag2_py")]
         try:
-            (self._folder / DISCARDED / name).rename(self._folder / name)
-        except OSError as error:
-            return False, f"cannot bring {name} back ({error.strerror})"
-        self.saved += 1
-        return True, f"{name} is back"
+            writer.claim.prepare(partial(rewrite, writer.claim.path, plugin=self._storage))
+        except Exception as error:  # noqa: BLE001  A plug-in may raise anything, and we have a bag.
+            self._notes.append(f"rosbag2_py failed ({_cause(error)}), so {writer.name} is our MCAP")
 
-    def values(self) -> dict[str, str]:
-        """Return the values of `recorder/status`."""
-        return {
-            "episode": self.episode,
-            "saved": str(self.saved),
-            "successes": str(self.successes),
-            "seconds": f"{self.seconds:.1f}",
-            "free_minutes": f"{shutil.disk_usage(self._folder).free / 6e6:.0f}",
-            "dropped": "0",
-        }
-
-    def _fail(self, error: OSError) -> tuple[bool, str]:
-        self._writer = None
-        self.failure = f"recording failed ({error.strerror}): make room in {self._folder}"
+    def _fail(self, error: BaseException, fate: str) -> tuple[bool, str]:
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        cure = f"{'make room in' if full else 'check'} {self._folder}"
+        self.failure = f"recording failed ({_cause(error)}), and {fate}: {cure}"
         return False, self.failure
+
+
+def _cause(error: BaseException) -> str:
+    return getattr(error, "strerror", None) or first_line(error)

@@ -1,0 +1,93 @@
+"""The real recorder node in its own process, and a ROS node that feeds and commands it."""
+
+import os
+import struct
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.serialization import serialize_message
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from copilot_nodes.dds import configure_dds
+from copilot_nodes.messages import status_values
+from copilot_nodes.session import NETWORK_VARIABLE, NodeSpec
+from copilot_nodes.supervisor import node_command, private_domain
+
+_PATIENCE = 90.0  # s
+_STAMP = struct.Struct("<iI")
+
+
+def go_private() -> None:
+    """Keep this process and its children to a domain of their own, on loopback."""
+    os.environ |= {"ROS_DOMAIN_ID": private_domain(), NETWORK_VARIABLE: "0"}
+    configure_dds()
+
+
+def stamp_of(data: bytes) -> int:
+    """Return the stamp of a serialised message that starts with a header."""
+    seconds, nanoseconds = _STAMP.unpack_from(data, 4)
+    return seconds * 10**9 + nanoseconds
+
+
+class Outlet:
+    """Publishes ready-made messages in turn, each with a fresh stamp, which it remembers."""
+
+    def __init__(self, node: Any, topic: str, messages: list[Any], qos: Any = 1) -> None:
+        self._publisher = node.create_publisher(type(messages[0]), topic, qos)
+        self._bodies = [serialize_message(message) for message in messages]
+        self.stamps: list[int] = []
+
+    def send(self) -> None:
+        """Publish the next one."""
+        body, stamp = self._bodies[len(self.stamps) % len(self._bodies)], time.time_ns()
+        parts = (body[:4], _STAMP.pack(*divmod(stamp, 10**9)), memoryview(body)[12:])
+        self._publisher.publish(b"".join(parts))
+        self.stamps.append(stamp)
+
+
+def start_recorder(folder: Path, **parameters: str) -> subprocess.Popen[bytes]:
+    """Start the node."""
+    command = node_command(NodeSpec("recorder", {"record": str(folder), **parameters}), "/")
+    return subprocess.Popen([*command, "--log-level", "warn"])
+
+
+class Desk:
+    """Calls the recorder's services and follows its status."""
+
+    def __init__(self) -> None:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("desk")
+        self.status: dict[str, str] = {}
+        self.node.create_subscription(DiagnosticStatus, "recorder/status", self._hear, 10)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+
+    def wait(self, ready: Callable[[], object], seconds: float = _PATIENCE) -> bool:
+        """Spin until something is so, and return whether it came to that in time."""
+        deadline = time.monotonic() + seconds
+        while not ready() and time.monotonic() < deadline:
+            self._executor.spin_once(timeout_sec=0.02)
+        return bool(ready())
+
+    def call(self, name: str) -> None:
+        """Call a service of the recorder until it agrees."""
+        client = self.node.create_client(Trigger, f"recorder/{name}")
+        deadline, answer = time.monotonic() + _PATIENCE, None
+        while not (answer and answer.success):
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"recorder/{name} failed: {answer}")
+            time.sleep(0.2 if answer else 0)
+            if client.wait_for_service(1):
+                future = client.call_async(Trigger.Request())
+                answer = future.result() if self.wait(future.done, 60) else None
+        self.node.destroy_client(client)
+
+    def _hear(self, message: Any) -> None:
+        self.status = status_values(message)
