@@ -27,6 +27,7 @@ _STATE = {
 }
 _GYM = 2  # Of robomimic's kinds of environment, the one that assumes least. Ours has none to run.
 _VALID_EVERY = 10
+_METADATA_CACHE = 2**18  # bytes as on disk; in memory they take many times that
 _SPARE = 2**20  # bytes, for what HDF5 writes besides the values
 
 
@@ -53,6 +54,10 @@ class Writer:
         self._layout = replace(layout, features=tuple(features), frames=frames)
         self._path, self._claimed = folder / FILE, 0
         self._file = h5py.File(self._path, "w", rdcc_nbytes=0)  # No write is put off.
+        cache = self._file.id.get_mdc_config()  # Left to grow, it takes 150 kB an episode.
+        cache.set_initial_size = True
+        cache.initial_size = cache.min_size = cache.max_size = _METADATA_CACHE
+        self._file.id.set_mdc_config(cache)
         self._data = self._file.create_group("data")
         self._demos = self._steps = 0
 
