@@ -47,6 +47,7 @@ def add_cameras(
     An image's column holds, for each step, the number of the message on its topic.
     """
     reels, calibrations, found = {}, {}, _image_topics(source)
+    cameras: set[str] = set()
     for (camera, part), topics in sorted(found.items()):
         kind, suffix = _KINDS[part]
         name = f"{camera}_{suffix}"
@@ -54,8 +55,11 @@ def add_cameras(
             continue
         topic = source.only(topics, f"camera/{camera}/{part}")
         reels[name] = _add_images(table, source, name, kind, topic, size)
-        calibrations[camera] = _calibration(source, camera, size)
-    for camera in calibrations:
+        calibrations[camera] = _calibration(source, f"camera/{camera}/camera_info", size)
+        if kind == "depth":  # which has a lens of its own unless the driver aligns it
+            calibrations[name] = _calibration(source, f"camera/{camera}/depth/camera_info", size)
+        cameras.add(camera)
+    for camera in sorted(cameras):
         if pose := source.camera_pose(camera):
             about = f"the pose of {camera}'s optical frame: z forward, y down"
             feature = Feature(f"{camera}_pose", "extra", "float32", (7,), about, POSE, POSE_UNITS)
@@ -111,8 +115,8 @@ def _add_images(
     return Reel(topic, raw.type, first.native_size)
 
 
-def _calibration(source: Source, camera: str, size: Size | None) -> dict[str, Any]:
-    topic = source.topic(f"camera/{camera}/camera_info", (CAMERA_INFO,))
+def _calibration(source: Source, role: str, size: Size | None) -> dict[str, Any]:
+    topic = source.topic(role, (CAMERA_INFO,))
     if not topic:
         return {}
     info = decode(source.bag, source.survey.firsts[topic])

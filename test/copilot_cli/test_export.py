@@ -11,7 +11,7 @@ import pytest
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
 from copilot_data.export import FORMATS
-from copilot_data.frames import image_message
+from copilot_data.frames import image_message, info_message
 
 from support import cli
 from support import exports as made
@@ -169,8 +169,10 @@ def test_joints_in_another_order_and_missing_extras_need_no_flag(bags, demos):
 
 
 def test_scaling_keeps_true_depths_and_a_true_calibration(bags, demos):
-    made.record(bags, made.motion(0.2) | made.camera("wrist", 0.2, "uint16"))
+    lens = [info_message("wrist/depth", made.stamp_of(0), 64, 48, np.diag([90, 90, 1]))]
+    made.record(bags, made.motion(0.2) | made.camera("wrist", 0.2, "uint16") | {"lens": lens})
     (demo,) = demos("--size", "32x16")
+    assert np.diag(json.loads(demo["cameras"])["wrist_depth"]["k"]) == pytest.approx([45, 30, 1])
     np.testing.assert_array_equal(demo["wrist_depth"][0, ..., 0], made.depth_of(0)[1::3, 1::2])
     assert np.abs(demo["wrist_image"][0].astype(int) - made.color_of(0, (32, 16))).mean() < 4
     np.testing.assert_allclose(
@@ -297,7 +299,7 @@ def test_the_command_prints_units_and_never_replaces_a_dataset(bags, tmp_path, c
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_full_disk_gets_one_line_and_leaves_nothing(bags, tmp_path, kind):
-    """Each episode's frames fit under the limit on a file's size, and the dataset does not."""
+    """A limit on the size of files stands in for the disk."""
     made.record(bags, made.motion(1) | made.camera("wrist", 1, "uint16"))
     made.record(bags, made.motion(1) | made.camera("wrist", 1, "uint16"))
     done = cli.run(
