@@ -35,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> int:
     """Describe every readable bag, and name each that is not."""
     from copilot_core.outputs import require_unused, whole_folder
-    from copilot_data.bag import UNFINISHED
+    from copilot_data.bag import find_unfinished
     from copilot_data.report.folder import PAGE, Report
     from copilot_data.selection import select
     from copilot_data.topic_map import load_map
@@ -47,7 +47,7 @@ def execute(arguments: Namespace) -> int:
         require_unused(folder, "--report")
         if any(folder.resolve().is_relative_to(bag.path.resolve()) for bag in selection.bags):
             raise UserError(f"{folder} is inside a bag: choose another --report.")
-    unfinished = sorted(p for p in (arguments.bags / UNFINISHED).glob("[!.]*") if p.is_dir())
+    unfinished = find_unfinished(arguments.bags)
     notes = [selection.sentence()] if selection.left_out else []
     notes += [
         f"{path} is still being recorded, or was cut off. If its recorder is gone, save it with "

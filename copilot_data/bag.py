@@ -11,10 +11,10 @@ from copilot_core.errors import UserError
 from copilot_data.edits import Edit, History, add_up, locked, read_history, sidecar, write_history
 from copilot_data.messages import Definition, RawMessage
 from copilot_data.storage import SUFFIXES, peek, read_storage
+from copilot_data.storage import UNFINISHED as UNFINISHED
 from copilot_data.trimming import within
 
 METADATA = "metadata.yaml"
-UNFINISHED = ".recording"  # the folder that holds an episode until it has an outcome
 DISCARDED = ".discarded"
 LABELS_VERSION = 1
 VERSION_LABEL = "teleop_copilot_format"
@@ -204,7 +204,7 @@ def find_bags(path: Path) -> list[Path]:
         raise UserError(f"{path} does not exist: give a bag, or a folder of bags.")
     found = _search(path.parent if path.name == METADATA else path, set())
     if not found:
-        if any((path / UNFINISHED).glob("*")):
+        if find_unfinished(path):
             raise UserError(
                 f"{path} holds no finished bag. If its recorder was killed, save the open episode "
                 f"with `teleop-copilot recover {path}`."
@@ -214,6 +214,11 @@ def find_bags(path: Path) -> list[Path]:
             "check the path, or record some with `teleop-copilot run --record`."
         )
     return found
+
+
+def find_unfinished(path: Path) -> list[Path]:
+    """Return the episodes at any depth that are being recorded, or were cut off."""
+    return sorted(found for found in path.glob(f"**/{UNFINISHED}/ep_*") if found.is_dir())
 
 
 def _search(path: Path, seen: set[Path]) -> list[Path]:

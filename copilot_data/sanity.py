@@ -57,7 +57,7 @@ def scalar_first(poses: Stream) -> str:
     flips = np.flatnonzero((rotations[1:] * rotations[:-1]).sum(axis=1) < -0.99)
     sides = np.abs(rotations[[*flips, *(flips + 1)]])
     kept_positive = rotations[:, 0].min() >= 0 and rotations[:, 0].max() > 0
-    if len(flips) and kept_positive and sides[:, 0].max() < 0.05 < sides[:, 3].min():
+    if len(flips) and kept_positive and sides[:, 0].max() < min(0.05, sides[:, 3].min()):
         return "quaternions change sign to keep their first number positive, as is done with w"
     return ""
 

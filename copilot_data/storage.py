@@ -16,8 +16,9 @@ from copilot_data.mcap_file import LABELS_RECORD, read_mcap, read_summary
 from copilot_data.messages import Definition, Found, RawMessage
 from copilot_data.ros1 import read_ros1
 
-__all__ = ["LABELS_RECORD", "SUFFIXES", "RawMessage", "peek", "read_storage"]
+__all__ = ["LABELS_RECORD", "SUFFIXES", "UNFINISHED", "RawMessage", "peek", "read_storage"]
 
+UNFINISHED = ".recording"  # the folder that holds an episode until it has an outcome
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag")
 
 _DAMAGE = (McapError, struct.error, sqlite3.DatabaseError, zstandard.ZstdError)
@@ -44,11 +45,12 @@ def read_storage(
         reason = error.strerror or "it is missing or damaged"
         raise UserError(f"cannot read {path} ({reason}): restore that file.") from error
     except _DAMAGE + _GARBLED as error:
-        raise UserError(
-            f"{path} is cut off or damaged after {count} messages: copy it again from its "
-            "source, save what it holds with `teleop-copilot recover`, or leave it out with "
-            "`teleop-copilot label --exclude`."
-        ) from error
+        cure = (
+            "copy it again from its source, or leave it out with `teleop-copilot label --exclude`"
+        )
+        if UNFINISHED in path.resolve().parts:
+            cure = f"if its recorder is gone, save it with `teleop-copilot recover {path.parent}`"
+        raise UserError(f"{path} is cut off or damaged after {count} messages: {cure}.") from error
 
 
 def peek(path: Path, labels: dict[str, str]) -> int:

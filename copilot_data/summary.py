@@ -13,7 +13,7 @@ from copilot_data.bag import VERSION_LABEL
 from copilot_data.episode import Episode, from_roles, span
 from copilot_data.flags import own_flags
 from copilot_data.streams import Contents, Stream, Timing
-from copilot_data.topic_map import TopicMap, assign_roles, role_topics
+from copilot_data.topic_map import TopicMap, assign_roles, command_topic, role_topics
 
 _MEASURES = ("steps", "episode_seconds", "idle_seconds", "peak_force", "smoothness")
 _TWO_TURNS = 4 * np.pi
@@ -94,9 +94,8 @@ def _topics(contents: Contents, topic_map: TopicMap) -> dict[str, dict[str, Any]
     topics: dict[str, str] = {}
     with suppress(UserError):  # The episode's `problem` says it.
         topics = role_topics(contents, topic_map)
-    poses = [topic for topic, stream in contents.streams.items() if stream.kind == "pose"]
-    if len(poses) == 1 and poses[0] not in topics.values():
-        topics.setdefault("operator/pose", poses[0])
+        if command := command_topic(contents, topic_map):
+            topics.setdefault("operator/pose", command)
     roles = {topic: role for role, topic in reversed(topics.items())}
     timings = {topic: _inside_trim(contents, topic) for topic in contents.types}
     times = [timing.received for timing in timings.values() if len(timing.received)]

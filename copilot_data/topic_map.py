@@ -6,7 +6,15 @@ from copilot_data.map_file import FURTHER, ROLES, MapFile, TopicMap, in_full, lo
 from copilot_data.sources import Sources
 from copilot_data.streams import Contents, Kind, Stream
 
-__all__ = ["ROLES", "TopicMap", "assign_roles", "load_map", "matching", "role_topics"]
+__all__ = [
+    "ROLES",
+    "TopicMap",
+    "assign_roles",
+    "command_topic",
+    "load_map",
+    "matching",
+    "role_topics",
+]
 
 _COMMANDS = ("operator/pose", "robot/command", "target/pose")  # These may be twists.
 _LISTED = 8  # tf frames in a message
@@ -36,6 +44,13 @@ def role_topics(contents: Contents, topic_map: TopicMap) -> dict[str, str]:
     return topics
 
 
+def command_topic(contents: Contents, topic_map: TopicMap) -> str:
+    """Return the topic that gives the operator's pose or stands in for it; nothing if none does."""
+    topics, poses = role_topics(contents, topic_map), _topics_of(contents, "pose")
+    alone = len(poses) == 1 and not any(ROLES.get(role) == "pose" for role in topics)
+    return topics.get("operator/pose") or topics.get("robot/pose") or (poses[0] if alone else "")
+
+
 def assign_roles(contents: Contents, topic_map: TopicMap) -> tuple[dict[str, Stream], list[str]]:
     """Return the streams by role, and a sentence for each thing that had to be assumed.
 
@@ -46,11 +61,10 @@ def assign_roles(contents: Contents, topic_map: TopicMap) -> tuple[dict[str, Str
     sources = Sources(contents, full)
     assumed = sources.assumed
     if "operator/pose" not in topics and "robot/pose" not in topics:
-        poses = _topics_of(contents, "pose")
-        if len(poses) != 1 or any(ROLES.get(role) == "pose" for role in topics):
+        if not (only := command_topic(contents, topic_map)):
             raise _missing(contents, "operator/pose", "pose")
-        topics = {"operator/pose": poses[0]} | topics
-        assumed.append(f"the only pose topic, {poses[0]}, is taken as the operator's command")
+        topics = {"operator/pose": only} | topics
+        assumed.append(f"the only pose topic, {only}, is taken as the operator's command")
     roles = {role: sources.read(role, topic) for role, topic in topics.items()}
     if "operator/pose" not in roles:
         roles["operator/pose"] = roles["robot/pose"]

@@ -1,13 +1,18 @@
 import pytest
 from pydantic import PositiveFloat
 
-from copilot_core.config import Config, load_config
+from copilot_core.config import Config, Vector, load_config
 from copilot_core.errors import UserError
 from copilot_core.paths import find_preset
 
 
 class Spring(Config):
+    METRES = {"anchor": 2}
+    RADIANS = {"tilt": 1}
+
     stiffness: PositiveFloat
+    anchor: Vector = (0, 0, 0)
+    tilt: float | None = None
 
 
 class Example(Config):
@@ -37,7 +42,20 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         ("spring: {}", "spring.stiffness is missing"),
         ("spring: {stiffness: -1}", "spring.stiffness is -1"),
         ("spring: {stiffness: .nan}", "spring.stiffness is nan"),
-        ("spring:\n  stiffness: 1,5", "spring.stiffness is '1,5'"),
+        (
+            "spring:\n  stiffness: 1,5",
+            "spring.stiffness is '1,5'. Write numbers with a decimal point",
+        ),
+        ("spring:\n  anchor: [0,5, 1]", "line 2: 0,5 may be one number or two"),
+        ("spring: {stiffness: 1,5}", "1,5 may be one number or two"),
+        ("spring:\n  stiffness: 1\n  anchor: [0,5,0,1,0,2]", "with a decimal point"),
+        ("spring: {stiffness: 1, anchor: [0, -500, 0]}", "looks like millimetres"),
+        ("spring: {stiffness: 1, tilt: 6}", "in spring, tilt is 6.0, which looks like degrees"),
+        ("spring: {Stiffness: 1}", "Did you mean stiffness?"),
+        ("name: 007", "Put it in quotes"),
+        ("name:\u00a0a\nspring: {}", "no-break spaces"),
+        ("# 20 \u00b0C\nname: a".encode("cp1252"), "not UTF-8"),
+        ("version: '2'", "upgrade teleop_copilot"),
         ("spring: {stiffness: 1}\nspring: {stiffness: 2}", "line 2"),
         ("spring:\n\tstiffness: 1", "line 2"),
         ("", "holds no settings"),
@@ -53,6 +71,11 @@ def test_a_bad_file_gets_one_line_that_names_it_and_the_cause(tmp_path, content,
     assert words in str(caught.value)
     assert "example.yaml" in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_commas_that_cannot_be_decimal_marks_are_left_alone(tmp_path):
+    text = "name: 'a [1,5, 2]'  # [0,5, 1]\nspring:\n  stiffness: 1\n  anchor: [1,0,1]"
+    assert load(tmp_path, text).spring.anchor == (1, 0, 1)
 
 
 def test_a_missing_file_is_named(tmp_path):

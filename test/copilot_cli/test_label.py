@@ -1,0 +1,200 @@
+"""Later labels, and the filters that every command shares."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+from copilot_cli.main import make_parser
+from copilot_cli.options import chosen_bags
+from copilot_core.errors import UserError
+from copilot_data.bag import Bag
+from copilot_data.edits import Edit, sidecar
+from copilot_data.episode import load_episodes, span
+from copilot_data.streams import read_contents
+from copilot_data.topic_map import assign_roles
+
+from support.bags import EPOCH, line, write_bag
+from support.cli import snapshot
+from support.commands import call, refusal, report
+from support.foreign import Foreign
+
+MOTION = {"operator/pose": line(4)}
+
+
+def chosen(*words, task=None):
+    arguments = make_parser().parse_args([str(word) for word in words])
+    return [int(bag.path.name[3:]) for bag in chosen_bags(arguments, task)]
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mixed")
+    for labels in (
+        {"task": "peg", "operator": "Ada", "outcome": "success"},
+        {"task": "peg", "operator": "bo", "outcome": "failure", "copilot": "peg", "gain": "1.0"},
+        {"task": "nut", "operator": "Ada", "outcome": "success", "generated": "true"},
+        {
+            "task": "Lift it, then stop",
+            "outcome": "interrupted",
+            "copilot": "peg",
+            "shadow": "true",
+        },
+        {},
+        {"task": "peg", "outcome": "success"},
+    ):
+        write_bag(folder, {"operator/pose": line(1)}, **labels)
+    call("label", folder, "--operator", "ada", "--add-tag", "Monday")
+    call("label", folder / "ep_0001", "--add-tag", "clean")
+    call("label", folder / "ep_0006", "--exclude")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("flags", "numbers"),
+    [
+        ([], [1, 2, 3, 4, 5]),
+        (["--with-excluded", "--task", "PEG"], [1, 2, 6]),
+        (["--task", "peg,nut", "--operator", "ada"], [1, 3]),
+        (["--task", "Lift it, then stop"], [4]),
+        (["--outcome", "failure", "--outcome", "unlabelled"], [2, 5]),
+        (["--assisted"], [2]),
+        (["--unassisted", "--not-generated"], [1, 4, 5]),
+        (["--generated"], [3]),
+        (["--tag", "monday,clean"], [1]),
+        (["--without-tag", "monday"], [2, 4, 5]),
+    ],
+)
+def test_the_filters_choose_alike_in_every_command(mixed, flags, numbers):
+    assert chosen("fit", mixed, *flags) == chosen("split", mixed, *flags) == numbers
+    shown = report("inspect", mixed, *flags)["episodes"]
+    assert [int(Path(episode["path"]).name[3:]) for episode in shown] == numbers
+
+
+def test_a_command_with_a_task_of_its_own_takes_that_tasks_bags_and_those_of_none(mixed):
+    train = ("train", mixed, "--out", "unused", "--task", "nut")
+    assert chosen(*train, task="nut") == [3, 5]
+    assert chosen(*train, "--only-task", "nut", task="nut") == [3]
+
+
+def test_filters_that_leave_nothing_say_what_there_is(mixed):
+    assert "2 with the task peg" in refusal("fit", mixed, "--task", "pge")
+    assert "--with-excluded" in refusal("fit", mixed / "ep_0006")
+    assert "Did you mean success?" in refusal("fit", mixed, "--outcome", "succes")
+
+
+@pytest.mark.parametrize(
+    ("change", "back"),
+    [
+        (["--set", "Outcome=Failure"], ["--unset", "outcome"]),
+        (["--add-tag", "slipped"], ["--remove-tag", "Slipped"]),
+        (["--trim", "1:2"], ["--untrim"]),
+        (["--exclude"], ["--include"]),
+    ],
+)
+def test_each_change_touches_no_bag_and_can_be_taken_back_both_ways(tmp_path, change, back):
+    path = write_bag(tmp_path, MOTION, outcome="success")
+    files, before = snapshot(path), report("inspect", path)
+    for way in (back, ["--undo"]):
+        assert report("label", path, *change)["changed"] == 1
+        assert report("label", path, *change)["changed"] == 0
+        assert report("inspect", path, "--with-excluded") != before
+        assert report("label", path, *way)["changed"] == 1
+        assert report("inspect", path) == before
+    assert snapshot(path) == files
+
+
+def test_undo_takes_back_one_command_at_a_time(tmp_path):
+    paths = [write_bag(tmp_path, MOTION) for _ in range(2)]
+    call("label", tmp_path, "--add-tag", "all")
+    call("label", paths[1], "--add-tag", "one")
+    for left in ({"all"}, set()):
+        call("label", tmp_path, "--undo")
+        assert [Bag(path).later.tags for path in paths] == [left, left]
+    assert "nothing to undo" in refusal("label", tmp_path, "--undo")
+
+
+def test_a_trim_holds_for_episodes_and_keeps_what_still_stands(tmp_path):
+    taught, grip = ([0], [[0.5, 0, 0, 0, 0, 0, 1]]), ([0, 0.5, 2], [[0], [1], [0]])
+    path = write_bag(tmp_path, MOTION | {"scene/fixed_pose": taught, "operator/gripper": grip})
+    call("label", path, "--trim", "1:3", "--set", "outcome=failure")
+    for given in (path, path / "ep_0001.mcap"):
+        (episode,) = load_episodes(given)
+        assert_allclose(episode.command.position[[0, -1], 0], [0.01, 0.03])
+        assert episode.gripper[[0, -1], 0].tolist() == [1, 0]
+        assert (episode.fixed.position[0, 0], episode.succeeded) == (0.5, False)
+
+
+def test_a_trim_counts_from_the_first_message_when_the_stamps_are_of_another_clock(tmp_path):
+    bag = Foreign(tmp_path / "old.bag")
+    for t, row in zip(*line(4), strict=True):
+        bag.stamped("Pose", "/pose", t, row, stamp=round((50 + t) * 1e9))
+    call("label", bag.save(), "--trim", "1.5:")
+    contents = read_contents(Bag(bag.path))
+    assert span(contents, assign_roles(contents, {})[0]) == (51.5e9, 54e9)
+
+
+def test_a_bare_file_is_filtered_by_its_own_labels_and_its_later_ones(tmp_path):
+    bare = tmp_path / "bare" / "ep_0001.mcap"
+    bare.parent.mkdir()
+    shutil.copy(write_bag(tmp_path, MOTION, task="peg", operator="a") / bare.name, bare)
+    call("label", bare.parent, "--task", "peg", "--set", "operator=007")
+    (episode,) = report("inspect", bare.parent, "--operator", "007")["episodes"]
+    assert episode["labels"] == {"task": "peg", "operator": "007"}
+
+
+def test_a_cut_off_bag_can_be_excluded(tmp_path):
+    paths = [write_bag(tmp_path, MOTION) for _ in range(2)]
+    (paths[0] / "ep_0001.mcap").write_bytes(b"\x89MCAP")
+    assert call("inspect", tmp_path)[0] == 2
+    call("label", paths[0], "--exclude")
+    assert len(report("inspect", tmp_path)["episodes"]) == 1
+
+
+def test_writers_at_once_lose_no_edit_and_readers_see_whole_files(tmp_path):
+    path = write_bag(tmp_path, MOTION)
+    with ThreadPoolExecutor(6) as pool:
+        recorded = pool.submit(write_bag, tmp_path, MOTION)
+        list(pool.map(lambda n: Bag(path).edit(Edit(add_tags=(str(n),))), range(30)))
+    assert Bag(path).later.tags == {str(n) for n in range(30)}
+    assert recorded.result().name == "ep_0002"
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--set", "outcome=sucess"], "Did you mean success?"),
+        (["--set", "outcom=success"], "Did you mean outcome?"),
+        (["--set", "success"], "KEY=VALUE"),
+        (["--set", "tags=a"], "--add-tag"),
+        (["--trim", "3:1"], "the earlier first"),
+        (["--trim", "1,5:3"], "such as 1.5:12"),
+        (["--trim", "2:", "--add-tag", "a"], "would leave nothing"),
+        (["--remove-tag", "absent"], "has the tag absent"),
+        (["--undo", "--exclude"], "alone"),
+    ],
+)
+def test_a_bad_change_is_refused_and_no_bag_gets_it(tmp_path, flags, words):
+    for seconds in (4, 1):
+        write_bag(tmp_path, {"operator/pose": line(seconds)})
+    before = snapshot(tmp_path)
+    assert words in refusal("label", tmp_path, *flags)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"version": 1', '"version": 2', "upgrade"),
+        (str(EPOCH), "5", "an earlier bag"),
+        ("{", "", "parsed"),
+    ],
+)
+def test_labels_that_are_newer_stale_or_damaged_are_not_passed_over(tmp_path, old, new, words):
+    path = write_bag(tmp_path, MOTION)
+    call("label", path, "--exclude")
+    sidecar(path).write_text(sidecar(path).read_text().replace(old, new))
+    with pytest.raises(UserError, match=words):
+        Bag(path)
