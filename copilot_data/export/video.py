@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 
 from copilot_core.arrays import Array
 
@@ -26,11 +27,11 @@ def write_video(path: Path, frames: Iterable[Array], shape: tuple[int, ...], rat
     """Encode RGB frames as H.264, frame k at exactly k / rate seconds."""
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         options = {key: str(value) for key, value in _OPTIONS.items()}
-        stream = container.add_stream("libx264", rate, options)
+        stream = container.add_stream("libx264", rate=rate, options=options)
         stream.height, stream.width, _ = shape
-        stream.pix_fmt, stream.thread_count = _pixel_format(shape), _THREADS
+        stream.pix_fmt, stream.codec_context.thread_count = _pixel_format(shape), _THREADS
         for index, pixels in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts = index
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

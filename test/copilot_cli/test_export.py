@@ -258,6 +258,9 @@ def test_foreign_topics_go_by_the_map(bags, tmp_path, demos, refusal):
     np.testing.assert_allclose(demo["actions"], made.pose_at(T, made.CORRECTION), atol=1e-6)
     np.testing.assert_allclose(demo["robot0_joint_pos"], made.joints_at(T), atol=1e-6)
     np.testing.assert_array_equal(demo["top_image"], colors)
+    for kind in ("lerobot", "rlds"):  # which must compress the raw images themselves
+        report = made.export(bags, tmp_path / kind, kind, "--map", path)
+        assert sum(len(feature["shape"]) == 3 for feature in report["features"].values()) == 2
     np.testing.assert_array_equal(demo["top_depth"][..., 0], [made.depth_of(n) for n in range(16)])
 
 
