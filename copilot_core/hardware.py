@@ -90,6 +90,8 @@ class Ros2(Config):
             raise ValueError("pose, wrench and target cannot be empty: give each its topic.")
         if not self.controller and (self.manager or self.stiffness or self.angular_stiffness):
             raise ValueError("manager and the stiffnesses need `controller`: give its name.")
+        if self.joints and not self.joint_names:
+            raise ValueError("joints needs `joint_names`: give them, from the base outwards.")
         if self.hardware and not self.manager:
             raise ValueError("hardware needs `manager`: give it, or set hardware to ''.")
         _require_names(self, "pose", "wrench", "joints", "target", "wrench_feed", "controller")

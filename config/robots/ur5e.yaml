@@ -13,7 +13,7 @@ frames:
 wrench: {sign: 1, axes: tool}   # with the pendant's TCP left at the flange
 ros2:
   pose: cartesian_compliance_controller/current_pose
-  wrench: force_torque_sensor_broadcaster/ft_data
+  wrench: force_torque_sensor_broadcaster/wrench
   joints: joint_states
   joint_names:
     [shoulder_pan_joint, shoulder_lift_joint, elbow_joint, wrist_1_joint, wrist_2_joint, wrist_3_joint]

@@ -55,15 +55,18 @@ class RehearsalNode(RigNode):
         }
         self.create_subscription(PoseStamped, names.target, self._on_target, 1)  # reliable
         self.listen("sim/push", self._on_push, kind=WrenchStamped)
+        self.offer("sim/tool_pose", kind=PoseStamped)
         self.serve("sim/reflex", self._manager.reflex)
         self.serve("sim/blind", self._toggle_blind)
         self.every(1 / _RATE, self._tick)
 
     def health(self) -> Health:
-        """Return whether a reflex has stopped it."""
-        if self._manager.broadcasting:
-            return OK, f"rehearsing {self.profile.name}; no hardware is connected", {}
-        return ERROR, "a reflex has stopped the rehearsal arm", {}
+        """Return whether a reflex has stopped it, and what it has been told."""
+        manager = self._manager
+        values = {"threshold": f"{manager.threshold:g}", "payload": f"{manager.payload:g}"}
+        if manager.broadcasting:
+            return OK, f"rehearsing {self.profile.name}; no hardware is connected", values
+        return ERROR, "a reflex has stopped the rehearsal arm", values
 
     def _build(self, truth: RobotProfile) -> SimulatedRobot:
         """Return the simulation, with its fingertips as far from the flange as the profile's."""
@@ -101,18 +104,25 @@ class RehearsalNode(RigNode):
 
     def _tick(self) -> None:
         manager, before = self._manager, self._state
-        if manager.take_switch() or (not manager.controlling and self._push.any()):
+        switched = manager.take_switch()
+        if switched and not self._names.manager:
+            self._pending = None  # Nobody could have known to send a new one first.
+        if switched or (not manager.controlling and self._push.any()):
             self._target = before.tool  # It stops, starts or is guided from where it is.
         if manager.controlling and self._pending:
             self._target, self._pending = self._pending, None
         self._world.send(self._target, self._hand.opening)
         self._state = state = self._world.read()
         self._hand.observe(float(state.gripper[0, 0]), time.monotonic())
+        if state is before:
+            return
         pressing = manager.controlling and np.abs(state.wrench[0, :3]).max() > manager.threshold
         self._pressed_for = self._pressed_for + 1 if pressing else 0
         if self._pressed_for >= _REFLEX_AFTER:
             manager.reflex()
-        if manager.broadcasting and state is not before:
+        if self.wanted("sim/tool_pose"):
+            self.send("sim/tool_pose", self.now(), *state.tool)
+        if manager.broadcasting:
             self._broadcast(state)
 
     def _broadcast(self, state: RobotState) -> None:

@@ -25,6 +25,7 @@ class Manager:
         self._error, self._hardware, self._switched = False, True, False
         told = franka.collision_force if franka else math.inf
         self.threshold = _DEFAULT_THRESHOLD if names.setup else told
+        self.payload = 0.0  # kg, as told. Its physics take no notice.
         if names.controller:
             node.create_service(GetParameters, f"{names.controller}/get_parameters", self._gains)
         if names.manager:
@@ -90,6 +91,8 @@ class Manager:
         response.success = not self.controlling
         if self.controlling:
             response.error = "command exception error"
+        elif name == "set_load":
+            self.payload = request.mass
         elif "collision" in name:
             self.threshold = float(min(request.upper_force_thresholds_nominal[:3]))
         return response

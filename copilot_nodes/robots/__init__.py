@@ -1,4 +1,7 @@
-"""Robots, behind one protocol. A profile's `driver` names a module here that has `connect`."""
+"""Robots, behind one protocol. A profile's `driver` names a module here that has `connect`.
+
+`needs.DRIVERS` lists those modules.
+"""
 
 import time
 from collections.abc import Callable, Generator, Iterator

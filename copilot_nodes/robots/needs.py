@@ -4,6 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+from copilot_core.arm import load_arm
 from copilot_core.errors import UserError, suggest
 from copilot_core.robot import RobotProfile
 
@@ -33,10 +34,17 @@ def vendor_packages(robot: RobotProfile) -> list[str]:
 
 def require_driver(robot: RobotProfile) -> None:
     """Refuse a profile whose driver is unknown, lacks a package or has no robot to connect to."""
-    if not (robot.driver.isidentifier() and find_spec(f"copilot_nodes.robots.{robot.driver}")):
+    if robot.driver not in DRIVERS:
         raise UserError(
             f"there is no robot driver {robot.driver}. {suggest(robot.driver, DRIVERS)}"
         )
+    if robot.driver == "ros2" and robot.ros2 and robot.ros2.joints and robot.arm:
+        given, arm = len(robot.ros2.joint_names), load_arm(robot.arm)
+        if given != len(arm.joints):
+            raise UserError(
+                f"`ros2.joint_names` has {given} joints, and the arm {arm.name} has "
+                f"{len(arm.joints)}: name each, from the base outwards."
+            )
     for package in vendor_packages(robot):
         if find_spec(package) is None:
             raise UserError(f"the robot {robot.name} needs {package}: {_CURES[package]}.")

@@ -8,6 +8,7 @@ import rclpy
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 
+from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.hardware import Ros2
@@ -69,11 +70,7 @@ class TopicRobot:
 
     def start(self) -> Steps:
         """Check the controller and the frames, set the robot up, and take control where it is."""
-        yield from self._control.require_gains()
-        yield from self._control.set_up()
-        changed = time.monotonic()
-        yield from self._await_well(changed)
-        self._tool.require_frames(self._state)
+        yield from self._prepare()
         yield from self._tool.tare(self.read)
         yield from self._take_control()
         self._started = True
@@ -84,13 +81,20 @@ class TopicRobot:
         if began - self.read().time > self._profile.timeouts.robot:
             yield from self._control.clear_error()
         yield from self._await_well(began)
-        if self._started:
+        if self._started:  # Its bring-up may have been restarted, and have forgotten everything.
+            yield from self._prepare()
             yield from self._take_control()
 
     def close(self) -> None:
         """Take back the wrench, to which an admittance controller would yield for ever."""
         self._feed(np.zeros((1, 6)))
         self._reader.destroy_node()
+
+    def _prepare(self) -> Steps:
+        yield from self._control.require_gains()
+        yield from self._control.set_up()
+        yield from self._await_well(time.monotonic())
+        self._tool.require_frames(self._state)
 
     def _take_control(self) -> Steps:
         # CRISP keeps a target that comes while it is inactive, and pulls to it when activated.
@@ -162,7 +166,7 @@ class TopicRobot:
         position = message.position[message.name.index(hand.joint) if hand.joint else 0]
         return (position - hand.closed) / (hand.open - hand.closed)
 
-    def _feed(self, wrench: np.ndarray) -> None:
+    def _feed(self, wrench: Array) -> None:
         if self._started and self._names.wrench_feed:
             message = WrenchStamped()
             fill(message, wrench[0].tolist(), self._node.now(), "")

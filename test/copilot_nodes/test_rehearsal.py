@@ -1,15 +1,27 @@
-"""A whole session on the franka_ros2 and CRISP topics, as a lab would rehearse it."""
+"""Whole sessions and commands on the franka_ros2 and CRISP topics, as a lab would rehearse them."""
+
+import json
+import os
+import sys
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import PoseStamped
 
+from copilot_core.errors import UserError
+from copilot_core.robot import load_robot
+from copilot_nodes.bridge import Mode
+from copilot_nodes.commissioning.live import live_cockpit
+from copilot_nodes.session import Session
 from copilot_nodes.supervisor import Graph
 
+from support.bystander import attended
 from support.graph import Probe, quiet, until
-from support.rehearsal import profile, rehearsal
+from support.rehearsal import Stagehand, profile, rehearsal, rerun
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.mark.slow
 def test_a_session_is_armed_driven_and_recovered_over_dds(tmp_path):
     robot = profile(tmp_path, "rehearsal")
     with rehearsal(robot), Graph(quiet(robot=robot, device="topic")) as graph, Probe() as probe:
@@ -33,3 +45,84 @@ def test_a_session_is_armed_driven_and_recovered_over_dds(tmp_path):
         probe.press()
         probe.move(np.array([0.0, 0.0, 0.02]))
         assert graph.poll() is None
+
+
+def test_the_bridge_outlives_a_controller_node_that_dies(request, tmp_path):
+    """frankarobotics/franka_ros2#190: before v3.3.0, a reflex ended the whole process."""
+    if rerun(request, interfaces=True):
+        return
+    path = profile(tmp_path, "franka")
+    with rehearsal(path) as first, live_cockpit(load_robot(path), Session()) as cockpit:
+        bridge = cockpit.bridge
+        cockpit.arm()
+        cockpit.press()
+        first.terminate()
+        assert cockpit.until(lambda: bridge.mode == Mode.FAULT)
+        died = cockpit.clock()
+        with rehearsal(path, seed=5), Stagehand(path) as world:  # somewhere else, and untold
+            assert cockpit.until(lambda: bridge.state.time > died)
+            assert bridge.mode == Mode.FAULT
+            assert cockpit.recover() < 0.002
+            assert cockpit.until(lambda: world.told and world.told["threshold"] == "60")
+            cockpit.press()
+            cockpit.move(np.array([0.0, 0.0, 0.02]), 0.1)
+
+
+def test_a_stiffer_controller_is_not_armed_and_a_second_publisher_is_a_fault(tmp_path):
+    stiff = profile(tmp_path, "rehearsal", "stiff", compliance={"stiffness": 2000})
+    with rehearsal(stiff), Stagehand(stiff) as world:
+        soft = load_robot(profile(tmp_path, "rehearsal"))
+        with (
+            live_cockpit(soft, Session()) as cockpit,
+            pytest.raises(UserError, match="k_pos_x 2000"),
+        ):
+            cockpit.arm()
+        with live_cockpit(load_robot(stiff), Session()) as cockpit:
+            cockpit.arm()
+            world.node.create_publisher(PoseStamped, "target_pose", 1)
+            assert cockpit.until(lambda: "another program publishes" in cockpit.bridge.reason)
+
+
+def test_first_run_corrects_a_wrong_sign_and_finds_the_bias(tmp_path):
+    robot, out = profile(tmp_path, "rehearsal"), tmp_path / "checked" / "lab.yaml"
+    hidden = profile(
+        tmp_path, "rehearsal", "hidden", wrench={"sign": 1, "bias": [2, -6, 1, 0, 0, 0]}
+    )
+    with rehearsal(robot, hidden=hidden), Stagehand(robot) as world:
+        status, printed = attended(world, "first-run", "--robot", robot, "--out", out)
+    print(printed)
+    assert status == 0
+    wrench = load_robot(out).wrench
+    assert (wrench.sign, wrench.axes) == (1, "tool")
+    np.testing.assert_allclose(wrench.bias[:3], [2, -6, 1], atol=0.3)
+
+
+PLAYER = """
+import sys, time, rclpy
+from pathlib import Path
+from geometry_msgs.msg import PoseStamped
+from copilot_data.bag import Bag
+assert sys.argv[1:3] == ["bag", "play"]
+rclpy.init(args=[])
+messages = list(Bag(Path(sys.argv[3])).messages())
+publisher = rclpy.create_node("player").create_publisher(PoseStamped, messages[0].topic, 100)
+time.sleep(float(sys.argv[5]))
+for message in messages:
+    publisher.publish(message.data)
+    time.sleep(0.02)
+time.sleep(1)
+"""
+
+
+def test_accept_works_the_grippers_actions_and_the_recovery(request, tmp_path, monkeypatch):
+    if rerun(request, interfaces=True):
+        return
+    (tmp_path / "ros2").write_text(f"#!{sys.executable}{PLAYER}")
+    (tmp_path / "ros2").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    robot = profile(tmp_path, "franka")
+    with rehearsal(robot), Stagehand(robot) as world:
+        _, printed = attended(world, "accept", "--robot", robot, "--json")
+    results = {check["name"]: check["result"] for check in json.loads(printed)["checks"]}
+    for name in ("ros2 bag play", "arming", "gripper", "recovery"):
+        assert results[name] == "passed", printed

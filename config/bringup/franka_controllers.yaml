@@ -1,0 +1,74 @@
+# ros2_control for the profiles franka and franka_fzi. The gains are those profiles' `compliance`,
+# and the bridge refuses to arm a controller that is stiffer.
+/**:
+  controller_manager:
+    ros__parameters:
+      update_rate: 1000
+      thread_priority: 98
+      overruns:
+        manage: false
+        print_warnings: false
+      joint_state_broadcaster:
+        type: joint_state_broadcaster/JointStateBroadcaster
+      franka_robot_state_broadcaster:
+        type: franka_robot_state_broadcaster/FrankaRobotStateBroadcaster
+      cartesian_impedance_controller:
+        type: crisp_controllers/CartesianController
+      cartesian_compliance_controller:
+        type: cartesian_compliance_controller/CartesianComplianceController
+
+  franka_robot_state_broadcaster:
+    ros__parameters:
+      robot_type: fr3
+      convenience_publish_rate: 500
+
+  cartesian_impedance_controller:
+    ros__parameters:
+      joints: [fr3_joint1, fr3_joint2, fr3_joint3, fr3_joint4, fr3_joint5, fr3_joint6, fr3_joint7]
+      end_effector_frame: fr3_hand_tcp
+      base_frame: base
+      # Otherwise CRISP takes the Jacobian about the base's origin, and the spring is not at the hand.
+      use_local_jacobian: true
+      use_coriolis_compensation: true
+      use_gravity_compensation: false  # The robot carries its own weight.
+      use_friction: false
+      limit_error: true
+      limit_torques: true
+      task:
+        k_pos_x: 1000.0
+        k_pos_y: 1000.0
+        k_pos_z: 1000.0
+        d_pos_x: 63.0
+        d_pos_y: 63.0
+        d_pos_z: 63.0
+        k_rot_x: 10.0
+        k_rot_y: 10.0
+        k_rot_z: 10.0
+        d_rot_x: 0.6
+        d_rot_y: 0.6
+        d_rot_z: 0.6
+        # The profile's lead once more, where it holds even if the bridge has died.
+        error_clip: {x: 0.03, y: 0.03, z: 0.03, rx: 0.4, ry: 0.4, rz: 0.4}
+      nullspace:
+        stiffness: 5.0
+        damping: 2.0  # At the default of -1, this version does not take critical damping.
+
+  cartesian_compliance_controller:
+    ros__parameters:
+      joints: [fr3_joint1, fr3_joint2, fr3_joint3, fr3_joint4, fr3_joint5, fr3_joint6, fr3_joint7]
+      robot_base_link: base
+      end_effector_link: fr3_hand_tcp
+      ft_sensor_ref_link: fr3_hand_tcp
+      compliance_ref_link: fr3_hand_tcp
+      command_interfaces: [velocity]
+      stiffness:
+        {trans_x: 1000.0, trans_y: 1000.0, trans_z: 1000.0, rot_x: 10.0, rot_y: 10.0, rot_z: 10.0}
+      solver: {error_scale: 0.25, iterations: 1, publish_state_feedback: true}
+      # Low, to start from. Raise error_scale until the arm is lively, but calm on a hard surface.
+      pd_gains:
+        trans_x: {p: 0.02}
+        trans_y: {p: 0.02}
+        trans_z: {p: 0.02}
+        rot_x: {p: 1.0}
+        rot_y: {p: 1.0}
+        rot_z: {p: 1.0}

@@ -1,0 +1,90 @@
+"""A real robot's driver with no robot: a massless spring, with a vendor's own wrench habits."""
+
+from contextlib import contextmanager
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from copilot_core.geometry import Pose
+from copilot_nodes.bridge import Bridge
+from copilot_nodes.commissioning.cockpit import Cockpit
+from copilot_nodes.robots.gripping import GripperGoals
+from copilot_nodes.robots.tool import Tool
+
+from support.clock import Clock
+
+DT, GRASP_SECONDS = 0.02, 0.5
+
+
+class SpringArm:
+    """Rigid until it is started. Change its attributes to make it misbehave."""
+
+    def __init__(self, sign=-1, axes="tool"):
+        self.clock, self.sign, self.axes = Clock(), sign, axes
+        self.bias = np.array([1.0, -2.0, 1.5, 0.05, 0.0, -0.1])
+        self.rest = Pose(
+            np.array([[0.5, 0.0, 0.2]]), Rotation.from_euler("xz", [[np.pi, 0.4]]).as_quat()
+        )
+        self.push, self.lever, self.floor = np.zeros(3), np.zeros(3), -np.inf
+        self.stiffness, self.sag, self.opening = 1000.0, 0.0, 1.0
+        self.controlled = self.silent = self.blind = self.jammed = self.stuck = False
+        self.goals, self.fastest, self.running = [], 0.0, 0
+
+    @contextmanager
+    def connect(self, profile):
+        self._tool, self._goals = Tool(profile, self.clock), GripperGoals(self._grip)
+        bridge = Bridge(self, profile, self.clock)
+
+        def spin():
+            self.clock.now += DT
+            bridge.tick()
+
+        yield Cockpit(bridge, profile, self.clock, spin)
+
+    def read(self):
+        self._goals.poll()
+        if not self.silent:
+            position = self.rest.position + self.controlled * (
+                self.push / self.stiffness - [0, 0, self.sag]
+            )
+            sunk = max(self.floor - position[0, 2], 0.0)
+            force = self.push + np.array([0, 0, sunk * self.stiffness])
+            pair = np.array([force, np.cross(self.lever, force)])
+            if self.axes == "tool":
+                pair = Rotation.from_quat(self.rest.orientation[0]).inv().apply(pair)
+            raw = (self.sign * pair.reshape(1, 6) + self.bias) * (not self.blind)
+            end = self.rest._replace(position=position + np.array([0, 0, sunk]))
+            state = self._tool.state(end, raw, self.opening, self.clock())
+            self._state = state._replace(warning=self._goals.trouble)
+        return self._state
+
+    def send(self, target, gripper):
+        if self.controlled and not self.stuck:
+            self.fastest = max(
+                self.fastest, np.linalg.norm(target.position - self.rest.position) / DT
+            )
+            self.rest = target
+        self._goals.ask(gripper)
+
+    def start(self):
+        yield from self._tool.tare(self.read)
+        self.controlled = True
+
+    def reflex(self):
+        self.silent, self.controlled = True, False
+
+    def recover(self):
+        yield "clearing the error"
+        self.silent = False
+        yield "activating the controller"
+        self.controlled = True
+
+    def _grip(self, opened):
+        self.goals.append(opened)
+        self.running += 1
+        assert self.running == 1, "a goal has come while another runs"
+        until = self.clock() + GRASP_SECONDS
+        while self.clock() < until:
+            yield "moving"
+        self.running -= 1
+        self.opening = self.opening if self.jammed else float(opened)
