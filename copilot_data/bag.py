@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import yaml  # type: ignore[import-untyped, unused-ignore]
 import zstandard
 
-from copilot_core.config import read_mapping
 from copilot_core.errors import UserError
 from copilot_data.edits import Edit, History, add_up, locked, read_history, sidecar, write_history
 from copilot_data.messages import Definition, RawMessage
@@ -163,20 +164,33 @@ class Bag:
 
     def _read_metadata(self) -> None:
         try:
-            info = read_mapping(self.path / METADATA)["rosbag2_bagfile_information"]
+            info = _information(self.path)
             # Before version 4, the paths start with the bag's own folder.
             self.files = [self.path / Path(name).name for name in info["relative_file_paths"]]
             self._expected = int(info["message_count"])
-            self.recorded = {str(k): str(v) for k, v in (info.get("custom_data") or {}).items()}
+            if isinstance(labels := info.get("custom_data"), dict):
+                self.recorded = {str(key): str(value) for key, value in labels.items()}
             if self._expected and "starting_time" in info:
                 self._start = int(info["starting_time"]["nanoseconds_since_epoch"])
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError, yaml.YAMLError) as error:
             raise UserError(
                 f"{self.path / METADATA} is not complete rosbag2 metadata: restore it, or name "
                 "the bag's storage file instead of its folder."
             ) from error
         if unknown := [file.name for file in self.files if not file.name.endswith(SUFFIXES)]:
             raise UserError(f"{self.path} is stored as {unknown[0]}: convert it to MCAP.")
+
+
+def _information(folder: Path) -> Any:
+    """Return a bag's metadata, with every value as text.
+
+    The parser that reads our configs would take longer over this than the rest of a short bag does.
+    """
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        return yaml.load((folder / METADATA).read_bytes(), loader)["rosbag2_bagfile_information"]
+    except OSError as error:
+        raise UserError(f"cannot read {folder / METADATA} ({error.strerror}): check it.") from error
 
 
 def _is_true(label: str) -> bool:
@@ -186,11 +200,11 @@ def _is_true(label: str) -> bool:
 def _lists(folder: Path, name: str) -> bool:
     """Return whether the folder is a readable bag, and the file of that name a part of it."""
     try:
-        info = read_mapping(folder / METADATA)["rosbag2_bagfile_information"]
+        info = _information(folder)
         return "message_count" in info and any(
             Path(listed).name == name for listed in info["relative_file_paths"]
         )
-    except (UserError, KeyError, TypeError):
+    except (UserError, KeyError, TypeError, yaml.YAMLError):
         return False
 
 

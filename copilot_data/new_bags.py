@@ -4,6 +4,7 @@ import heapq
 import re
 from itertools import count, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,12 +52,12 @@ def write_streams(
 def motion_message(topic: str, stamp: int, values: list[float]) -> RawMessage:
     """Return a pose, a wrench or a number as a message on one of our topics."""
 
-    def make(name: str, *fields: object) -> object:
+    def make(name: str, *fields: Any) -> object:
         return typestore().types[name.replace("/", "/msg/")](*fields)
 
     kind = TYPES[topic]
     header = make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(stamp, 10**9)), "")
-    fields: tuple[object, ...]
+    fields: tuple[Any, ...]
     if len(values) == 7:
         point = make("geometry_msgs/Point", *values[:3])
         turn = make("geometry_msgs/Quaternion", *values[3:])

@@ -111,8 +111,8 @@ def _plan(
 
 
 def _channel(bag: Bag, topic: str, kind: str) -> Channel:
-    channel = standard_channel(kind) if kind in typestore().types else Channel("")
+    channel = standard_channel(kind) if kind in typestore().types else Channel("", encoding="")
     own = bag.definitions.get(kind)
-    if own and own.encoding == "ros2msg" and own.text and own.text != channel.definition:
-        channel = Channel(own.text)
+    if own and own.text and own.text != channel.definition:
+        channel = Channel(own.text, encoding=own.encoding)
     return channel._replace(qos=LATCHED) if topic.endswith("tf_static") else channel

@@ -48,6 +48,8 @@ def read_storage(
         cure = (
             "copy it again from its source, or leave it out with `teleop-copilot label --exclude`"
         )
+        if path.suffix == ".mcap":
+            cure = f"save what it holds with `teleop-copilot recover {path} --out NEW`, {cure}"
         if UNFINISHED in path.resolve().parts:
             cure = f"if its recorder is gone, save it with `teleop-copilot recover {path.parent}`"
         raise UserError(f"{path} is cut off or damaged after {count} messages: {cure}.") from error

@@ -114,7 +114,7 @@ def _add(contents: Contents, topic: str, received: Array, messages: list[bytes])
 
 
 def _has_header(kind: str) -> bool:
-    fields = typestore().fielddefs.get(kind, ((), ()))[1]
+    fields = typestore().fielddefs.get(kind, ([], []))[1]
     return bool(fields) and fields[0][1][1] == "std_msgs/msg/Header"
 
 

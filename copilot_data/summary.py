@@ -52,7 +52,7 @@ def examine(contents: Contents, topic_map: TopicMap) -> Examined:
         **dict.fromkeys((*_MEASURES, "assisted_share", "start", "problem")),
         "assumed": [],
     }
-    roles, episode = {}, None
+    roles, episode = dict[str, Stream](), None
     try:
         roles, assumed = assign_roles(contents, topic_map)
         episode = from_roles(contents, roles, assumed)

@@ -109,6 +109,21 @@ def test_a_map_that_does_not_fit_the_tf_tree_or_the_joints_is_explained(arm):
         assert words in refusal(arm[0], text)
 
 
+def test_a_ros1_bag_gives_the_bytes_of_its_ros2_twin_as_frames_and_lengths_vary(tmp_path):
+    stored = []
+    for name in ("ros2", "ros1.bag"):
+        bag, rng = Foreign(tmp_path / name), np.random.default_rng(0)
+        for i, t in enumerate(TIMES):
+            topic, frame = f"/t{i // 6}", ("ab", "cd", "base_link")[rng.integers(3)]
+            arrays = [rng.normal(size=2 * rng.integers(2)) for _ in range(3)]
+            joints = bag.make("sensor_msgs/JointState", bag.header(t), ["a", "bc"], *arrays)
+            bag.add(f"{topic}/joints", t, joints)
+            bag.add(f"{topic}/number", t, bag.make("std_msgs/Float64", t))
+            bag.stamped("Pose", f"{topic}/pose", t, wavering(t), frame)
+        stored.append(sorted(Bag(bag.save()).messages()))
+    assert stored[0] == stored[1]
+
+
 def test_a_cut_off_ros1_bag_is_refused(tmp_path):
     path = poses(tmp_path / "old.bag", wavering)
     path.write_bytes(path.read_bytes()[:6000])
