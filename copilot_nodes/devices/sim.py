@@ -22,6 +22,7 @@ from copilot_nodes.session import Session
 from surrogate.pilots import find_pilots
 
 _SEEN = ("robot/pose", "robot/gripper", "robot/wrench", "sim/fixed_pose", "sim/held_pose")
+_ASSISTED = ("copilot/status", "scene/fixed_pose", "scene/held_pose")
 _START_UP, _ANSWER = 60.0, 20.0  # s to wait for the other nodes, and for a service
 _SETTLE = 0.25  # s after a reset
 _REGRIP = 0.05  # s for which the deadman is let go before it is pressed again
@@ -44,8 +45,10 @@ class SimulatedDevice:
         self._episodes, self._seed = node.setting("episodes", 0), node.setting("seed", 0)
         self._records = bool(node.setting("record", ""))
         self._awaited = ["sim/status", "robot/status", *_SEEN]
-        self._awaited += ["copilot/status"] if node.setting("copilot", "") else []
-        node.watch(*_SEEN[1:], "sim/status", "copilot/status", "copilot/residual")
+        node.watch(*_SEEN[1:], "sim/status", "copilot/residual")
+        if node.setting("copilot", ""):  # Without the parts' poses, an episode would go unassisted.
+            node.watch(*_ASSISTED)
+            self._awaited += _ASSISTED
         services = ["recorder/start", "recorder/success", "recorder/failure"] * self._records
         self._clients = {s: node.create_client(Trigger, s) for s in ("sim/reset", *services)}
         self._script = self._session()
