@@ -60,6 +60,7 @@ setup(
         "pillow>=10.1",
         "pyarrow>=15",
         "pydantic>=2.7",
+        "pyyaml>=6",
         "rosbags>=0.11,<0.12",
         "ruamel.yaml>=0.18",
         "scikit-learn>=1.4",
@@ -69,6 +70,8 @@ setup(
     ],
     extras_require={
         "train": ["matplotlib>=3.8", "onnx>=1.16", "threadpoolctl>=3.1", "torch>=2.6"],
+        "devices": ["dynamixel-sdk>=3.8", "evdev>=1.7", "pyspacemouse>=2.1,<3"],
+        "franky": ["franky-control>=2.0,<3"],
         "markers": ["opencv-python-headless>=4.8"],
         # Community builds of ROS 2, for machines without it. Never install them over a native ROS.
         "ros-wheels": ["ros-jazzy-common-interfaces==5.3.6", "ros-jazzy-rclpy[fastrtps]==7.1.6"],

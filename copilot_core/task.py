@@ -27,6 +27,9 @@ class PartsSpec(Config):
 class Layout(Config):
     """Where a trial starts. Spreads are standard deviations."""
 
+    METRES = {"fixed": 3, "held": 3, "tool": 3, "position_spread": 0.5, "perception_bias": 0.1}
+    RADIANS = {"angle_spread": 0.9, "heading_spread": 6.3}
+
     fixed: tuple[float, float]  # x, y on the table, which is at z = 0
     held: tuple[float, float]
     tool: Vector
@@ -39,12 +42,16 @@ class Layout(Config):
 class Grasp(Config):
     """How the part is meant to be held."""
 
+    METRES = {"height": 0.9}
+
     height: PositiveFloat  # m from the part's leading end to the fingertips
     force: PositiveFloat  # N from each finger
 
 
 class Rules(Config):
     """What ends a trial."""
+
+    METRES = {"seated_within": 0.09}
 
     time_limit: PositiveFloat  # s
     seated_within: PositiveFloat = 0.0025  # m
@@ -54,6 +61,9 @@ class Rules(Config):
 
 class Assistance(Config):
     """When a copilot may act, and the hard bounds on its correction."""
+
+    METRES = {"radius": 0.9, "height": 0.9, "lateral": 0.2, "lift": 0.2, "lowest_grasp": 0.9}
+    RADIANS = {"tilt": 0.9, "twist": 3.2}
 
     radius: PositiveFloat  # m from the fixed part's axis
     height: PositiveFloat  # m above its mouth

@@ -129,10 +129,8 @@ class Session:
             specs.append(spec("sim_cameras", "cameras", "parts"))
         if self.parts:
             specs.append(spec("part_poses", "parts", "cameras"))
-        if self.console != "off" and __import__("importlib.util").util.find_spec(
-            "copilot_nodes.console"
-        ):
-            shown = ("device", "seat", "copilot", "shadow", "record", "operator", "sentence")
+        if self.console != "off":
+            shown = ("device", "copilot", "shadow", "record", "operator", "sentence")
             specs.append(spec("console", "console", "tls", "cameras", *shown))
         return specs
 
