@@ -117,7 +117,8 @@ def _print(episodes: list[Summary], each: bool) -> None:
     head = "bag,outcome,seconds,idle s,peak N,smoothness,assisted,messages,operator,copilot,flags"
     rows: list[list[object]] = [[*head.split(",")]]
     for e in episodes:
-        figures = [_shown(e[key], ".1f") for key in ("seconds", "idle_seconds", "peak_force")]
+        measures = (e["episode_seconds"] or e["seconds"], e["idle_seconds"], e["peak_force"])
+        figures = [_shown(measure, ".1f") for measure in measures]
         figures += [_shown(e["smoothness"], ".2f"), _shown(e["assisted_share"], ".0%")]
         who = [e["labels"].get(key) or None for key in ("operator", "copilot")]
         rows.append(

@@ -14,7 +14,7 @@ from copilot_data.tf import as_pose
 STILL = (0.002, 0.035)
 """Metres and radians a second under which a command is at rest."""
 
-_STEADY = 10  # messages that it takes to speak of gaps and skew
+STEADY = 10  # messages that it takes to speak of gaps and skew
 _SHORTEST_GAP = 0.02  # s; less is jitter, however fast the stream
 _SHORTEST_REST = 0.5  # s
 _CORRECTED = (1e-4, 1e-3)  # m and rad
@@ -23,7 +23,7 @@ _SPEED_RATE, _HIGHEST, _FAINTEST = 50, 10, 0.05  # Hz, Hz, and a share of the sp
 
 def lateness(timing: Timing) -> float | None:
     """Return the usual ns from a stream's stamps to their receipt, if it has running stamps."""
-    if timing.stamps is None or len(np.unique(timing.stamps)) < _STEADY:
+    if timing.stamps is None or len(np.unique(timing.stamps)) < STEADY:
         return None
     return float(np.median((timing.received - timing.stamps)[timing.stamps != 0]))
 
@@ -37,7 +37,7 @@ def timing_figures(timing: Timing, reference: float | None) -> dict[str, Any]:
     figures: dict[str, Any] = dict.fromkeys(("rate", "gaps", "longest_gap", "skew_ms"))
     if len(steps):
         figures["rate"] = round(len(steps) / float(steps.sum()), 1)
-    if len(stamps) >= _STEADY:
+    if len(stamps) >= STEADY:
         gaps = steps[steps > max(2.5 * np.median(steps), _SHORTEST_GAP)]
         figures |= {"gaps": len(gaps), "longest_gap": round(float(gaps.max(initial=0)), 3)}
     if late is not None and reference is not None:
@@ -73,7 +73,7 @@ def smoothness(command: Stream, start: int, end: int) -> float | None:
     """
     positions = resample(command, np.arange(start, end + 1, 10**9 // _SPEED_RATE))[:, :3]
     speeds = np.linalg.norm(np.diff(positions, axis=0), axis=1)
-    if len(speeds) < _STEADY or speeds.sum() < 1e-4:
+    if len(speeds) < STEADY or speeds.sum() < 1e-4:
         return None
     padded = 2 ** int(np.ceil(np.log2(len(speeds))) + 4)
     spectrum = np.abs(np.fft.rfft(speeds, padded))[: padded * _HIGHEST // _SPEED_RATE + 1]

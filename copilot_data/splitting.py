@@ -11,6 +11,7 @@ from copilot_core.errors import UserError
 from copilot_data.bag import VERSION_LABEL, Bag
 from copilot_data.bag_file import LATCHED, Channel, standard_channel
 from copilot_data.edits import Edit
+from copilot_data.figures import STEADY
 from copilot_data.messages import RawMessage, typestore
 from copilot_data.new_bags import NewBag
 from copilot_data.pieces import Piece
@@ -19,7 +20,6 @@ from copilot_data.streams import Contents
 from copilot_data.topic_map import TopicMap, command_topic
 
 _OF_THE_WHOLE = (VERSION_LABEL, "outcome", "tags", "recovered", "dropped", "warnings")
-_STEADY = 10  # messages
 
 
 def uncopied(contents: Contents) -> list[str]:
@@ -100,7 +100,7 @@ def _plan(
         ordered = received[order]
         for piece, (start, end) in enumerate(pieces):
             first, last = np.searchsorted(ordered, (start, end + 1))
-            steady = last - first >= _STEADY and ordered[first] - start < PAUSE * 1e9
+            steady = last - first >= STEADY and ordered[first] - start < PAUSE * 1e9
             if topic.endswith("tf_static"):
                 standing = order[:first]
             else:

@@ -98,7 +98,9 @@ def _topics(contents: Contents, topic_map: TopicMap) -> dict[str, dict[str, Any]
             topics.setdefault("operator/pose", command)
     roles = {topic: role for role, topic in reversed(topics.items())}
     timings = {topic: _inside_trim(contents, topic) for topic in contents.types}
-    times = [timing.received for timing in timings.values() if len(timing.received)]
+    # A latched message, or a slow stream's from just before the start, does not begin the bag.
+    times = [timings[topic].received for topic in roles or timings]
+    times = [received for received in times if len(received) >= figures.STEADY]
     first, last = min((t.min() for t in times), default=0), max((t.max() for t in times), default=0)
     # Skew is measured against the robot's pose, or else the first stream that has running stamps.
     lateness = (figures.lateness(timings[topic]) for topic in (*topics.values(), *sorted(timings)))
@@ -108,8 +110,8 @@ def _topics(contents: Contents, topic_map: TopicMap) -> dict[str, dict[str, Any]
     for topic, (received, stamps) in sorted(timings.items()):
         entry = {"type": contents.types[topic], "messages": contents.counts[topic]}
         entry |= figures.timing_figures(timings[topic], reference)
-        entry["starts_late"] = round(int(received.min(initial=last) - first) / 1e9, 3)
-        entry["ends_early"] = round(int(last - received.max(initial=first)) / 1e9, 3)
+        entry["starts_late"] = round(int(max(received.min(initial=last) - first, 0)) / 1e9, 3)
+        entry["ends_early"] = round(int(max(last - received.max(initial=first), 0)) / 1e9, 3)
         # One zero is a clock that starts there, or a pose that never goes stale.
         zeros = 0 if stamps is None else int((stamps == 0).sum())
         entry["zero_stamps"] = zeros if zeros > 1 else 0

@@ -46,7 +46,10 @@ def plots(examined: Examined) -> Html:
         moved += by_axis(stream, 1000 * (stream.values[:, :3] - tool.values[0, :3]), style)
         turns = turn_between(tool.values[:1, 3:], stream.values[:, 3:])
         turned += by_axis(stream, np.degrees(turns), style)
-    drawn = [("Position, from the start", "mm", moved), ("Rotation, from the start", "°", turned)]
+    drawn = [
+        ("Position, from the start", "mm", moved),
+        ("Rotation, from the start", "degrees", turned),
+    ]
     if len(steps) > 1:
         speeds = np.linalg.norm(np.diff(episode.command.position, axis=0), axis=1) / np.diff(steps)
         drawn.append(("Commanded speed", "mm/s", [line("", steps[1:], 1e12 * speeds, "z")]))
@@ -65,7 +68,7 @@ def plots(examined: Examined) -> Html:
     if (corrections := figures.corrections(roles, steps)) is not None:
         shift = line("mm", steps, 1000 * corrections[:, 0], "z")
         turn = line("degrees", steps, np.degrees(corrections[:, 1]), "x")
-        drawn.append(("The copilot's correction", "mm, °", [shift, turn]))
+        drawn.append(("The copilot's correction", "mm or degrees", [shift, turn]))
     return tag("div", *(Html(over_time(*one, extent, shaded)) for one in drawn), style="figures")
 
 
@@ -83,10 +86,15 @@ def episode_page(
     }
     about = (
         "Solid lines are the robot's and dashed ones the command. Idle stretches are shaded. "
-        "Seconds count from the bag's first message, as in "
+        "Seconds count from the bag's first message, as those of a trim do:"
     )
     trim = tag("code", f"teleop-copilot label {shlex.quote(summary['path'])} --trim FROM:TO")
-    motion = [tag("h2", "Motion"), tag("p", about, trim, style="soft"), drawn]
+    motion = [
+        tag("h2", "Motion"),
+        tag("p", about, style="soft"),
+        tag("p", trim, style="soft"),
+        drawn,
+    ]
     facts = {"path": summary["path"], **summary["labels"]}
     if summary["trim"]:
         facts["trim"] = "{:g} s to {}".format(summary["trim"][0], _end(summary["trim"][1]))

@@ -96,8 +96,7 @@ def _coverage(entries: list[Entry]) -> list[Html]:
         tag("span", "● success", style="success"),
         " ",
         tag("span", "○ failure", style="failure"),
-        " ● other. Each dot leads to its episode. A copilot or a policy has seen nothing of the "
-        "places that are empty here.",
+        " ● other. Each dot leads to its episode. No episode starts where these are empty.",
     )
     parts = [tag("h2", "Starting poses"), tag("p", *key, style="soft")]
     for task, own in tasks.items():
@@ -116,20 +115,20 @@ def _scatters(entries: list[Entry]) -> list[str]:
             Dot(x, y, entry.name, entry.page, outcome_style(entry.summary["outcome"]))
             for entry, (x, y) in zip(own, values[:, ["xyz".index(a) for a in axes]], strict=True)
         ]
-        return scatter(title, f"{axes[0]}, {unit}", f"{axes[1]}, {unit}", dots)
+        return scatter(title, unit.format(axes[0]), unit.format(axes[1]), dots)
 
     own, (tool,) = poses("tool")
     # The leading eigenvector is the mean of quaternions, whatever their signs.
     usual = np.linalg.eigh(tool[:, 3:].T @ tool[:, 3:])[1][:, -1]
     turns = np.degrees(turn_between(usual[None], tool[:, 3:]))
     drawn = [
-        plot("Tool, from above", "xy", "mm", own, 1000 * tool),
-        plot("Tool, from the side", "xz", "mm", own, 1000 * tool),
-        plot("Tool's tilt from its mean", "xy", "° about it", own, turns),
-        plot("Tool's heading from its mean", "zx", "° about it", own, turns),
+        plot("Tool, from above", "xy", "{}, mm", own, 1000 * tool),
+        plot("Tool, from the side", "xz", "{}, mm", own, 1000 * tool),
+        plot("Tool's tilt from its mean", "xy", "degrees about {}", own, turns),
+        plot("Tool's heading from its mean", "zx", "degrees about {}", own, turns),
     ]
     for name in ("fixed", "held"):
         own, (part,) = poses(name)
         if own:
-            drawn.append(plot(f"{name.title()} part, from above", "xy", "mm", own, 1000 * part))
+            drawn.append(plot(f"{name.title()} part, from above", "xy", "{}, mm", own, 1000 * part))
     return drawn
