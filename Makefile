@@ -16,10 +16,10 @@ ROS := $(or $(ROS),wheels)
 
 ifeq ($(ROS),native)
 VENV_FLAGS := --system-site-packages
-EXTRAS := train
+EXTRAS := train,devices,markers
 CONSTRAINTS := $(VENV)/constraints.txt
 else ifeq ($(ROS),wheels)
-EXTRAS := train,ros-wheels
+EXTRAS := train,devices,markers,ros-wheels
 CONSTRAINTS := constraints.txt
 else
 $(error ROS is $(ROS): give native or wheels)
@@ -82,9 +82,9 @@ $(CREATED):
 	touch $@
 
 # A native ROS's compiled packages need the NumPy that they were built with. The pinned
-# ml_dtypes needs NumPy 2, so pip chooses that one.
+# ml_dtypes and OpenCV need NumPy 2, so pip chooses those.
 $(VENV)/constraints.txt: constraints.txt | $(CREATED)
-	grep -vE '^(numpy|ml_dtypes)==' constraints.txt > $@
+	grep -vE '^(numpy|ml_dtypes|opencv-python-headless)==' constraints.txt > $@
 	$(PYTHON) -c 'import numpy; print("numpy==" + numpy.__version__)' >> $@
 
 $(TORCH_INSTALLED): | $(CREATED) $(CONSTRAINTS)

@@ -70,7 +70,7 @@ setup(
     ],
     extras_require={
         "train": ["matplotlib>=3.8", "onnx>=1.16", "threadpoolctl>=3.1", "torch>=2.6"],
-        "devices": ["dynamixel-sdk>=3.8", "evdev>=1.7", "pyspacemouse>=2.1,<3"],
+        "devices": ["dynamixel-sdk>=3.8", "evdev-binary>=1.9", "pyspacemouse>=2.1,<3"],
         "franky": ["franky-control>=2.0,<3"],
         "markers": ["opencv-python-headless>=4.8"],
         # Community builds of ROS 2, for machines without it. Never install them over a native ROS.
@@ -80,8 +80,11 @@ setup(
             "colcon-python-setup-py",
             "colcon-recursive-crawl",
             "colcon-ros",
+            "franky-control",
+            "franky-sim",
             "import-linter",
             "mypy",
+            "playwright",
             "pytest",
             "pytest-xdist",
             "ruff",
