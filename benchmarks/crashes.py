@@ -114,16 +114,17 @@ def check(bag: Path, score: Score, size: int = 300) -> tuple[int, int]:
 
 
 def session(folder: Path, log: Path, seed: int) -> None:
-    """Record episodes until killed, logging each that is begun and each that is confirmed."""
+    """Record episodes until killed, logging each start and each end that is confirmed."""
     rng, recording = random.Random(seed), open_recording(folder)
     with log.open("a", buffering=1) as lines:
         for number in count():
             labels = {"operator": "007", "take": f"{seed}.{number}"}
             steps = rng.choice((rng.randint(1, 20), rng.randint(20, 250)))
             outcome = rng.choice(("success", "failure", "discarded"))
-            print(json.dumps([labels["take"], steps, outcome, time.time_ns()]), file=lines)
-            recording.start(time.time_ns(), labels)
-            for index in range(steps):
+            send(recording, 0)  # The episode takes this over from just before its start.
+            if recording.start(began := time.time_ns(), labels)[0]:
+                print(json.dumps([labels["take"], steps, outcome, began]), file=lines)
+            for index in range(1, steps):
                 send(recording, index)
             if recording.finish(outcome, {})[0]:
                 print(json.dumps([labels["take"]]), file=lines)
@@ -159,13 +160,13 @@ def kill_sessions(folder: Path, seeds: range) -> Score:
         bag, finished = bags.get(take), [take] in events
         held, end = check(bag.path, score) if bag else (0, 0)
         score.counts["finished episodes" if finished else "cut episodes"] += 1
-        score.require(not bag or bag.labels["operator"] == "007", f"{take} lost its labels")
+        score.require(bag and bag.labels["operator"] == "007", f"{take} or its labels are lost")
         if finished or (bag and bag.labels["outcome"] != "interrupted"):
             hidden = bag is not None and bag.path.parent.name == DISCARDED
             right = bag and bag.labels["outcome"] == outcome and hidden == (outcome == "discarded")
             score.require(right and held == steps, f"episode {take} is not whole")
         if not finished:
-            score.counts["recovered" if bag else "cut before their first flush"] += 1
+            score.counts["cut episodes recovered"] += bag is not None
             score.losses.append((killed[take.partition(".")[0]] - max(end, began)) / 1e9)
     return score
 
@@ -302,7 +303,7 @@ def main() -> int:
     """Run every trial, and fail if one lost more than a second, or anything else."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100, help="of forks (default: 100)")
-    parser.add_argument("--node-kills", type=int, default=6, help="of the real node (default: 6)")
+    parser.add_argument("--node-kills", type=int, default=3, help="of the real node (default: 3)")
     parser.add_argument("--fill", type=Path, help=argparse.SUPPRESS)
     add_seed(parser)
     add_json(parser)

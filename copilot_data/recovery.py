@@ -70,6 +70,11 @@ def _recover(claim: Claim) -> Recovery:
         elif claim.path.stat().st_size:
             path = claim.publish(discard=True)
             return Recovery("empty", path, f"{name} holds no readable message: moved to {path}")
+        elif set(claim.scratch.glob("*.mcap")) != {claim.path}:  # as in a copy made by hand
+            claim.path.unlink()
+            raise UserError(
+                f"{claim.scratch} has been renamed: move it out, and recover it by --out."
+            )
         else:
             shutil.rmtree(claim.scratch)
             return Recovery("empty", claim.scratch, f"{name} was empty, and is removed")

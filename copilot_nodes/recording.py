@@ -142,6 +142,7 @@ class Recording:
         episode.store_labels()
         for message in self._lookback.take(now):
             self._write(episode, message)
+        episode.scribe.begin()
         return True, f"recording {self.episode}"
 
     def finish(self, outcome: str, labels: dict[str, str]) -> tuple[bool, str]:

@@ -38,7 +38,6 @@ class Scribe:
         self._flushed = time.monotonic()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
 
     @property
     def lag(self) -> float:
@@ -60,6 +59,14 @@ class Scribe:
         waiting.append(now)
         self._encoders[frame.topic].submit(self._encode, frame, depth, waiting)
         return True
+
+    def begin(self) -> None:
+        """Write what has been put so far, so that there is a bag to recover, and go on writing."""
+        try:
+            self._drain()
+        except OSError as error:
+            self.error = error
+        self._thread.start()
 
     def stop(self) -> bool:
         """Write what is left, and return whether the bag has everything. It is not yet closed."""

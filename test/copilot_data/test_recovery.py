@@ -137,6 +137,13 @@ def test_recovery_replaces_no_bag_and_deletes_no_byte(tmp_path, capsys):
     assert (tmp_path / ".discarded/ep_0002/ep_0002.mcap").read_bytes() == b"not a bag"
 
 
+def test_a_copy_made_by_hand_is_not_taken_for_an_empty_episode(tmp_path):
+    copy = shutil.copytree(killed(tmp_path)[0].parent, tmp_path / ".recording" / "ep_0001 copy")
+    before = cli.snapshot(copy)
+    assert command(tmp_path) == 2
+    assert cli.snapshot(copy) == before
+
+
 def test_the_command_brings_a_discarded_episode_back(tmp_path):
     assert command(recover(killed(tmp_path, "discarded")[0].parent).path) == 0
     assert not Bag(tmp_path / "ep_0001").labels.get("outcome")
