@@ -25,8 +25,7 @@ class Terminal:
 
     def tell(self, line: str) -> None:
         """Show a line."""
-        while self.agreed():
-            pass
+        self.agreed()
         say(f"> {line}")
 
     def agreed(self) -> bool:

@@ -1,6 +1,7 @@
 """A cockpit on a live robot: the bridge's own node, inside this process."""
 
 import faulthandler
+import gc
 import os
 import time
 from collections.abc import Iterator
@@ -38,6 +39,8 @@ def live_cockpit(profile: RobotProfile, session: Session) -> Iterator[Cockpit]:
         for closing in (node.destroy_node, executor.shutdown, node.close):
             stack.callback(closing)
         executor.add_node(node)
+        gc.freeze()  # A full collection would trip the watchdogs.
+        stack.callback(gc.unfreeze)
 
         def spin() -> None:
             end = time.monotonic() + _STEP

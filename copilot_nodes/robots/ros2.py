@@ -28,6 +28,8 @@ _DELIVERY = 0.2  # s for which a target is repeated before its controller is act
 class TopicRobot:
     """A `Hardware` on the other side of DDS."""
 
+    _state: RobotState
+
     def __init__(self, node: RigNode, names: Ros2) -> None:
         self._node, self._names, self._profile = node, names, node.profile
         self._tool, self._control = Tool(node.profile, time.monotonic), Ros2Control(node, names)

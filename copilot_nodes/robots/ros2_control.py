@@ -1,5 +1,7 @@
 """Setting up, activating and recovering a robot under ros2_control."""
 
+from typing import Any
+
 import numpy as np
 from rclpy.parameter import parameter_value_to_python
 
@@ -77,7 +79,7 @@ class Ros2Control:
         yield from self._switching(deactivate_controllers=[self._names.controller])
         joints, wrench = list(franka.collision_joint_torques), franka.collision_wrench
         unmoved = {"transformation": np.eye(4).ravel().tolist()}  # Desk's, whoever came before
-        requests = (
+        requests: tuple[dict[str, Any], ...] = (
             {
                 "mass": franka.payload,
                 "center_of_mass": list(franka.payload_centre),

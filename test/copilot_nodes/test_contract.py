@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_nodes.bridge import Mode
 from copilot_nodes.commissioning.live import live_cockpit
@@ -167,6 +168,25 @@ CONTRACT = (
     knows_a_zero_wrench_for_no_reading,
     waits_after_a_reflex_and_resumes_without_a_jump,
 )
+
+
+@pytest.mark.slow
+def test_franky_connects_again_after_the_robot_has_gone(request, tmp_path):
+    pytest.importorskip("franky_sim")
+    if rerun(request, private_network=True):
+        return
+    with connected("franky", tmp_path) as (cockpit, world):
+        cockpit.arm()
+        cockpit.press()
+        world.process.kill()
+        assert cockpit.until(lambda: cockpit.bridge.mode == Mode.FAULT)
+        assert cockpit.until(lambda: "lost the robot" in cockpit.bridge._robot.read().fault)
+        with pytest.raises(UserError, match="could not recover: cannot reach the robot"):
+            cockpit.recover()
+        with fci():
+            assert cockpit.recover() < 0.003
+            cockpit.press()
+            cockpit.move(0.01 * Z, BRISK)
 
 
 @pytest.mark.parametrize(
