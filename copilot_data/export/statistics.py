@@ -19,7 +19,8 @@ class Statistics:
         self._count = 0
         self._low, self._high = np.full(width, np.inf), np.full(width, -np.inf)
         self._mean, self._squares = np.zeros(width), np.zeros(width)
-        self._sample: list[Array] = []
+        # One block: a small array per frame would pin the memory that each frame has freed.
+        self._sample = np.empty((_KEPT, width))
         self._sampled, self._share = 0, 1.0
         self._random = np.random.default_rng(0)
 
@@ -34,18 +35,20 @@ class Statistics:
         self._squares += len(rows) * (rows.var(axis=0) + shift**2 * self._count / total)
         self._mean += shift * len(rows) / total
         self._count = total
-        self._sample.append(self._thin(rows, self._share))
-        self._sampled += len(self._sample[-1])
-        while self._sampled > _KEPT:
-            self._sample = [self._thin(np.concatenate(self._sample), 0.5)]
-            self._sampled, self._share = len(self._sample[0]), self._share / 2
+        rows = self._thin(rows, self._share)
+        while self._sampled + len(rows) > _KEPT:
+            kept, rows = self._thin(self._sample[: self._sampled], 0.5), self._thin(rows, 0.5)
+            self._sample[: len(kept)] = kept
+            self._sampled, self._share = len(kept), self._share / 2
+        self._sample[self._sampled : self._sampled + len(rows)] = rows
+        self._sampled += len(rows)
 
     def result(self) -> dict[str, Array]:
         """Return min, max, mean, std and q01 to q99, each (width,). Of no rows, all are zero."""
         keys = ["min", "max", "mean", "std", *(f"q{share:02d}" for share in QUANTILES)]
         if not self._count:
             return dict.fromkeys(keys, self._mean)
-        quantiles = np.percentile(np.concatenate(self._sample), QUANTILES, axis=0)
+        quantiles = np.percentile(self._sample[: self._sampled], QUANTILES, axis=0)
         deviation = np.sqrt(self._squares / self._count)
         values = [self._low, self._high, self._mean, deviation, *quantiles]
         return dict(zip(keys, values, strict=True))

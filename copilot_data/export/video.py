@@ -11,7 +11,7 @@ from copilot_core.arrays import Array
 
 # A trainer reads frames at random, so every second one is a key frame.
 _OPTIONS = {"g": 2, "crf": 20, "preset": "veryfast"}
-_THREADS = 4  # Each holds frames, so one per core would make memory depend on the computer.
+_THREADS = 4  # not one per core, so that memory and the files do not depend on the computer
 
 
 def video_info(shape: tuple[int, ...], rate: int) -> dict[str, Any]:
@@ -27,6 +27,7 @@ def write_video(path: Path, frames: Iterable[Array], shape: tuple[int, ...], rat
     """Encode RGB frames as H.264, frame k at exactly k / rate seconds."""
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         options = {key: str(value) for key, value in _OPTIONS.items()}
+        options["tune"] = "zerolatency"  # Looking ahead holds frames, and gains little here.
         stream = container.add_stream("libx264", rate=rate, options=options)
         stream.height, stream.width, _ = shape
         stream.pix_fmt, stream.codec_context.thread_count = _pixel_format(shape), _THREADS
