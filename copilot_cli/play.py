@@ -59,7 +59,8 @@ def execute(arguments: Namespace) -> int:
     with address.bind() as listener:
         port = listener.getsockname()[1]
     host = f"[{address.host}]" if ":" in address.host else address.host
-    session = Session(**values | {"console": f"{host}:{port}"})
+    values["console"] = f"{host}:{port}"
+    session = Session(**values)
     os.environ |= {TOKEN_VARIABLE: token, "ROS_DOMAIN_ID": private_domain()}
     run.check(session)
     with Graph(session) as graph:

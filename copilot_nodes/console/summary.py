@@ -38,14 +38,14 @@ def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
     mode, homing = robot.values.get("mode"), robot.values.get("homing")
     reason = _sentence(robot.text.removeprefix(f"{mode}: "))
     hold = "Hold Space" if setup.drives in ("keys", "deadman") else "Hold the deadman"
+    unrecorded = setup.record and not board.value("recorder/status", "episode")
     if mode in ("stopped", "fault"):
         return Prompt("stop", mode.capitalize(), reason, "recover")
     if robot.values.get("armed") == "false":
-        return Prompt("warn", "Not armed", reason.removeprefix("Not armed: ").capitalize(), "arm")
+        return Prompt("warn", "Not armed", _sentence(reason.removeprefix("Not armed: ")), "arm")
     if homing == "moving":
         return Prompt("moving", reason.rstrip("."), "Keep holding. Letting go stops the arm.")
     if mode == "following":
-        unrecorded = setup.record and not board.value("recorder/status", "episode")
         return Prompt("moving", "Moving", "Not recording." if unrecorded else "")
     if (device := board.status("operator/status")) and device.level != OK:
         return Prompt("warn", "No input", _sentence(device.text))
@@ -60,7 +60,8 @@ def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
         return Prompt("ready", "Ready", f"{again} to move. Recording starts with it.", "cancel")
     if robot.level != OK:
         return Prompt("warn", "Holding", reason)
-    return Prompt("idle", "Holding", f"{hold} to move.")
+    hint = " Start an episode first, if it is to be recorded." if unrecorded else ""
+    return Prompt("idle", "Holding", f"{hold} to move.{hint}")
 
 
 def summary(setup: Setup, board: Board, desk: Desk, pictures: list[Row]) -> dict[str, Any]:

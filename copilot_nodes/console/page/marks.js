@@ -33,7 +33,7 @@ export function marksOf(work, { tool, command, residual, force }) {
     marks.push({ kind: "ring", ...asked, radius: RING, colour: COMMAND });
     if (residual && (length(residual) > 1e-4 || length(residual.slice(3)) > 1e-3)) {
       const to = add(add(command, residual), turn(residual, lever));
-      marks.push({ kind: "ring", from: to, axis: turn(residual, asked.axis), radius: RING, colour: CORRECTION });
+      marks.push({ kind: "ring", from: to, axis: turn(residual, asked.axis), radius: 0.75 * RING, colour: CORRECTION });
       marks.push({ kind: "arrow", from: asked.from, to, colour: CORRECTION });
     }
   }

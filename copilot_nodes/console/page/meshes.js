@@ -66,7 +66,7 @@ export class Mesh {
     const [radius, half] = geom.size;
     const sides = radius < 0.002 ? 6 : 24;
     if (geom.kind === "cylinder") this.cylinder(radius, -half, half, sides, geom);
-    else if (geom.kind === "capsule") this.capsule(radius, half, sides, geom);
+    else if (geom.kind === "capsule") this.capsule(0.98 * radius, half, sides, geom); // or it flickers through its joint
     else if (geom.kind === "sphere") this.capsule(radius, 0, sides, geom);
     else if (geom.kind === "mesh") for (const triangle of geom.triangles) this.face(triangle, geom);
     else this.box(geom.size, geom);
@@ -80,7 +80,7 @@ export function grid(centre) {
   const [x, y] = centre.map((value) => Math.round(value * 20) / 20);
   const strip = (left, low, right, high) => mesh.face([[left, low, 0], [right, low, 0], [right, high, 0], [left, high, 0]]);
   for (let line = -8; line <= 8; line++) {
-    const [at, half] = [line / 20, 0.0005];
+    const [at, half] = [line / 20, 0.0007];
     strip(x + at - half, y - 0.4, x + at + half, y + 0.4);
     strip(x - 0.4, y + at - half, x + 0.4, y + at + half);
   }

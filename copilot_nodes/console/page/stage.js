@@ -1,20 +1,21 @@
 // The three views: where they look, and when they are drawn. Nothing is drawn unless it changed.
 
+import { Easel, WorkerEasel, graphics } from "./easel.js";
 import { marksOf, offsetWords, workOf } from "./marks.js";
 import { UP, add, dot, heading, length, lookAlong, mix, multiply, orthographic, perspective, scale, sub, unit } from "./maths.js";
-import { Painter } from "./painter.js";
 import { element, put } from "./panels.js";
 
 const CLOSEST = 0.042; // m that a close-up spans at least
 const CLOSE_TILT = 0.14; // rad by which it looks down
 const LENS = 0.6;
+const ROAM = 0.07; // m that the fingertips may stray before the overview follows
 const FRAMINGS = [
   { next: "Whole arm", turn: -0.45, tilt: 0.5, distance: 0.56 },
   { next: "Work area", turn: 0.9, tilt: 0.35, distance: 1.6, centre: [0.27, 0, 0.3] },
 ];
 const STILL = 500; // ms after which a picture that was drawn coarsely is drawn again, smoothed
 const REST = 2; // Without a graphics card, each frame is followed by this many times its cost in rest.
-const NOTICEABLE = 4e-5; // m
+const NOTICEABLE = 1 / 800; // of a view's height
 
 const gazeOf = (angle, tilt) => add(scale(heading(angle), Math.cos(tilt)), scale(UP, -Math.sin(tilt)));
 export const lightFor = (angle) => unit(add(scale(heading(angle - 0.6), -1), scale(UP, 0.9)));
@@ -23,27 +24,24 @@ const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
 export class Stage {
   // `more` asks the node for the next frame that differs from the last.
   constructor(input, more) {
-    Object.assign(this, { more, seat: 0, canvas: element("canvas"), busy: false, dirty: false });
-    this.gl = this.canvas.getContext("webgl2", { antialias: false, alpha: true });
-    const about = this.gl?.getExtension("WEBGL_debug_renderer_info");
-    this.software = /swiftshader|llvmpipe|software|basic render/i.test(about && this.gl.getParameter(about.UNMASKED_RENDERER_WEBGL));
+    Object.assign(this, { input, more, seat: 0, canvas: element("canvas"), busy: false, dirty: false });
+    this.graphics = graphics();
+    this.software = this.graphics === "software";
+    this.usable = Boolean(this.graphics);
+    this.easel = this.usable && new (this.software ? WorkerEasel : Easel)(this.canvas, (usable) => {
+      this.usable = usable;
+      this.explain();
+      this.redraw();
+    });
     this.reframe(0);
     this.watchPointer(input);
     new ResizeObserver(() => this.redraw()).observe(element("overview"));
-    this.canvas.addEventListener("webglcontextlost", (event) => {
-      event.preventDefault();
-      this.painter = null;
-      this.explain();
-    });
-    this.canvas.addEventListener("webglcontextrestored", () => this.load(this.scene));
   }
 
   load(scene) {
-    this.scene = scene;
-    this.painter = this.gl && new Painter(this.gl, scene);
-    this.smoothing = null;
+    [this.scene, this.frame, this.shown] = [scene, null, null];
+    if (this.easel) this.easel.load(scene);
     this.more();
-    this.redraw();
   }
 
   show(frame) {
@@ -51,16 +49,19 @@ export class Stage {
     this.work = workOf(this.scene, frame);
     this.marks = marksOf(this.work, frame);
     this.explain();
-    const force = (frame.force ?? []).map((part) => part * NOTICEABLE);
-    const numbers = [frame.bodies, frame.command, frame.residual, force].flat(2);
+    // Changes are weighed in views' heights. The arm is seen only from afar, and a turn shows at 5 cm.
+    const weigh = (pose, span) => pose?.map((value, i) => (i < 3 ? value : 0.1 * value) / span) ?? [];
+    const near = this.span < 0.1 ? CLOSEST : 0.1;
+    const bodies = frame.bodies.map((pose, i) => weigh(pose, this.scene.bodies[i].role === "arm" ? 0.5 : near));
+    const numbers = [...bodies, weigh(frame.command, near), weigh(frame.residual, near), weigh(frame.force, 1 / NOTICEABLE)].flat();
     const same = numbers.length === this.shown?.length && numbers.every((value, i) => Math.abs(value - this.shown[i]) < NOTICEABLE);
-    if (same || !this.painter || this.paused) return void this.more();
+    if (same || !this.usable || this.paused) return void this.more();
     [this.shown, this.owed] = [numbers, true];
     this.redraw();
   }
 
   explain() {
-    const words = !this.painter ? "This browser gives no WebGL 2, so the scene cannot be drawn." : this.work ? "" : "The robot's pose is not known.";
+    const words = !this.usable ? "This browser gives no WebGL 2, so the scene cannot be drawn." : this.work ? "" : "The robot's pose is not known.";
     put("no-scene", words).hidden = !words;
   }
 
@@ -78,69 +79,43 @@ export class Stage {
 
   async redraw(smooth = !this.software) {
     this.dirty = true;
-    if (this.busy || this.paused || !this.painter || !this.frame) return;
+    if (this.busy || this.paused || !this.usable || !this.frame) return;
     this.busy = true;
     clearTimeout(this.settling);
     await new Promise(requestAnimationFrame);
     this.dirty = false;
     const began = performance.now();
-    if (this.painter) this.draw(smooth);
+    if (this.frame) await this.easel.draw({ ...this.compose(), smooth });
     if (this.software && !smooth) {
-      await this.drawn();
       await sleep(Math.min(REST * (performance.now() - began), 400));
-      this.settling = setTimeout(() => this.redraw(true), STILL);
+      this.settle();
     }
     if (this.owed) this.more();
     this.busy = this.owed = false;
     if (this.dirty) this.redraw();
   }
 
-  async drawn() {
-    const { gl } = this;
-    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
-    gl.flush();
-    while (fence && gl.clientWaitSync(fence, 0, 0) === gl.TIMEOUT_EXPIRED) await sleep(4);
-    gl.deleteSync(fence);
+  // Smoothing in software is slow, so it waits until nobody drives by the picture.
+  settle() {
+    this.settling = setTimeout(() => (this.input.deadman ? this.settle() : this.redraw(true)), STILL);
   }
 
-  draw(smooth) {
-    const { gl, canvas } = this;
-    const outer = canvas.getBoundingClientRect();
+  compose() {
+    const outer = this.canvas.getBoundingClientRect();
     const ratio = this.software ? 1 : Math.min(devicePixelRatio, 2);
     const [width, height] = [outer.width, outer.height].map((size) => Math.max(Math.round(size * ratio), 1));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const panel = (id) => {
       const { left, bottom, width, height } = element(id).getBoundingClientRect();
       const box = [left - outer.left, outer.bottom - bottom, width, height].map((size) => Math.round(size * ratio));
       return { id, box, height, aspect: width / height };
     };
-    gl.bindFramebuffer(gl.FRAMEBUFFER, smooth ? this.samples(width, height) : null);
-    gl.clearColor(0, 0, 0, 0);
-    gl.clear(gl.COLOR_BUFFER_BIT);
     const views = [this.overview(panel("overview"))];
     if (this.work) {
       this.aim();
       views.push(this.closeUp(panel("ahead"), this.seat, ["left", "right"]));
       views.push(this.closeUp(panel("across"), this.seat + Math.PI / 2, ["back", "forward"]));
     }
-    for (const view of views) this.painter.paint(view, this.frame, this.marks);
-    if (!smooth) return;
-    gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, null);
-    gl.blitFramebuffer(0, 0, width, height, 0, 0, width, height, gl.COLOR_BUFFER_BIT, gl.NEAREST);
-  }
-
-  // Returns a multisampled framebuffer of this size.
-  samples(width, height) {
-    const { gl } = this;
-    const kept = (this.smoothing ??= { target: gl.createFramebuffer(), buffers: [gl.createRenderbuffer(), gl.createRenderbuffer()] });
-    if (kept.width === width && kept.height === height) return kept.target;
-    gl.bindFramebuffer(gl.FRAMEBUFFER, kept.target);
-    [[gl.RGBA8, gl.COLOR_ATTACHMENT0], [gl.DEPTH_COMPONENT24, gl.DEPTH_ATTACHMENT]].forEach(([format, place], i) => {
-      gl.bindRenderbuffer(gl.RENDERBUFFER, kept.buffers[i]);
-      gl.renderbufferStorageMultisample(gl.RENDERBUFFER, 4, format, width, height);
-      gl.framebufferRenderbuffer(gl.FRAMEBUFFER, place, gl.RENDERBUFFER, kept.buffers[i]);
-    });
-    return Object.assign(kept, { width, height }).target;
+    return { width, height, views, frame: this.frame, marks: this.marks };
   }
 
   overview({ box, height, aspect }) {
@@ -155,7 +130,7 @@ export class Stage {
   centre() {
     const centre = add(this.scene.centre, [0, 0, 0.035]);
     const away = this.frame.tool ? length(sub(this.frame.tool, centre)) : 0;
-    return away > 0.13 ? mix(this.frame.tool, centre, 0.13 / away) : centre;
+    return away > ROAM ? mix(this.frame.tool, centre, ROAM / away) : centre;
   }
 
   // The close-ups hold both tip and goal, and come to rest on the goal as the tip nears it.

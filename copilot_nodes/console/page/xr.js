@@ -1,5 +1,6 @@
 // WebXR: a VR controller, or a phone itself, as a tracked pose.
 
+import { Easel } from "./easel.js";
 import { add, dot, heading, matrixOf, multiply, scale } from "./maths.js";
 import { element, notify, put } from "./panels.js";
 import { lightFor } from "./stage.js";
@@ -30,7 +31,7 @@ export class Immersion {
   async offer() {
     if (!isSecureContext) return "WebXR needs https: start the session with tls.";
     for (const mode of ["immersive-ar", "immersive-vr"]) {
-      if (this.stage.gl && (await navigator.xr?.isSessionSupported(mode).catch(() => false))) {
+      if (this.stage.graphics && (await navigator.xr?.isSessionSupported(mode).catch(() => false))) {
         this.mode = mode;
         put("enter-xr", "Start tracking").hidden = false;
         return "";
@@ -42,6 +43,7 @@ export class Immersion {
   async enter() {
     const { input, stage } = this;
     if (!input.driving) return notify("This page only watches. Take control first.");
+    if (!stage.scene) return notify("The scene is still loading. Try again in a moment.");
     const overlay = { optionalFeatures: ["dom-overlay"], domOverlay: { root: element("phone") } };
     const session = (this.session = await navigator.xr.requestSession(this.mode, this.mode === "immersive-ar" ? overlay : {}));
     session.addEventListener("end", () => {
@@ -51,8 +53,10 @@ export class Immersion {
       this.session = null;
       stage.redraw();
     });
-    await stage.gl.makeXRCompatible();
-    session.updateRenderState({ baseLayer: new XRWebGLLayer(session, stage.gl) });
+    const easel = (this.easel ??= new Easel(document.createElement("canvas")));
+    await easel.gl.makeXRCompatible();
+    easel.load(stage.scene);
+    session.updateRenderState({ baseLayer: new XRWebGLLayer(session, easel.gl) });
     this.space = await session.requestReferenceSpace("local");
     this.space.addEventListener("reset", () => this.lose()); // Recentring moves every pose at once.
     session.addEventListener("visibilitychange", () => this.lose());
@@ -93,9 +97,9 @@ export class Immersion {
 
   // A headset shows the scene as from the seat, inside a ring of the banner's colour.
   draw(frame) {
-    const { gl, painter, scene, seat } = this.stage;
+    const [{ gl, painter, scene }, { seat }] = [this.easel, this.stage];
     const [layer, viewer] = [this.session.renderState.baseLayer, frame.getViewerPose(this.space)];
-    if (this.handheld || !viewer || !painter || !this.stage.frame) return;
+    if (this.handheld || !viewer || !this.stage.frame) return;
     const rows = [scale(heading(seat - Math.PI / 2), SCALE), [0, 0, SCALE], scale(heading(seat), -SCALE)];
     const origin = add(SHOWN_AT, rows.map((row) => -dot(row, scene.centre)));
     const world = matrixOf(...[0, 1, 2].map((i) => rows.map((row) => row[i])), origin);
