@@ -79,7 +79,7 @@ def flow(board: Board, topic: str, frame: str | None = None, usual: float = 0) -
         if abs(sample.age) > _SKEW + SILENT_AFTER * (sample.age > 0):
             return WARN, f"its stamps are {_span(abs(sample.age))} off: check the clocks"
     if 0 < (rate := stream.rate()) < usual / 2:
-        return WARN, f"only {rate:.0f} of {usual:.0f} Hz: is the computer busy?"
+        return WARN, f"only {rate:.0f} of {usual:.0f} Hz: a busy computer?"
     return OK, f"{rate:.0f} Hz" if rate else "arriving"
 
 

@@ -13,7 +13,7 @@ from copilot_core.arrays import Array
 from copilot_core.cameras import Camera
 from copilot_core.errors import UserError
 from copilot_data.images import to_pixels
-from copilot_nodes.console.board import ERROR, OK, WARN, Board
+from copilot_nodes.console.board import ERROR, OK, SILENT_AFTER, WARN, Board
 from copilot_nodes.console.health import Row, flow
 
 _WIDEST = 640  # pixels
@@ -95,7 +95,7 @@ class Pictures:
         stream = self._board[self.topics[name]]
         self._asked[name] = self._board.clock()
         async with self._one_at_a_time:
-            if (count := stream.count) <= than:
+            if (count := stream.count) <= than or stream.silence > SILENT_AFTER:
                 return than, b""
             if self._packets.get(name, (0, b""))[0] != count:
                 self._packets[name] = (count, await asyncio.to_thread(self._pack, name))

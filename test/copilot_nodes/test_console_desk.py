@@ -227,7 +227,7 @@ def test_each_streams_health_is_in_plain_words():
 
     assert rows() == {
         "Device": (ERROR, "silent for 3 s"),
-        "Robot": (WARN, "only 10 of 75 Hz: is the computer busy?"),
+        "Robot": (WARN, "only 10 of 75 Hz: a busy computer?"),
         "Force": (OK, "100 Hz"),
         "Parts": (ERROR, "unusable: it holds NaN, infinity or no value"),
         "Copilot": (ERROR, "silent for 3 s"),

@@ -69,7 +69,10 @@ function prompt() {
     const who = role === "vacant" ? "No page is driving" : "Another page is driving";
     return { ...prompt, detail: `${who}; this one can watch and stop.`, action: "drive" };
   }
-  if (input.live || !session.drives || prompt.tone === "stop" || prompt.tone === "moving") return prompt;
+  if (input.live) return prompt;
+  if (!session.drives || prompt.tone === "stop" || prompt.tone === "moving") {
+    return { ...prompt, detail: `${prompt.detail} Click this page, or it hears no keys.` };
+  }
   return { tone: "warn", title: "Click here to drive", detail: "This page hears no keys while another window has the focus." };
 }
 
