@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from copilot_core.cameras import is_topic
 from copilot_core.config import Config, Vector
@@ -23,12 +23,16 @@ def _require_names(section: Config, *keys: str) -> None:
 class Frames(Config):
     """The end effector is the frame that the robot reports and that its controller moves."""
 
+    METRES = {"end_effector": 0.9, "fingertips": 0.9}
+
     end_effector: NonNegativeFloat = 0.12  # m from the flange to it, along the flange's axis
     fingertips: Vector = (0.0, 0.0, 0.0)  # m from it, in its axes
 
 
 class Wrench(Config):
     """How to read the robot's wrench."""
+
+    METRES = {"position": 0.9}
 
     sign: Literal[1, -1] = 1  # 1 if it is what the surroundings do to the tool
     axes: Literal["tool", "base"] = "tool"
@@ -48,6 +52,8 @@ class Wrench(Config):
 class Gripper(Config):
     """A gripper that is told to open or to close."""
 
+    METRES = {"speed": 2}
+
     kind: Literal["franka", "action", "topic", "none"] = "none"
     command: str = ""  # franka_gripper's node, a GripperCommand action or a Float64MultiArray topic
     state: str = ""  # a JointState topic
@@ -61,6 +67,8 @@ class Gripper(Config):
     def _check(self) -> Self:
         if self.open == self.closed:
             raise ValueError("open and closed are equal: give the joint's position at each.")
+        if self.kind == "franka" and self.open > 0.1:
+            raise ValueError("a Franka Hand's `open` is one finger's travel in metres: give 0.039.")
         _require_names(self, "command", "state")
         return self
 
@@ -102,9 +110,11 @@ class Ros2(Config):
 class Franka(Config):
     """What a Franka is told each time that it is armed."""
 
+    METRES = {"payload_centre": 0.9, "payload_radius": 0.9}
+
     address: str = ""  # of its control unit, for the franky driver
     realtime: bool = True  # whether franky insists on a real-time kernel
-    payload: NonNegativeFloat = 0.0  # kg beyond the end effector that Desk knows of
+    payload: float = Field(default=0.0, ge=0, le=3)  # kg beyond the end effector that Desk knows
     payload_centre: Vector = (0.0, 0.0, 0.0)  # m from the flange, in its axes
     payload_radius: PositiveFloat = 0.05  # m, of the solid ball whose inertia it is taken to have
     collision_force: PositiveFloat = 60.0  # N along any axis, above which a reflex stops the arm

@@ -32,6 +32,11 @@ class Admittance(Config):
 class Limits(Config):
     """Bounds on every target, whoever sent it."""
 
+    METRES = {"workspace_low": 10, "workspace_high": 10, "speed": 5, "jump": 3}
+    METRES |= {"correction": 0.9, "correction_speed": 5, "engage_within": 0.9}
+    RADIANS = {"angular_speed": 13, "angular_correction": 3.2, "angular_correction_speed": 13}
+    RADIANS |= {"angular_engage_within": 3.2, "joint_margin": 1.6}
+
     workspace_low: Vector  # m, base frame
     workspace_high: Vector
     speed: PositiveFloat  # m/s
@@ -67,6 +72,9 @@ class Timeouts(Config):
 class Reset(Config):
     """Where `robot/reset` leads the fingertips."""
 
+    METRES = {"rise": 0.9, "spread": 0.9}
+    RADIANS = {"angular_spread": 0.9}
+
     rise: NonNegativeFloat = 0.05  # m straight up first, or to the new pose's height if higher
     spread: NonNegativeFloat = 0.02  # m from home at most, on each axis
     angular_spread: NonNegativeFloat = 0.035  # rad
@@ -74,6 +82,8 @@ class Reset(Config):
 
 class RobotProfile(Config):
     """One YAML file of `config/robots`."""
+
+    METRES = {"home_position": 10}
 
     version: int = 1
     extends: str | None = None  # a profile that gives every key that this one leaves out
@@ -104,6 +114,8 @@ class RobotProfile(Config):
     def _check_hardware(self) -> Self:
         if self.driver == "ros2" and not self.ros2:
             raise ValueError("the ros2 driver needs a `ros2` section: add one, or extend franka.")
+        if self.ros2 and self.ros2.setup and not self.franka:
+            raise ValueError("`ros2.setup` needs a `franka` section: fill it in, or take it out.")
         if self.driver == "franky" and not (self.franka and self.arm):
             raise ValueError("the franky driver needs `franka` and `arm`: extend franky.")
         if self.driver == "franky" and self.gripper.kind not in ("franka", "none"):

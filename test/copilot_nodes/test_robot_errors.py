@@ -66,6 +66,8 @@ def test_a_missing_vendor_package_is_named_with_its_cure(monkeypatch, name, pack
         ({"wrench": {"sign": 2}}, "wrench.sign"),
         ({"gripper": {"open": 0}}, "open and closed are equal"),
         ({"limits": {"force": 70}}, "would set off a reflex"),
+        ({"limits": {"speed": 250}}, "speed"),
+        ({"franka": {"payload": 250}}, "franka.payload"),
         ({"driver": "ros"}, "Did you mean ros2"),
         ({"driver": "tool"}, "no robot driver tool"),
     ],
