@@ -27,7 +27,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.arrays import Array
-from copilot_data.bag import Bag
+from copilot_data.bag import UNFINISHED, Bag
 from copilot_data.images import to_pixels
 from copilot_data.streams import decode
 from copilot_nodes.dds import enlarge_buffers
@@ -112,13 +112,13 @@ def measure(folder: Path, seconds: float, best_effort: bool) -> dict[str, Any]:
     recorder = start_recorder(folder, cameras=named)
     try:
         robot.start()
-        desk.call("start")
+        desk.call("start", folder / UNFINISHED / "ep_0001")
         began, before = time.time_ns(), processor_seconds(recorder.pid)
         time.sleep(seconds)
         ended, used = time.time_ns(), processor_seconds(recorder.pid) - before
         time.sleep(0.5)  # What was sent just before the end is still on its way.
         closing = time.monotonic()
-        desk.call("success")
+        desk.call("success", folder / "ep_0001")
         closing = time.monotonic() - closing
         stop_cameras.set()
         sent = results.get(timeout=30)

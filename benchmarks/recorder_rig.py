@@ -4,23 +4,19 @@ import os
 import struct
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import rclpy
-from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from copilot_nodes.dds import configure_dds
-from copilot_nodes.messages import status_values
 from copilot_nodes.session import NETWORK_VARIABLE, NodeSpec
 from copilot_nodes.supervisor import node_command, private_domain
 
-_PATIENCE = 90.0  # s
+_PATIENCE, _POLL = 90.0, 0.02  # s
 _STAMP = struct.Struct("<iI")
 
 
@@ -59,35 +55,20 @@ def start_recorder(folder: Path, **parameters: str) -> subprocess.Popen[bytes]:
 
 
 class Desk:
-    """Calls the recorder's services and follows its status."""
+    """Calls the recorder's services."""
 
     def __init__(self) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("desk")
-        self.status: dict[str, str] = {}
-        self.node.create_subscription(DiagnosticStatus, "recorder/status", self._hear, 10)
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.node)
 
-    def wait(self, ready: Callable[[], object], seconds: float = _PATIENCE) -> bool:
-        """Spin until something is so, and return whether it came to that in time."""
-        deadline = time.monotonic() + seconds
-        while not ready() and time.monotonic() < deadline:
-            self._executor.spin_once(timeout_sec=0.02)
-        return bool(ready())
-
-    def call(self, name: str) -> None:
-        """Call a service of the recorder until it agrees."""
+    def call(self, name: str, result: Path) -> None:
+        """Call a service until it has made a path. A call may go to a node that is dead."""
         client = self.node.create_client(Trigger, f"recorder/{name}")
-        deadline, answer = time.monotonic() + _PATIENCE, None
-        while not (answer and answer.success):
-            if time.monotonic() > deadline:
-                raise RuntimeError(f"recorder/{name} failed: {answer}")
-            time.sleep(0.2 if answer else 0)
-            if client.wait_for_service(1):
-                future = client.call_async(Trigger.Request())
-                answer = future.result() if self.wait(future.done, 60) else None
-        self.node.destroy_client(client)
-
-    def _hear(self, message: Any) -> None:
-        self.status = status_values(message)
+        for poll in range(round(_PATIENCE / _POLL)):
+            if result.exists():
+                self.node.destroy_client(client)
+                return
+            if poll % 25 == 5:
+                client.call_async(Trigger.Request())
+            time.sleep(_POLL)
+        raise RuntimeError(f"recorder/{name} did not make {result}")

@@ -114,8 +114,10 @@ class BagFile:
         self._writer.finish()
         self._spool.flush()
         os.fsync(self._file.fileno())
+        yaml = YAML(typ="safe")
+        yaml.default_flow_style, yaml.width = False, 1 << 20  # a value to a line, as rosbag2 has it
         with self._path.with_name(METADATA).open("wb") as file:
-            YAML(typ="safe").dump({"rosbag2_bagfile_information": self._metadata(labels)}, file)
+            yaml.dump({"rosbag2_bagfile_information": self._metadata(labels)}, file)
             file.flush()
             os.fsync(file.fileno())
 
