@@ -54,7 +54,7 @@ class RehearsalNode(RigNode):
             if topic
         }
         self.create_subscription(PoseStamped, names.target, self._on_target, 1)  # reliable
-        self.listen("sim/push", self._on_push, kind=WrenchStamped)
+        self.create_subscription(WrenchStamped, "sim/push", self._on_push, 1)
         self.offer("sim/tool_pose", kind=PoseStamped)
         self.serve("sim/reflex", self._manager.reflex)
         self.serve("sim/blind", self._toggle_blind)

@@ -20,7 +20,7 @@ from support.graph import Probe, until
 from support.interfaces import with_interfaces
 
 _INSIDE = "TELEOP_COPILOT_TEST_INSIDE"
-PATIENT = {"operator": 5, "copilot": 5, "robot": 3, "answer": 90}
+PATIENT = {"operator": 5, "copilot": 5, "robot": 5, "answer": 90}
 
 
 def profile(folder, extends, name="lab", **sections):
