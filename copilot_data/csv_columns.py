@@ -17,7 +17,7 @@ Columns = dict[str, list[int]]
 _SIZES = {"pose": (3, 6, 7), "wrench": (3, 6), "number": (1,), TIME: (1, 2)}
 _SUFFIX = r"mm|cm|m|s|ms|us|ns|deg|rad|n|nm|nmm"
 _QUANTITIES = {  # The first that a name has counts.
-    "other": "joint vel velocity v twist linear angular acc accel acceleration a gyro error err d std",
+    "other": "joint vel velocity v twist linear angular acc accel acceleration a gyro error err d",
     "force": "force f",
     "torque": "torque moment m tau",
     "turn": "orientation ori quat quaternion q rot rotation r",

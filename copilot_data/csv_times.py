@@ -15,7 +15,7 @@ _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _SPELT = {"sec": "s", "secs": "s", "seconds": "s", "msec": "ms", "μs": "us"}
 _THIS_ERA = (Decimal("5e17"), Decimal("2.1e18"))  # ns since 1970
 _START = 10**9  # ns at which a log without a date begins: a stamp of zero would mean none.
-_LONGEST_PAUSE = 3600  # s
+_LONGEST_PAUSE = 60  # s
 
 
 def without_footer(table: Table, column: int, mark: str, notes: list[str]) -> Table:

@@ -17,6 +17,7 @@ from copilot_data.streams import Contents, Stream, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles
 
 _LONGEST = 6 * 3600  # s. Stamps that span more than this have jumped.
+_SILENCE = (2, 60)  # s with no pose at all, beyond which that is said, and refused
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ def _extent(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
             f"{path}: the pose stamps jump by hours. Cut it there with `teleop-copilot split`, or "
             "trim it with `label`."
         )
+    if (silence := _silence(roles, start, end))[0] > _SILENCE[1]:
+        raise UserError(
+            f"{path}: the stamps jump forward by {silence[0]:.0f} s after {silence[1]:.1f} s, with "
+            "no pose in between. Cut it there with `teleop-copilot split --by gap`, or trim it."
+        )
     for role in ("robot/pose", "robot/wrench"):
         if role in roles and (roles[role].stamps[0] > end or roles[role].stamps[-1] < start):
             raise UserError(
@@ -59,6 +65,14 @@ def _extent(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
                 f"clock, write `stamps: received` in --map, or leave {role} out of it."
             )
     return start, end
+
+
+def _silence(roles: dict[str, Stream], start: int, end: int) -> tuple[float, float]:
+    """Return the longest time in which neither command nor robot is heard, and when it begins."""
+    heard = [[start, end], roles["operator/pose"].stamps, roles["robot/pose"].stamps]
+    stamps = np.sort(np.clip(np.concatenate(heard), start, end), kind="stable") - start
+    at = np.argmax(np.diff(stamps))
+    return (stamps[at + 1] - stamps[at]) / 1e9, stamps[at] / 1e9
 
 
 def span(contents: Contents, roles: dict[str, Stream]) -> tuple[int, int]:
@@ -85,6 +99,8 @@ def from_roles(contents: Contents, roles: dict[str, Stream], assumed: list[str])
     """Do the same, with what `assign_roles` returned."""
     assumed = list(assumed)
     start, end = _extent(contents, roles)
+    if _silence(roles, start, end)[0] > _SILENCE[0]:
+        assumed.append("a gap of some seconds in the stamps is a pause, not a jump of the clock")
     steps = int((end - start) * POLICY_RATE // 10**9) + 1
     times = start + np.arange(steps) * 10**9 // POLICY_RATE
     if "operator/engaged" in roles:

@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 
 from surrogate.model import load_surrogate
 
-from support import cli
+from support import cli, commands
 from support.bags import line, write_bag
 
 
@@ -16,7 +16,7 @@ def person(shared_data):
 
 
 def test_inspect_counts_every_message_of_rosbag2s_own_bags(shared_data):
-    report = cli.report("inspect", shared_data / "rosbag2")
+    report = commands.report("inspect", shared_data / "rosbag2")
     expected = {
         str(path.parent): YAML().load(path)["rosbag2_bagfile_information"]["message_count"]
         for path in (shared_data / "rosbag2").glob("*/metadata.yaml")
@@ -26,7 +26,7 @@ def test_inspect_counts_every_message_of_rosbag2s_own_bags(shared_data):
 
 
 def test_inspect_reads_a_persons_bags_through_a_map(person):
-    report = cli.report("inspect", person / "bags", "--map", person / "topics.yaml")
+    report = commands.report("inspect", person / "bags", "--map", person / "topics.yaml")
     assert (report["messages"], len(report["episodes"])) == (27168, 12)
     for episode in report["episodes"]:
         assert episode["topics"]["/tool/pose"]["rate"] == pytest.approx(30, abs=3)
@@ -39,7 +39,7 @@ def test_fit_beats_both_baselines_on_a_persons_motion(person, tmp_path, only_pos
     if only_pose:
         topics = tmp_path / "topics.yaml"
         topics.write_text("operator/pose: /tool/pose\n")
-    error = cli.report("fit", person / "bags", "--map", topics, "--out", tmp_path / "out")[
+    error = commands.report("fit", person / "bags", "--map", topics, "--out", tmp_path / "out")[
         "error_mm"
     ]
     assert 0 < error["knn"] < min(error["hold_still"], error["constant_velocity"])
@@ -83,7 +83,7 @@ def cut_off(folder):
 def test_bad_bags_get_one_line_and_nothing_is_changed(tmp_path, command, make, words):
     make(tmp_path / "bags")
     before = cli.snapshot(tmp_path)
-    assert words in cli.refusal(command, tmp_path / "bags", "--out", tmp_path / "out")
+    assert words in commands.refusal(command, tmp_path / "bags", "--out", tmp_path / "out")
     assert cli.snapshot(tmp_path) == before
 
 

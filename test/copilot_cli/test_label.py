@@ -1,5 +1,6 @@
 """Later labels, and the filters that every command shares."""
 
+import shlex
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,12 +8,13 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from copilot_cli.main import make_parser
-from copilot_cli.options import chosen_bags
+from copilot_cli.main import COMMANDS, make_parser
+from copilot_cli.options import chosen_bags, chosen_filters
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
 from copilot_data.edits import Edit, sidecar
 from copilot_data.episode import load_episodes, span
+from copilot_data.selection import Filters
 from copilot_data.streams import read_contents
 from copilot_data.topic_map import assign_roles
 
@@ -71,6 +73,21 @@ def test_the_filters_choose_alike_in_every_command(mixed, flags, numbers):
     assert chosen("fit", mixed, *flags) == chosen("split", mixed, *flags) == numbers
     shown = report("inspect", mixed, *flags)["episodes"]
     assert [int(Path(episode["path"]).name[3:]) for episode in shown] == numbers
+
+
+def test_every_command_that_reads_bags_has_every_filter():
+    parser, examples = (
+        make_parser(),
+        [shlex.split(module.EXAMPLE, comments=True) for module in COMMANDS],
+    )
+    readers = [words for words in examples if "bags" in parser.parse_args(words)]
+    flags = "--only-task a --only-operator b --outcome any --tag c --assisted --not-generated"
+    found = {
+        words[0]: chosen_filters(parser.parse_args(words + flags.split())) for words in readers
+    }
+    assert {"inspect", "label", "split", "fit", "train", "export", "augment"} <= set(found)
+    expected = Filters(["a"], ["b"], ["any"], ["c"], assisted=True, generated=False)
+    assert found == dict.fromkeys(found, expected)
 
 
 def test_a_command_with_a_task_of_its_own_takes_that_tasks_bags_and_those_of_none(mixed):

@@ -91,6 +91,7 @@ def test_topics_are_found_in_a_namespace_or_by_the_map_or_as_the_only_pose(tmp_p
         ({"l/operator/pose": line(1), "r/operator/pose": line(1)}, {}, "name one in --map"),
         ({"operator/pose": line(1, speed=500)}, {}, "Convert them to metres"),
         ({"operator/pose": ([0, 1e5], line(1, 1)[1])}, {}, "jump by hours"),
+        ({"operator/pose": ([0, 1, 900], line(2, 1)[1])}, {}, "jump forward by 899 s after 1.0 s"),
         ({"operator/pose": line(1), "robot/pose": ([50, 51], line(1, 1)[1])}, {}, "one clock"),
     ],
 )
@@ -108,6 +109,8 @@ def test_a_bag_that_would_be_misread_is_refused(tmp_path, streams, topic_map, wo
         ("operator/pose:", "gives no topic"),
         ("operator/pose: /a\n/operator/pose: /b", "operator/pose twice"),
         ("version: 2", "upgrade"),
+        ("robot/pose: {topic: /a, lenght: mm}", "Did you mean length?"),
+        ("operator/pose: {topic: /a, speed: 0,5}", "decimal point"),
     ],
 )
 def test_a_bad_map_is_explained(tmp_path, text, words):
@@ -115,3 +118,17 @@ def test_a_bad_map_is_explained(tmp_path, text, words):
     with pytest.raises(UserError) as caught:
         load_map(tmp_path / "topics.yaml")
     assert words in str(caught.value)
+
+
+def test_a_map_reads_the_same_with_a_byte_order_mark_other_case_and_stray_slashes(tmp_path):
+    text = "# Rig 2\r\n/Operator/Pose : ' /a '\r\nROBOT/POSE: {Topic: /b, Length: MM}\r\n"
+    (tmp_path / "topics.yaml").write_bytes(text.encode("utf-8-sig"))
+    streams = {"a": line(1), "b": line(1, speed=30)}
+    episode = episode_of(tmp_path, streams, load_map(tmp_path / "topics.yaml"))
+    assert_allclose([episode.command.position[-1, 0], episode.tool.position[-1, 0]], [0.01, 0.03])
+
+
+def test_a_silence_of_some_seconds_is_held_and_said(tmp_path):
+    episode = episode_of(tmp_path, {"operator/pose": ([0, 0.1, 5, 5.1], line(3, 1)[1])})
+    assert_allclose(episode.command.position[2:75, 0], 0.01)
+    assert "not a jump of the clock" in episode.assumed[-1]
