@@ -4,6 +4,8 @@ from pydantic import PositiveFloat
 from copilot_core.config import Config, Vector, load_config
 from copilot_core.errors import UserError
 from copilot_core.paths import find_preset
+from copilot_core.robot import load_robot
+from copilot_core.task import load_task
 
 
 class Spring(Config):
@@ -76,6 +78,24 @@ def test_a_bad_file_gets_one_line_that_names_it_and_the_cause(tmp_path, content,
 def test_commas_that_cannot_be_decimal_marks_are_left_alone(tmp_path):
     text = "name: 'a [1,5, 2]'  # [0,5, 1]\nspring:\n  stiffness: 1\n  anchor: [1,0,1]"
     assert load(tmp_path, text).spring.anchor == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("read", "preset", "right", "typed", "words"),
+    [
+        (load_task, "tasks/peg", "lateral: 0.01", "lateral: 10", "millimetres"),
+        (load_task, "tasks/peg", "tilt: 0.1", "tilt: 6", "degrees"),
+        (load_task, "tasks/peg", "[0.5, 0.07]", "[0,5, 0,07]", "decimal point"),
+        (load_robot, "robots/gripper", " speed: 0.4", " speed: 400", "millimetres"),
+        (load_robot, "robots/gripper", "angular_speed: 2.0", "angular_speed: 115", "degrees"),
+    ],
+)
+def test_a_task_or_a_profile_in_other_units_is_refused(tmp_path, read, preset, right, typed, words):
+    folder, name = preset.split("/")
+    path = tmp_path / "mine.yaml"
+    path.write_text(find_preset(folder, "preset", name).read_text().replace(right, typed))
+    with pytest.raises(UserError, match=words):
+        read(path)
 
 
 def test_a_missing_file_is_named(tmp_path):
