@@ -1,6 +1,7 @@
 # The franka profile for `teleop-copilot rehearse`, with only ROS's standard message types.
 # The state and CRISP topics are the same. The gripper and recovery need no vendor's package.
 extends: franka
+state_rate: 90            # The rehearsal arm reports at 75 Hz.
 gripper:
   kind: topic
   command: gripper/gripper_position_controller/commands
