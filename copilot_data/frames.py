@@ -2,10 +2,10 @@
 
 import io
 import struct
-import zlib
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 from PIL import Image
 from rosbags.serde import SerdeError
 
@@ -46,11 +46,8 @@ def info_message(
     return RawMessage(f"{prefix}camera/{camera}/camera_info", CAMERA_INFO, stamp, data)
 
 
-def compress(frame: RawMessage, depth: bool, hurry: bool = False) -> RawMessage:
-    """Return a camera's Image or CompressedImage as a bag holds it, with the same header.
-
-    In a `hurry`, depth is only packed: the bag's own compression then does most of the work.
-    """
+def compress(frame: RawMessage, depth: bool) -> RawMessage:
+    """Return a camera's Image or CompressedImage as a bag holds it, with the same header."""
     try:
         image: Any = typestore().deserialize_cdr(frame.data, frame.type)
     except (SerdeError, struct.error, ValueError, AssertionError, IndexError) as error:
@@ -63,7 +60,7 @@ def compress(frame: RawMessage, depth: bool, hurry: bool = False) -> RawMessage:
     if depth != (pixels.ndim == 2):
         found = "colour" if depth else "depth"
         raise UserError(f"its images are {found}: give the camera as NAME=/color+/depth.")
-    return frame._replace(type=COMPRESSED, data=_compressed(image.header, pixels, hurry))
+    return frame._replace(type=COMPRESSED, data=_compressed(image.header, pixels))
 
 
 def _header(camera: str, stamp: int) -> Any:
@@ -72,11 +69,11 @@ def _header(camera: str, stamp: int) -> Any:
     return types["std_msgs/msg/Header"](time, f"{camera}_optical_frame")
 
 
-def _compressed(header: Any, pixels: Array, hurry: bool = False) -> bytes:
+def _compressed(header: Any, pixels: Array) -> bytes:
     if pixels.ndim == 3:
         form, data = "jpeg", _save(pixels, "JPEG", quality=_QUALITY)
     elif pixels.dtype == np.uint16:
-        form, data = "16UC1; png compressed", _png(pixels, 0 if hurry else 1)
+        form, data = "16UC1; png compressed", _png(pixels)
     else:  # Deflating floats is ten times slower than leaving them to the bag's zstd.
         form, data = "32FC1; tiff compressed", _save(pixels.astype(np.float32), "TIFF")
     message = typestore().types[COMPRESSED](header, form, np.frombuffer(data, np.uint8))
@@ -89,20 +86,19 @@ def _save(pixels: Array, form: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def _png(depth: Array, level: int) -> bytes:
-    """Pillow tries every filter on every row, which doubles the time and saves no space."""
+def _png(depth: Array) -> bytes:
+    """One filter and ISA-L's deflate. With Pillow's PNG, two depth cameras take most of a core."""
     height, width = depth.shape
     rows = np.ascontiguousarray(depth, ">u2").view(np.uint8)
     filtered = np.empty((height, 1 + 2 * width), np.uint8)
     filtered[:, 0], filtered[0, 1:] = 2, rows[0]  # Filter 2: each byte less the one above it.
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-    deflate = zlib.compressobj(level, strategy=zlib.Z_RLE)
     chunks = (
         b"IHDR" + struct.pack(">IIBBBBB", width, height, 16, 0, 0, 0, 0),
-        b"IDAT" + deflate.compress(filtered.data) + deflate.flush(),
+        b"IDAT" + isal_zlib.compress(filtered.tobytes(), 1),
         b"IEND",
     )
     return _PNG_MAGIC + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", isal_zlib.crc32(chunk))
         for chunk in chunks
     )

@@ -13,7 +13,6 @@ from copilot_data.writer import EpisodeWriter
 from copilot_nodes.disk_gauge import RESERVE
 
 _FLUSH_EVERY = 0.2  # s
-_HURRY = 0.2  # s that a frame has waited, beyond which it is compressed less
 _BACKLOG = 90  # frames of one stream that may wait, since memory is not endless
 _HOPELESS = 10.0  # s that the disk may lag before frames are dropped, for the same reason
 
@@ -88,7 +87,7 @@ class Scribe:
 
     def _encode(self, frame: RawMessage, depth: bool, waiting: deque[float]) -> None:
         try:
-            self.put(compress(frame, depth, hurry=time.monotonic() - waiting[0] > _HURRY))
+            self.put(compress(frame, depth))
         except Exception as error:  # noqa: BLE001  Whatever a decoder makes of it, it is kept.
             reason = str(error) if isinstance(error, UserError) else "an image is damaged"
             self.problems[frame.topic] = reason.removesuffix(".")

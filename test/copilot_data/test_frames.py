@@ -74,15 +74,14 @@ def test_a_jpeg_is_not_compressed_again():
     assert compress(frame, depth=False) == frame
 
 
-@pytest.mark.parametrize("hurry", [False, True])
-def test_depth_comes_back_bit_for_bit(hurry):
+def test_depth_comes_back_bit_for_bit():
     for frame, expected in [
         (raw(MILLIMETRES, "16UC1", padding=2), MILLIMETRES),
         (raw(MILLIMETRES.astype(">u2"), "mono16", big=True), MILLIMETRES),
         (packed("16UC1; compressedDepth png", ".png", MILLIMETRES, bytes(12)), MILLIMETRES),
         (raw(METRES, "32FC1"), METRES),
     ]:
-        assert stored(frame, depth=True, hurry=hurry).tobytes() == expected.tobytes()
+        assert stored(frame, depth=True).tobytes() == expected.tobytes()
 
 
 def test_quantised_inverse_depth_becomes_metres():
