@@ -8,7 +8,7 @@ from copilot_cli.options import add_seed
 from copilot_cli.printing import say
 from copilot_nodes.session import NodeSpec, Session, require_domain
 
-EXAMPLE = "rehearse --task peg    # then, elsewhere: run --robot rehearsal --device keyboard"
+EXAMPLE = "rehearse --task peg --robot rehearsal"
 
 
 def configure(parser: ArgumentParser) -> None:
