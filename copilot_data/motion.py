@@ -10,11 +10,13 @@ from copilot_core.geometry import Pose
 from copilot_data.bag import Bag
 from copilot_data.episode import Episode, span, to_episode
 from copilot_data.resample import resample
-from copilot_data.streams import Contents, Stream, read_contents
-from copilot_data.topic_map import TopicMap, assign_roles, matching
+from copilot_data.streams import read_contents
+from copilot_data.topic_map import TopicMap, assign_roles
 
 RATE = 150
 """Rows per second, which is the simulator's rate too."""
+
+_COMMANDS = ("robot/command", "target/pose", "operator/pose")  # the nearest to the robot first
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def read_motion(bag: Bag, topic_map: TopicMap) -> Motion:
     roles, _ = assign_roles(contents, topic_map)
     start, end = span(contents, roles)
     times = start + np.arange((end - start) * RATE // 10**9 + 1) * 10**9 // RATE
-    sent = _sent(contents, roles)
+    sent = next(roles[role] for role in _COMMANDS if role in roles)
     coarse = episode.start + np.arange(len(episode)) * 10**9 // POLICY_RATE
 
     def gripper(role: str) -> Array | None:
@@ -76,16 +78,5 @@ def read_motion(bag: Bag, topic_map: TopicMap) -> Motion:
         wrench=resample(roles["robot/wrench"], times) if "robot/wrench" in roles else None,
         gripper=gripper("operator/gripper"),
         opening=gripper("robot/gripper"),
-        two_sided=sent is not roles["robot/pose"],
+        two_sided=not np.array_equal(sent.values, roles["robot/pose"].values),
     )
-
-
-def _sent(contents: Contents, roles: dict[str, Stream]) -> Stream:
-    """Return the recorded command that came nearest to the robot."""
-    for role in ("robot/command", "target/pose"):
-        if role in roles:
-            return roles[role]
-        for topic in matching(list(contents.streams), role):
-            if len(contents.streams[topic].stamps):
-                return contents.streams[topic]
-    return roles["operator/pose"]

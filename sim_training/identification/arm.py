@@ -74,7 +74,7 @@ def fit_arm(motions: list[Motion], start: Dynamics) -> tuple[dict[str, float], l
     notes += [
         f"{KEYS[i]} ran to the end of its range, so the model does not suit this robot well"
         for i, value in enumerate(values)
-        if value > 0.99 * _HIGH[i] or (i < 2 and value < 1.01 * _LOW[i])
+        if value > 0.99 * _HIGH[i] or (i < 3 and value < 1.01 * _LOW[i])
     ]
     return dict(zip(KEYS, values.tolist(), strict=True)), notes
 

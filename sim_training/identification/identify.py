@@ -92,7 +92,7 @@ def _usable(motions: list[Motion]) -> tuple[list[Motion], list[str]]:
         if not motion.two_sided:
             raise UserError(
                 f"{motion.episode.bag.path} does not hold both a command and the robot's measured "
-                "pose: name robot/command and robot/pose in --map."
+                "pose: name two different topics as robot/command and robot/pose in --map."
             )
     usable = [motion for motion in motions if len(motion) >= _SHORTEST]
     if sum(map(len, usable)) < _ONE_IN * _SHORTEST:

@@ -96,7 +96,8 @@ def test_a_gripper_that_rests_partway_is_not_binary(motions):
     ("streams", "labels", "words"),
     [
         ({"robot/pose": line(6)}, {}, "both a command and the robot's measured pose"),
-        ({"robot/pose": line(2), "operator/pose": line(2)}, {}, "too little data"),
+        ({"robot/pose": line(6), "operator/pose": line(6)}, {}, "two different topics"),
+        ({"robot/pose": line(2), "operator/pose": line(2, speed=0.02)}, {}, "too little data"),
         ({"robot/pose": line(6, speed=0), "operator/pose": line(6, speed=0.05)}, {}, "robot moves"),
         ({"robot/pose": line(1)}, {"robot": "lab"}, "give its file as --robot"),
         ({"robot/pose": line(1)}, {"generated": "true"}, "are generated"),
