@@ -56,7 +56,7 @@ def execute(arguments: Namespace) -> int:
     copilot = _copilot(arguments.copilot, task, robot) if arguments.copilot else None
     with ExitStack() as stack:
         film = _film(arguments.cameras, task, robot, stack)
-        seeds = _seeds(bags, arguments)
+        seeds = _seeds(bags, task, arguments)
         augmenter = Augmenter(seeds, Setup(task, robot), arguments.out, copilot, film)
         bar = stack.enter_context(
             tqdm(total=arguments.episodes, desc="generating", unit="bag", leave=False, disable=None)
@@ -110,9 +110,10 @@ def _film(names: str, task: "Task", robot: "RobotProfile", stack: ExitStack) -> 
     return Film(stack.enter_context(Views(task, robot)), [camera.name for camera in cameras])
 
 
-def _seeds(bags: "list[Bag]", arguments: Namespace) -> "list[Seed]":
+def _seeds(bags: "list[Bag]", task: "Task", arguments: Namespace) -> "list[Seed]":
     from tqdm import tqdm
 
+    from copilot_core.command import POLICY_RATE
     from copilot_data.motion import read_motion
     from copilot_data.topic_map import load_map
     from sim_training.augmentation.seeds import to_seed
@@ -132,6 +133,11 @@ def _seeds(bags: "list[Bag]", arguments: Namespace) -> "list[Seed]":
         )
     if len(seeds) < len(originals):
         say(f"note: {len(originals) - len(seeds)} episode(s) show no pick, and are left out")
+    if slow := sum(len(seed.command) > task.rules.time_limit * POLICY_RATE for seed in seeds):
+        say(
+            f"warning: {slow} seed(s) last longer than the task's {task.rules.time_limit:g} s, so "
+            "their replays may time out: trim them with `label`, or raise rules.time_limit."
+        )
     for note in dict.fromkeys(note for seed in seeds for note in seed.episode.assumed):
         say(f"assumed: {note}")
     return seeds
@@ -150,4 +156,4 @@ def _print(report: dict[str, Any]) -> None:
     if report["failures"]:
         print("Not kept:", ", ".join(f"{n} {cause}" for cause, n in report["failures"].items()))
     if report["episodes"]:
-        print(f"{report['episodes']} generated episodes are in {report['out']}.")
+        print(f"{report['episodes']} generated episode(s) are in {report['out']}.")

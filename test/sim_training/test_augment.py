@@ -85,7 +85,9 @@ def test_nothing_is_kept_of_replays_that_fail(seeds, tmp_path, monkeypatch, caps
     (tmp_path / "task.yaml").write_text(hurried.model_dump_json())
     monkeypatch.setattr(augment, "_HOPELESS", 4)
     assert generate(seeds, tmp_path / "out", 2, "--task", tmp_path / "task.yaml") == 1
-    assert "only 0 of 4 replays succeeded" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "only 0 of 4 replays succeeded" in said
+    assert "last longer than the task's 0.5 s" in said
     assert not (tmp_path / "out").exists()
 
 
@@ -114,9 +116,9 @@ def test_bad_input_is_refused(tmp_path, labels, words, complaint):
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["peg", "gear", "nut"])
 def test_every_task_is_augmented_on_an_arm_then_fitted_and_exported(task, tmp_path, capsys):
-    record(tmp_path / "seeds", load_robot("fr3"), 5, task)
-    out = tmp_path / "generated"
-    assert command("augment", tmp_path / "seeds", "--out", out, "--episodes", 4) == 0
+    record(tmp_path / "seeds", load_robot("fr3"), 10, task)
+    out, more = tmp_path / "generated", ("--episodes", 4, "--copilot", task)
+    assert command("augment", tmp_path / "seeds", "--out", out, *more) == 0
     capsys.readouterr()
     command("fit", out, "--json")
     fitted = json.loads(capsys.readouterr().out)
