@@ -158,13 +158,17 @@ def compare(bag: Bag, sent: dict[str, list[int]], began: int, ended: int) -> dic
         "dropped": sum(topic["dropped"] for topic in topics.values()),
         "dropped_by_its_own_count": int(bag.labels["dropped"]),
         "depth_frames_changed": changed,
+        "publishers_kept_their_rates": all(
+            topics[topic]["rate"] > 0.98 * rate
+            for topic, rate in (("/robot/pose", 1000), ("/camera/left/color/compressed", 30))
+        ),
         "size_over_raw": round(bag.files[0].stat().st_size / raw_bytes, 3),
         "warnings": bag.labels["warnings"],
     }
 
 
 def main() -> int:
-    """Measure, and fail if anything was dropped."""
+    """Measure, and fail if anything was dropped or the load fell short."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=positive, default=30, help="to record (default: 30)")
     parser.add_argument("--best-effort", action="store_true", help="cameras that never resend")
@@ -180,7 +184,8 @@ def main() -> int:
         print_table([["topic", "Hz", "sent", "dropped"], *rows])
         print()
         print_table([[key.replace("_", " "), value] for key, value in report.items()])
-    return int(bool(report["dropped"] or report["depth_frames_changed"]))
+    faults = report["dropped"] + report["depth_frames_changed"]
+    return int(faults > 0 or not report["publishers_kept_their_rates"])
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
-"""One recorded topic's subscription: of its publishers' type, and with a QoS that suits them."""
+"""The recorder's subscriptions: each of its publishers' type, with a QoS that suits them."""
 
 import time
 from typing import Any
 
+import rclpy
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
 
 from copilot_data.bag_file import LATCHED, Channel
 from copilot_data.frames import CAMERA_INFO, COMPRESSED, IMAGE
@@ -113,3 +115,43 @@ class Feed:
         if self._lasting and self._source.content == "data" and not self._alone():
             self._lasting = _LASTING
         self._recording.add(RawMessage(name, self._kind, received, data), self._lasting)
+
+
+class Inlets:
+    """Every source's feed, on hidden nodes.
+
+    Images come through a context of their own, and so through their own socket and thread. Where
+    they share those, a burst of frames pushes the robot's state out of the buffer.
+    """
+
+    def __init__(self, namespace: str, sources: list[Source], recording: Recording) -> None:
+        def hidden(name: str, context: Any = None) -> Node:
+            # The sources' names are already remapped, and this node's must not be.
+            bare = ("use_global_arguments", "enable_rosout", "start_parameter_services")
+            return Node(name, namespace=namespace, context=context, **dict.fromkeys(bare, False))
+
+        self._data, self._images = hidden("_recorder_data"), None
+        if any(source.is_image for source in sources):
+            context = rclpy.Context()
+            rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+            self._images = hidden("_recorder_images", context)
+        self._feeds = [
+            Feed(self._images if s.is_image else self._data, s, recording) for s in sources
+        ]
+
+    def look(self) -> None:
+        """Follow the publishers as they come and go."""
+        for feed in self._feeds:
+            feed.look()
+
+    def drain(self) -> None:
+        """Pass on the messages that have come."""
+        for feed in self._feeds:
+            feed.drain()
+
+    def close(self) -> None:
+        """End the subscriptions."""
+        self._data.destroy_node()
+        if self._images:
+            self._images.destroy_node()
+            self._images.context.shutdown()

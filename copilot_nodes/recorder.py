@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from rclpy.node import Node
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
@@ -16,7 +15,7 @@ from copilot_core.errors import UserError
 from copilot_data.bag_file import LATCHED, standard_channel
 from copilot_data.storage import RawMessage
 from copilot_nodes.dds import ROOMY, enlarge_buffers
-from copilot_nodes.feed import Feed
+from copilot_nodes.feed import Inlets
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
 from copilot_nodes.recording import Recording
 from copilot_nodes.sources import list_sources
@@ -37,6 +36,7 @@ class RecorderNode(RigNode):
         self._recording = Recording(folder, (), sources, self.setting("storage", ""))
         for result in self._recording.recovered:
             self.get_logger().info(result.sentence)
+        self._inlets = Inlets(self.get_namespace(), sources, self._recording)
         if enlarge_buffers() < _ENOUGH and cameras:
             cure = f"run `sudo sysctl -w net.core.rmem_max={ROOMY}`, then restart"
             self._recording.streams.loss_cure = cure
@@ -45,14 +45,6 @@ class RecorderNode(RigNode):
         self.declare_parameter("operator", "")
         if parts := self.setting("parts", ""):
             self._keep_calibration(Path(parts).expanduser())
-        self._inlet = Node(
-            "_recorder_inlet",
-            namespace=self.get_namespace(),
-            use_global_arguments=False,  # The sources' names are already remapped.
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
-        self._feeds = [Feed(self._inlet, source, self._recording) for source in sources]
         self._told: object = None
 
         self.watch("operator/status", "copilot/status", "sim/status")
@@ -61,7 +53,7 @@ class RecorderNode(RigNode):
         self._serve("undo", self._recording.undo)
         for service, outcome in _OUTCOMES.items():
             self._serve(service, partial(self._finish, outcome))
-        self.every(0.025, self._drain)
+        self.every(0.025, self._inlets.drain)
         self.every(0.1, self._tick)
         self.every(0.5, self._look)
 
@@ -78,9 +70,9 @@ class RecorderNode(RigNode):
     def close(self) -> None:
         """Keep an open episode, marked as interrupted."""
         if self._recording.episode:
-            self._drain()
+            self._inlets.drain()
             self.get_logger().info(self._finish("interrupted")[1])
-        self._inlet.destroy_node()
+        self._inlets.close()
 
     def _session_labels(self) -> dict[str, str]:
         sentence, copilot = self.setting("sentence", ""), self.setting("copilot", "")
@@ -122,7 +114,7 @@ class RecorderNode(RigNode):
 
     def _serve(self, name: str, action: Callable[[], tuple[bool, str]]) -> None:
         def act() -> tuple[bool, str]:
-            self._drain()
+            self._inlets.drain()
             done, sentence = action()
             if name != "start":
                 self.get_logger().info(sentence)
@@ -131,20 +123,15 @@ class RecorderNode(RigNode):
 
         self.serve(f"recorder/{name}", act)
 
-    def _drain(self) -> None:
-        for feed in self._feeds:
-            feed.drain()
-
     def _tick(self) -> None:
         now = time.time_ns()
-        self._drain()
+        self._inlets.drain()
         self._recording.tick(now, self._labels() if self._recording.episode else None)
         if (self._recording.failure, self._recording.warnings) != self._told:
             self._tell()
 
     def _look(self) -> None:
-        for feed in self._feeds:
-            feed.look()
+        self._inlets.look()
         self._tell()
 
     def _tell(self) -> None:
