@@ -31,7 +31,7 @@ PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 CREATED := $(VENV)/.ros-$(ROS)
 TORCH_INSTALLED := $(VENV)/.torch-$(firstword $(shell echo '$(TORCH) $(TORCH_INDEX)' | cksum))
 
-.PHONY: help install demo play test test-slow test-loaders lint format benchmarks clean
+.PHONY: help install install-dev demo play test test-slow test-loaders lint format benchmarks clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -39,6 +39,8 @@ help:  ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 install: $(VENV)/.installed  ## install the package, torch and, where there is no ROS, its wheels
+
+install-dev: $(VENV)/.dev  ## that, and what lint and the tests need
 
 demo: install  ## record, fit, train, evaluate and assist, on the simulated peg
 	$(BIN)/teleop-copilot demo $(ARGS)

@@ -52,6 +52,7 @@ setup(
         "cryptography>=42",
         "google-crc32c>=1.5",
         "h5py>=3.10",
+        "isal>=1.6",
         "manifold3d>=3.0",
         "mcap>=1.6",
         "mujoco>=4.2,<4.3",

@@ -10,19 +10,19 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module, util
+from importlib import import_module
 from typing import NoReturn
 
 from copilot_core.errors import UserError, missing_module
 from copilot_nodes.session import BAD_INPUT
 
 _NAMES = (
-    *("demo", "play", "run", "doctor"),
-    *("rehearse", "first_run", "accept", "calibrate_leader", "fixtures", "teach", "markers", "hand_eye"),
+    *("demo", "play", "run", "doctor", "calibrate_leader"),
+    *("rehearse", "first_run", "accept", "fixtures", "teach", "markers", "hand_eye"),
     *("inspect", "label", "recover", "split", "import_csv"),
     *("fit", "train", "evaluate", "identify", "replay", "augment", "export"),
 )
-COMMANDS = [import_module(f"copilot_cli.{n}") for n in _NAMES if util.find_spec(f"copilot_cli.{n}")]
+COMMANDS = [import_module(f"copilot_cli.{name}") for name in _NAMES]
 _INTERRUPTED = 130
 
 
