@@ -2,7 +2,7 @@
 
 The real node records over DDS. One process publishes pose, wrench and joint states at 1 kHz each,
 and another raw colour and depth, with a sensor's noise. Every stamp that was sent during the
-episode is then looked for in the bag, and depth is compared bit for bit.
+episode is then looked for in the bag, and every seventh depth frame is compared exactly.
 """
 
 import argparse
@@ -37,8 +37,9 @@ CAMERAS, WIDTH, HEIGHT, SCENES = ("left", "right"), 640, 480, 4
 RAW_BYTES = {"color": WIDTH * HEIGHT * 3, "depth": WIDTH * HEIGHT * 2}
 
 
-def scene(index: int) -> tuple[Array, Array]:
+def scene(camera: str, index: int) -> tuple[Array, Array]:
     """Return a colour and a depth image of slanted blocks, with noise and holes."""
+    index += SCENES * CAMERAS.index(camera)  # A bag would store two equal frames as one.
     rng, (y, x) = np.random.default_rng(index), np.mgrid[:HEIGHT, :WIDTH]
     blocks = ((x + 9 * index) // 90 + y // 70) % 3
     color = np.dstack([x * 0.3, y * 0.4, blocks * 90]) + rng.normal(20, 4, (HEIGHT, WIDTH, 3))
@@ -63,7 +64,7 @@ def run_cameras(best_effort: bool, stop: Any, results: Any) -> None:
     for name in CAMERAS:
         for side, (kind, encoding) in enumerate((("color", "rgb8"), ("depth", "16UC1"))):
             shape = {"height": HEIGHT, "width": WIDTH, "step": RAW_BYTES[kind] // HEIGHT}
-            pixels = [scene(index)[side].tobytes() for index in range(SCENES)]
+            pixels = [scene(name, index)[side].tobytes() for index in range(SCENES)]
             frames = [Image(encoding=encoding, data=data, **shape) for data in pixels]
             outlet = Outlet(node, f"/{name}/{kind}/image_raw", frames, qos)
             outlets[f"/camera/{name}/{kind}/compressed"] = outlet
@@ -139,13 +140,15 @@ def measure(folder: Path, seconds: float, best_effort: bool) -> dict[str, Any]:
 def compare(bag: Bag, sent: dict[str, list[int]], began: int, ended: int) -> dict[str, Any]:
     """Return, by topic, how many of the messages sent between two times are in the bag."""
     stored: dict[str, set[int]] = defaultdict(set)
-    depths, raw_bytes, changed = [scene(index)[1] for index in range(SCENES)], 0, 0
+    depths = {name: [scene(name, index)[1] for index in range(SCENES)] for name in CAMERAS}
+    raw_bytes = changed = 0
     for message in bag.messages():
         stored[message.topic].add(stamp := stamp_of(message.data))
         kind = message.topic.split("/")[-2]
         raw_bytes += RAW_BYTES.get(kind, len(message.data))
         if kind == "depth" and len(stored[message.topic]) % 7 == 0:
-            original = depths[sent[message.topic].index(stamp) % SCENES]
+            camera = message.topic.split("/")[2]
+            original = depths[camera][sent[message.topic].index(stamp) % SCENES]
             changed += not np.array_equal(to_pixels(decode(bag, message)), original)
     topics = {}
     for topic, stamps in sent.items():
