@@ -23,11 +23,12 @@ SUBSTEPS = PHYSICS_RATE // POLICY_RATE
 
 @dataclass(frozen=True)
 class Conditions:
-    """The ranges from which each trial draws its dynamics, uniformly."""
+    """The ranges from which each trial draws its dynamics."""
 
     gain_spread: float = 0.05  # share by which stiffness and damping vary
     friction: tuple[float, float] = (1.0, 1.0)  # factor on the task's friction
     delay: tuple[float, float] = (0.01, 0.03)  # s from a target to the robot, before its own
+    inertia: tuple[float, float] = (0.0, 0.0)  # most kg and kg m^2 added to a floating gripper
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,9 @@ class Rig:
         conditions, count = self.setup.conditions, len(rows)
         gains = 1 + conditions.gain_spread * self._rng.uniform(-1, 1, (2, count))
         self.cell.physics.vary(rows, self._rng.uniform(*conditions.friction, count), *gains)
+        if any(conditions.inertia):
+            share = self._dynamics_rng.random((count, 1)) ** 1.5
+            self.cell.physics.weigh_down(rows, share * conditions.inertia)
         if dynamics := self.setup.robot.dynamics:
             factors = 1 + dynamics.spread * self._dynamics_rng.uniform(-1, 1, (count, 4))
             self.cell.physics.vary_dynamics(rows, factors)

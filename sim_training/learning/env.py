@@ -11,8 +11,10 @@ from copilot_core.geometry import cross, to_matrix
 from copilot_core.pilot import Pilot
 from copilot_core.policy_step import OBSERVATION_SIZE, PolicySpec, apply_action, observe
 from copilot_core.task import Task
+from sim_training.learning.hints import ENTERED, insistent, steady
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.judge import Outcome
+from sim_training.world.parts import parts_of
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import Surrogate
 
@@ -25,8 +27,7 @@ _NOISE = 0.0005  # m
 _WHOLE_TRIALS = 0.03  # share of trials that start before the pick
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _BANK = 2048
-_ENTERED = 0.002  # m past the mouth
-_TOUCH, _PRESS = 3.0, 8.0  # N that the hint allows before that, and after
+_ARM_INERTIA = (6.0, 0.1)  # kg and kg m^2
 
 
 class Sight(NamedTuple):
@@ -55,7 +56,10 @@ class TrainingEnv:
         def pilot(task: Task, count: int, rng: np.random.Generator) -> Pilot:
             return KnnPilot(surrogate, task, count, rng, aim, _NOISE)
 
-        self.rig = Rig(replace(setup, conditions=CONDITIONS), pilot, n, seed)
+        self._teacher, conditions = insistent, CONDITIONS
+        if parts_of(setup.task).winds_up:  # On a heavy arm, an insistent copilot would swing.
+            self._teacher, conditions = steady, replace(CONDITIONS, inertia=_ARM_INERTIA)
+        self.rig = Rig(replace(setup, conditions=conditions), pilot, n, seed)
         self._bank = np.zeros((_BANK, self.rig.cell.physics.batch.nstate))
         self._banked = 0
         self._to_bank = np.ones(n, bool)
@@ -92,7 +96,7 @@ class TrainingEnv:
         across = np.minimum(norm(offset[:, :2]), 0.008)[:, 0]
         depth = np.maximum(-offset[:, 2], 0)
         return (
-            0.5 * np.minimum(depth / _ENTERED, 1)
+            0.5 * np.minimum(depth / ENTERED, 1)
             + 1.25 * depth / self._task.parts.depth
             - across / 0.002
             - norm(tilt)[:, 0] / 0.08
@@ -117,20 +121,12 @@ class TrainingEnv:
         return Sight(actor, np.hstack([actor, extra]), active[:, 0], self._hint(offset, tilt))
 
     def _hint(self, offset: Array, tilt: Array) -> Array:
-        """Centre and level the part, touching lightly; once it is in, yield sideways to it."""
-        bounds, residual = self._spec.assistance, self.rig.memory.residual
-        wrench, compliance = self.rig.cell.truth.wrench, self._spec.compliance
-        spring = wrench[:, :3] / compliance.stiffness
-        entered = offset[:, 2:] < -_ENTERED
-        shift = residual[:, :3] + np.where(entered, spring, -2 * offset)
-        touch = np.where(entered[:, 0], _PRESS, _TOUCH) / compliance.stiffness
-        shift[:, 2] = residual[:, 2] + spring[:, 2] - touch
-        turn = residual[:, 3:] - 2 * tilt
-        if self.rig.cell.physics.parts.winds_up:
-            turn += wrench[:, 3:] / compliance.angular_stiffness
-        wanted = np.stack([shift, turn], axis=1) @ self._observed.frame
+        """Return the hinted correction as an action, twist aside."""
+        bounds = self._spec.assistance
+        goal = self._teacher(self.rig, self._spec.compliance, offset, tilt)
+        wanted = (goal.reshape(self.n, 2, 3) @ self._observed.frame).reshape(self.n, 6)
         scale = np.array([bounds.lateral, bounds.lateral, bounds.lift, bounds.tilt, bounds.tilt])
-        return np.clip(wanted.reshape(self.n, 6)[:, :5] / (scale + 1e-9), [-1, -1, -0.1, -1, -1], 1)
+        return np.clip(wanted[:, :5] / (scale + 1e-9), [-1, -1, -0.1, -1, -1], 1)
 
     def _bank_arrivals(self) -> None:
         rig, (offset, _) = self.rig, self._errors()

@@ -75,6 +75,11 @@ class Physics:
         self._friction[rows[:, None], geoms, 0] = friction[:, None] * model.geom_friction[geoms, 0]
         self.drive.vary(rows, stiffness, damping)
 
+    def weigh_down(self, rows: Array, inertia: Array) -> None:
+        """Give a floating gripper (rows, 2) more mass and rotary inertia, as an arm would."""
+        dofs = self.model.joint("x").dofadr[0] + np.arange(6)
+        self.batch.expand("dof_armature")[rows[:, None], dofs] = np.repeat(inertia, 3, axis=1)
+
     def vary_dynamics(self, rows: Array, factors: Array) -> None:
         """Scale an identified delay, gripper's lag, payload and friction by (rows, 4) factors."""
         assert self._actuation

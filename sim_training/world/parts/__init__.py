@@ -33,7 +33,7 @@ class Parts:
     mouth_height: float  # m from the table to the fixed part's frame
     play: float  # m off the axis beyond which the held part cannot be on or in the fixed one
     apart = 0.085  # m between the parts at least, so that an open gripper at one clears the other
-    winds_up = False  # whether wrist torque builds up unseen, until the part jumps askew
+    winds_up = False  # whether it is turned in contact, so that a correction can build up in it
     memory_size = 0  # numbers per trial that `assess` keeps from one call to the next
 
     def __init__(self, task: Task) -> None:
