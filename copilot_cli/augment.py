@@ -24,7 +24,7 @@ _WIDEST = 100  # mm
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
     parser.add_argument("--task", help="a shipped task or a YAML file (default: the bags' own)")
-    add_bags(parser, outcome="success")
+    add_bags(parser, outcome="success", recorded=True)
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the bags")
     parser.add_argument("--episodes", type=count, default=100, help="to make (default: 100)")
     parser.add_argument("--robot", default="sim", help="the profile to simulate (default: sim)")
@@ -119,20 +119,15 @@ def _seeds(bags: "list[Bag]", task: "Task", arguments: Namespace) -> "list[Seed]
     from sim_training.augmentation.seeds import to_seed
 
     topic_map = load_map(arguments.map)
-    originals = [bag for bag in bags if arguments.generated or not bag.generated]
-    if not originals:
-        raise UserError("all of these bags are generated: give recorded ones, or add --generated.")
-    if len(originals) < len(bags):
-        say(f"note: {len(bags) - len(originals)} generated episode(s) are left out")
-    bar = tqdm(originals, "reading", unit="bag", leave=False, disable=None, delay=1)
+    bar = tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1)
     seeds = [seed for bag in bar if (seed := to_seed(read_motion(bag, topic_map).episode))]
     if not seeds:
         raise UserError(
             "no episode shows an open gripper closing and carrying a part off: record whole "
             "pick-and-assemble episodes, or name operator/gripper in --map."
         )
-    if len(seeds) < len(originals):
-        say(f"note: {len(originals) - len(seeds)} episode(s) show no pick, and are left out")
+    if len(seeds) < len(bags):
+        say(f"note: {len(bags) - len(seeds)} episode(s) show no pick, and are left out")
     if slow := sum(len(seed.command) > task.rules.time_limit * POLICY_RATE for seed in seeds):
         say(
             f"warning: {slow} seed(s) last longer than the task's {task.rules.time_limit:g} s, so "

@@ -11,7 +11,7 @@ EXAMPLE = "fit bags/ --out operator/"
 
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
-    add_bags(parser)
+    add_bags(parser, recorded=True)
     parser.add_argument("--out", type=Path, help="a new folder for the surrogate")
     add_json(parser)
 

@@ -36,7 +36,7 @@ _ERRORS = {
 
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
-    add_bags(parser)
+    add_bags(parser, recorded=True)
     text = "the profile that the bags were recorded with (default: the shipped one that they name)"
     parser.add_argument("--robot", help=text)
     text = "a new YAML file for the profile, or a folder for robot.yaml; the plot goes beside it"
@@ -56,7 +56,7 @@ def execute(arguments: Namespace) -> None:
     from sim_training.identification.output import write_plot, write_profile
 
     out = arguments.out and _profile_path(arguments.out)
-    topic_map, bags = load_map(arguments.map), _recorded(arguments)
+    topic_map, bags = load_map(arguments.map), chosen_bags(arguments)
     base = _base(arguments.robot, bags)
     robot = load_robot(base)
     with tqdm(total=len(bags) + STAGES, desc="identifying", leave=False, disable=None) as bar:
@@ -90,17 +90,6 @@ def _profile_path(out: Path) -> Path:
             raise UserError(f"{each} is a folder: choose another --out.")
         require_unused(each)
     return path
-
-
-def _recorded(arguments: Namespace) -> "list[Bag]":
-    """Return the chosen bags but those that `augment` made, which show only the simulator."""
-    bags = chosen_bags(arguments)
-    recorded = bags if arguments.generated else [bag for bag in bags if not bag.generated]
-    if not recorded:
-        raise UserError("all of these bags are generated: give bags that were recorded on a robot.")
-    if count := len(bags) - len(recorded):
-        say(f"note: {count} generated episode(s) are left out")
-    return recorded
 
 
 def _base(given: str | None, bags: "list[Bag]") -> str:

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 _LATEST = 1e8  # s into a bag. More is a stamp, not a time from its start.
 
 
-def add_bags(parser: ArgumentParser, also: str = "", outcome: str | None = None) -> None:
+def add_bags(
+    parser: ArgumentParser, also: str = "", outcome: str | None = None, recorded: bool = False
+) -> None:
     """Add the BAGS argument, `--map` and the filters.
 
     A command may have a `--task` or an `--operator` of its own, added before these or after. The
@@ -27,6 +29,7 @@ def add_bags(parser: ArgumentParser, also: str = "", outcome: str | None = None)
         parser: The command's.
         also: What else BAGS may be.
         outcome: The outcomes that are taken unless `--outcome` is given.
+        recorded: Whether generated episodes are left out unless `--generated` is given.
     """
     text = f"a bag, a bare storage file, or a folder of bags{also}"
     parser.add_argument("bags", type=Path, metavar="BAGS", help=text)
@@ -47,7 +50,7 @@ def add_bags(parser: ArgumentParser, also: str = "", outcome: str | None = None)
     parser._optionals.conflict_handler = "resolve"  # argparse has no public way to this group.
     text = f"success, failure, interrupted, unlabelled or any (default: {outcome or 'any'})"
     add_names("--outcome", text=text, dest="outcome")
-    parser.set_defaults(usual_outcome=outcome)
+    parser.set_defaults(usual_outcome=outcome, recorded=recorded)
     add_names("--tag", text="only episodes with all of these tags", dest="tag")
     add_names("--without-tag", text="only episodes with none of these tags", dest="without_tag")
     for key, opposite, text in (
@@ -98,7 +101,10 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
 
     from copilot_data.selection import select
 
-    selection = select(arguments.bags, replace(chosen_filters(arguments), for_task=task))
+    filters = replace(chosen_filters(arguments), for_task=task)
+    if filters.generated is None and vars(arguments).get("recorded"):
+        filters = replace(filters, generated=False)
+    selection = select(arguments.bags, filters)
     if selection.left_out:
         say(f"note: {selection.sentence()}")
     return selection.bags

@@ -23,7 +23,7 @@ EXAMPLE = "train bags/ --task peg --out copilot/ --minutes 5"
 
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
-    add_bags(parser, also="; or a surrogate made by `fit`")
+    add_bags(parser, also="; or a surrogate made by `fit`", recorded=True)
     parser.add_argument(
         "--task",
         default="peg",

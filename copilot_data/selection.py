@@ -52,7 +52,7 @@ class Filters:
             ("generated", self.generated, bag.generated),
         ):
             if asked is not None and asked != found:
-                return key if found else f"not {key}", "drop that filter"
+                return (key, f"give --{key}") if found else (f"not {key}", "drop that filter")
         tags = _folded(list(bag.later.tags))
         if lacking := _folded(self.tags) - tags:
             return f"without the tag {min(lacking)}", "change --tag"

@@ -26,7 +26,7 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
     assumed = list(dict.fromkeys(note for episode in usable for note in episode.assumed))
     if short := len(episodes) - len(usable):
         assumed.append(f"{short} episode(s) of about a second or less are left out")
-    if assisted := sum(bool(episode.bag.labels.get("copilot")) for episode in usable):
+    if assisted := sum(episode.bag.assisted for episode in usable):
         assumed.append(f"{assisted} assisted episode(s) are treated as the operator's own work")
 
     tables = [as_perceived(episode) for episode in usable]

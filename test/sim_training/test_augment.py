@@ -57,7 +57,7 @@ def test_generated_episodes_are_assembled_in_new_places_and_marked(seeds, tmp_pa
 
     command("inspect", tmp_path, "--generated", "--json")
     assert len(json.loads(capsys.readouterr().out)["episodes"]) == 4
-    with pytest.raises(UserError, match="all of these bags are generated"):
+    with pytest.raises(UserError, match="To take some, give --generated"):
         generate(tmp_path, tmp_path.with_name("again"), 1)
     with pytest.raises(UserError, match="already exists"):
         generate(seeds, tmp_path, 1)

@@ -100,7 +100,7 @@ def test_a_gripper_that_rests_partway_is_not_binary(motions):
         ({"robot/pose": line(2), "operator/pose": line(2, speed=0.02)}, {}, "too little data"),
         ({"robot/pose": line(6, speed=0), "operator/pose": line(6, speed=0.05)}, {}, "robot moves"),
         ({"robot/pose": line(1)}, {"robot": "lab"}, "give its file as --robot"),
-        ({"robot/pose": line(1)}, {"generated": "true"}, "are generated"),
+        ({"robot/pose": line(1)}, {"generated": "true"}, "give --generated"),
     ],
 )
 def test_bags_that_show_no_dynamics_are_refused(tmp_path, streams, labels, words):
