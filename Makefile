@@ -6,6 +6,7 @@ PYTHON312 ?= python3.12
 LOADERS ?= .loaders
 ARGS ?=
 
+BENCHMARKS := training latency device_latency console_load recorder crashes reading export
 VENV := .venv
 BIN := $(VENV)/bin
 
@@ -68,9 +69,8 @@ format: $(VENV)/.dev  ## format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-benchmarks: install  ## training speed and the copilot node's latency
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/latency.py
+benchmarks: $(VENV)/.dev  ## speed, memory and crashes; for an idle computer
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:  ## remove the environment and the caches; bags and copilots stay
 	rm -rf $(VENV) .loaders *.egg-info .mypy_cache .pytest_cache .ruff_cache .import_linter_cache

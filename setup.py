@@ -53,7 +53,7 @@ setup(
         "google-crc32c>=1.5",
         "h5py>=3.10",
         "isal>=1.6",
-        "manifold3d>=3.0",
+        "manifold3d>=4.0",
         "mcap>=1.6",
         "mujoco>=4.2,<4.3",
         "numpy>=1.26",

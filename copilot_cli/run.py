@@ -32,6 +32,7 @@ def check(session: Session) -> None:
     from copilot_nodes.parts.check import check_parts
     from copilot_nodes.recording import require_writable
     from copilot_nodes.robots.needs import require_driver
+    from copilot_nodes.rosbag2_storage import require_plugin
     from copilot_nodes.supervisor import require_ros
     from sim_training.world.opengl import require_opengl
     from surrogate.pilots import find_pilots
@@ -53,6 +54,8 @@ def check(session: Session) -> None:
     check_console(session.console, session.tls)
     require_ros()
     require_domain()
+    if session.storage:
+        require_plugin(session.storage)
     if session.record:
         require_writable(Path(session.record).expanduser())
 
