@@ -68,13 +68,18 @@ class Source:
     def put(self, report: Report, lasting: bool = False) -> None:
         """Take a report. A `lasting` one stays true however long the device then says nothing."""
         with self._lock:
+            # The steady rate serves a repeat, such as the console's heartbeat, well enough.
+            repeat = (
+                self.alive and not (report.pose or self._report.pose) and report == self._report
+            )
             if not self.alive:
                 self._broke, self._unread = self._was_alive, ()
             self._unread = _either(self._unread, report.buttons)
             self._report, self.trouble = report, self._silence
             self._expires = math.inf if lasting else self.host.clock() + self.host.timeout
             self.reports += 1
-        self.host.wake()
+        if not repeat:
+            self.host.wake()
 
     def reject(self, why: str) -> None:
         """Note a report that cannot be believed, as `cause: cure`. It counts as silence."""
