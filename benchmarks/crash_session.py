@@ -13,12 +13,12 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
 from copilot_data.bag import Bag
-from copilot_data.frames import IMAGE
 from copilot_data.images import to_pixels
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import typestore
-from copilot_nodes.recording import Recording
-from copilot_nodes.sources import Source
+from copilot_data.writing.frames import IMAGE
+from copilot_nodes.recording.episodes import Recording
+from copilot_nodes.recording.sources import Source
 
 STATE, DEPTH, KIND = "/state", "/camera/top/depth/compressed", "std_msgs/msg/UInt8MultiArray"
 TICK, FRAME_EVERY = 0.01, 3

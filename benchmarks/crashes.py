@@ -29,8 +29,8 @@ from crash_session import TICK, Score, check, open_recording, read, send
 from copilot_cli.options import add_json, add_seed
 from copilot_cli.printing import print_json, print_table
 from copilot_data.bag import DISCARDED, UNFINISHED, Bag
-from copilot_data.recovery import recover, unfinished
 from copilot_data.streams import typestore
+from copilot_data.writing.recovery import recover, unfinished
 
 LANES, LONGEST_LIFE = 4, 3.0  # folders at once, and s until a kill
 

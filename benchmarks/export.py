@@ -27,10 +27,10 @@ from copilot_data.bag import Bag, find_bags
 from copilot_data.export import FORMATS
 from copilot_data.export.dataset import export
 from copilot_data.export.drafts import Options
-from copilot_data.frames import image_message
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import typestore
 from copilot_data.writer import EpisodeWriter
+from copilot_data.writing.frames import image_message
 
 EPOCH = 1_700_000_000 * 10**9
 CASES = ("once", "ten_episodes", "ten_times_longer")

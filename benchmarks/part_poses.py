@@ -29,12 +29,20 @@ from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
-from copilot_core.hand_eye import View, calibrate
-from copilot_core.markers import Corners, Detector, Lens, card_board, locate, mat_board, opencv
 from copilot_core.parts_file import PartsFile, as_place
 from copilot_core.policy_step import fresh_memory, release
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
+from copilot_core.vision.hand_eye import View, calibrate
+from copilot_core.vision.markers import (
+    Corners,
+    Detector,
+    Lens,
+    card_board,
+    locate,
+    mat_board,
+    opencv,
+)
 from copilot_data.bag import Bag
 from copilot_data.episode import Episode
 from copilot_nodes.inbox import Sample

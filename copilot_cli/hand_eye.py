@@ -29,9 +29,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     """Calibrate, save and report."""
-    from copilot_core.hand_eye import calibrate
-    from copilot_core.markers import card_board
     from copilot_core.parts_file import as_place, parts_to_update, update_parts
+    from copilot_core.vision.hand_eye import calibrate
+    from copilot_core.vision.markers import card_board
     from copilot_data.card_views import card_views
     from copilot_data.topic_map import load_map
 

@@ -45,10 +45,10 @@ def execute(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     from copilot_core.outputs import whole_folder
-    from copilot_data.csv_columns import load_columns
-    from copilot_data.csv_log import Reading, read_log
-    from copilot_data.labelling import checked_labels
-    from copilot_data.new_bags import write_streams
+    from copilot_data.csv_logs.csv_columns import load_columns
+    from copilot_data.csv_logs.csv_log import Reading, read_log
+    from copilot_data.curation.labelling import checked_labels
+    from copilot_data.writing.new_bags import write_streams
 
     reading = Reading(
         columns=load_columns(arguments.columns) if arguments.columns else None,

@@ -36,8 +36,8 @@ def execute(arguments: Namespace) -> int:
     """Describe every readable bag, and name each that is not."""
     from copilot_core.outputs import require_unused, whole_folder
     from copilot_data.bag import find_unfinished
+    from copilot_data.curation.selection import select
     from copilot_data.report.folder import PAGE, Report
-    from copilot_data.selection import select
     from copilot_data.topic_map import load_map
     from sim_training.report.style import STYLE
 
@@ -91,9 +91,9 @@ def _examine(
 ) -> list[Summary]:
     from tqdm import tqdm
 
-    from copilot_data.flags import flag_among_peers
+    from copilot_data.curation.flags import flag_among_peers
+    from copilot_data.curation.summary import examine
     from copilot_data.streams import read_contents
-    from copilot_data.summary import examine
 
     episodes = []
     for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):

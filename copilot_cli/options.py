@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from argparse import _ArgumentGroup
 
     from copilot_data.bag import Bag
+    from copilot_data.curation.selection import Filters
     from copilot_data.episode import Episode
-    from copilot_data.selection import Filters
 
 _LATEST = 1e8  # s into a bag. More is a stamp, not a time from its start.
 
@@ -73,7 +73,7 @@ def names(text: str) -> list[str]:
 
 def chosen_filters(arguments: Namespace) -> "Filters":
     """Return the filters that the flags of `add_bags` set."""
-    from copilot_data.selection import Filters
+    from copilot_data.curation.selection import Filters
 
     given = vars(arguments)
     usual = names(given["usual_outcome"]) if given.get("usual_outcome") else ()
@@ -99,7 +99,7 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
     """
     from dataclasses import replace
 
-    from copilot_data.selection import select
+    from copilot_data.curation.selection import select
 
     filters = replace(chosen_filters(arguments), for_task=task)
     if filters.generated is None and vars(arguments).get("recorded"):

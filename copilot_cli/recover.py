@@ -10,7 +10,7 @@ from copilot_core.errors import UserError
 from copilot_nodes.session import BAD_INPUT
 
 if TYPE_CHECKING:
-    from copilot_data.recovery import Recovery
+    from copilot_data.writing.recovery import Recovery
 
 EXAMPLE = "recover bags/"
 
@@ -45,8 +45,8 @@ def _recover(given: Path, out: Path | None) -> "list[Recovery]":
     from tqdm import tqdm
 
     from copilot_data.bag import DISCARDED, METADATA, UNFINISHED
-    from copilot_data.recovery import Recovery, recover, recover_copy, unfinished
-    from copilot_data.shelf import bring_back
+    from copilot_data.writing.recovery import Recovery, recover, recover_copy, unfinished
+    from copilot_data.writing.shelf import bring_back
 
     if out:
         return [recover_copy(given, out)]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from copilot_cli.options import add_bags, chosen_bags
 from copilot_cli.printing import say
 from copilot_core.errors import UserError
-from copilot_nodes.replaying import ReplaySession
+from copilot_nodes.replaying.session import ReplaySession
 from copilot_nodes.session import Session
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def execute(arguments: Namespace) -> int:
     from copilot_core.robot import load_robot
     from copilot_data.motion import RATE, read_motion
     from copilot_data.topic_map import load_map
-    from copilot_nodes.player import Take
+    from copilot_nodes.replaying.player import Take
     from copilot_nodes.supervisor import Graph, private_domain
 
     robot, bags = load_robot(arguments.robot), chosen_bags(arguments)

@@ -30,9 +30,9 @@ def check(session: Session) -> None:
     from copilot_nodes.console.address import check_console
     from copilot_nodes.devices.preset import check_device
     from copilot_nodes.parts.check import check_parts
-    from copilot_nodes.recording import require_writable
+    from copilot_nodes.recording.episodes import require_writable
+    from copilot_nodes.recording.rosbag2_storage import require_plugin
     from copilot_nodes.robots.needs import require_driver
-    from copilot_nodes.rosbag2_storage import require_plugin
     from copilot_nodes.supervisor import require_ros
     from sim_training.world.opengl import require_opengl
     from surrogate.pilots import find_pilots

@@ -10,7 +10,7 @@ from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
 
 if TYPE_CHECKING:
-    from copilot_data.pieces import Piece
+    from copilot_data.curation.pieces import Piece
     from copilot_data.streams import Contents
     from copilot_data.topic_map import TopicMap
 
@@ -54,8 +54,8 @@ def execute(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     from copilot_core.outputs import whole_folder
-    from copilot_data.labelling import checked_labels
-    from copilot_data.splitting import uncopied, write_pieces
+    from copilot_data.curation.labelling import checked_labels
+    from copilot_data.curation.splitting import uncopied, write_pieces
     from copilot_data.streams import read_contents
     from copilot_data.topic_map import load_map
 
@@ -91,7 +91,7 @@ def execute(arguments: Namespace) -> None:
 def _pieces(
     contents: "Contents", topic_map: "TopicMap", arguments: Namespace, notes: list[str]
 ) -> "list[Piece]":
-    from copilot_data.pieces import find_pieces, pieces_at
+    from copilot_data.curation.pieces import find_pieces, pieces_at
 
     if arguments.at:
         return pieces_at(contents, arguments.at)

@@ -55,7 +55,7 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.outputs import require_unused
     from copilot_core.robot import load_robot
     from copilot_core.task import load_task
-    from copilot_data.selection import Filters
+    from copilot_data.curation.selection import Filters
     from sim_training.rig import Setup
     from surrogate.fit import fit
     from surrogate.model import is_surrogate, load_surrogate

@@ -9,11 +9,19 @@ import yaml  # type: ignore[import-untyped, unused-ignore]
 import zstandard
 
 from copilot_core.errors import UserError
-from copilot_data.edits import Edit, History, add_up, locked, read_history, sidecar, write_history
-from copilot_data.messages import Definition, RawMessage
-from copilot_data.storage import SUFFIXES, peek, read_storage
-from copilot_data.storage import UNFINISHED as UNFINISHED
-from copilot_data.trimming import within
+from copilot_data.curation.edits import (
+    Edit,
+    History,
+    add_up,
+    locked,
+    read_history,
+    sidecar,
+    write_history,
+)
+from copilot_data.reading.messages import Definition, RawMessage
+from copilot_data.reading.storage import SUFFIXES, peek, read_storage
+from copilot_data.reading.storage import UNFINISHED as UNFINISHED
+from copilot_data.reading.trimming import within
 
 METADATA = "metadata.yaml"
 DISCARDED = ".discarded"

@@ -8,8 +8,8 @@ from tqdm import tqdm
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
-from copilot_core.hand_eye import View
-from copilot_core.markers import Board, Detector, Lens, lens_of, locate
+from copilot_core.vision.hand_eye import View
+from copilot_core.vision.markers import Board, Detector, Lens, lens_of, locate
 from copilot_data.bag import Bag
 from copilot_data.images import to_pixels
 from copilot_data.resample import resample

@@ -11,8 +11,8 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_data.bag import Bag
+from copilot_data.curation.selection import Filters, select
 from copilot_data.resample import resample
-from copilot_data.selection import Filters, select
 from copilot_data.streams import Contents, Stream, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles
 

@@ -11,9 +11,9 @@ from rosbags.serde import SerdeError
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.columns import to_columns
-from copilot_data.logs import FIELDS, JOINTS, Kind, Log, joint_logs, link_logs, topic_log
-from copilot_data.messages import TF, RawMessage, typestore
+from copilot_data.reading.columns import to_columns
+from copilot_data.reading.logs import FIELDS, JOINTS, Kind, Log, joint_logs, link_logs, topic_log
+from copilot_data.reading.messages import TF, RawMessage, typestore
 
 __all__ = ["Contents", "Kind", "Stream", "Timing", "decode", "read_contents", "typestore"]
 

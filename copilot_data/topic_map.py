@@ -1,9 +1,17 @@
 """Which of a bag's topics plays which of our roles."""
 
 from copilot_core.errors import UserError
-from copilot_data import sanity
-from copilot_data.map_file import FURTHER, ROLES, MapFile, TopicMap, in_full, load_map, matching
-from copilot_data.sources import Sources
+from copilot_data.mapping import sanity
+from copilot_data.mapping.map_file import (
+    FURTHER,
+    ROLES,
+    MapFile,
+    TopicMap,
+    in_full,
+    load_map,
+    matching,
+)
+from copilot_data.mapping.sources import Sources
 from copilot_data.streams import Contents, Kind, Stream
 
 __all__ = [

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 from copilot_core.arrays import Array
-from copilot_data.bag_file import BagFile, Channel
-from copilot_data.frames import image_message
-from copilot_data.shelf import Claim
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
+from copilot_data.writing.bag_file import BagFile, Channel
+from copilot_data.writing.frames import image_message
+from copilot_data.writing.shelf import Claim
 
 _FLUSH_EVERY = 500_000_000  # ns
 

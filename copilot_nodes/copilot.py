@@ -13,7 +13,7 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, from_rotvec
 from copilot_core.topics import POLICY_INPUTS
-from copilot_nodes.assistant import Assistant
+from copilot_nodes.control.assistant import Assistant
 from copilot_nodes.inbox import Inbox, Sample, as_pose
 from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
 

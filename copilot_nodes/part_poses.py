@@ -13,7 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from copilot_core.cameras import Camera, parse_cameras
 from copilot_core.errors import UserError
-from copilot_core.markers import Board, mat_board, opencv
+from copilot_core.vision.markers import Board, mat_board, opencv
 from copilot_nodes.inbox import Sample, as_pose, flaw
 from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
 from copilot_nodes.parts.check import check_parts, has_tf, watchers

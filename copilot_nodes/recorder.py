@@ -12,13 +12,13 @@ from std_msgs.msg import String
 
 from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError
-from copilot_data.bag_file import LATCHED, standard_channel
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
+from copilot_data.writing.bag_file import LATCHED, standard_channel
 from copilot_nodes.dds import ROOMY, enlarge_buffers
-from copilot_nodes.feed import Inlets
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
-from copilot_nodes.recording import Recording
-from copilot_nodes.sources import list_sources
+from copilot_nodes.recording.episodes import Recording
+from copilot_nodes.recording.feed import Inlets
+from copilot_nodes.recording.sources import list_sources
 
 _OUTCOMES = {"success": "success", "failure": "failure", "discard": "discarded"}
 _STRING = "std_msgs/msg/String"

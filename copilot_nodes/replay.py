@@ -10,8 +10,8 @@ from copilot_core.errors import UserError
 from copilot_core.robot import require_person
 from copilot_nodes.inbox import as_pose, as_row, flaw
 from copilot_nodes.node import OK, Health, RigNode, run_node
-from copilot_nodes.player import Player, Take
-from copilot_nodes.replaying import DEADMAN
+from copilot_nodes.replaying.player import Player, Take
+from copilot_nodes.replaying.session import DEADMAN
 
 _RATE = 100  # Hz, when nobody attends
 _PRESS_EVERY = 0.5  # s

@@ -8,7 +8,7 @@ from typing import cast
 from copilot_core.errors import UserError
 from copilot_core.robot import require_person
 from copilot_nodes import robots
-from copilot_nodes.bridge import Bridge, Mode
+from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import message_class, status_values
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node

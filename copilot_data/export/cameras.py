@@ -18,10 +18,10 @@ from copilot_data.export.source import Source
 from copilot_data.export.spool import Spool
 from copilot_data.export.survey import IMAGES
 from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table
-from copilot_data.frames import CAMERA_INFO
+from copilot_data.reading.storage import RawMessage
 from copilot_data.resample import resample
-from copilot_data.storage import RawMessage
 from copilot_data.streams import decode
+from copilot_data.writing.frames import CAMERA_INFO
 
 Size = tuple[int, int]
 """A width and a height."""

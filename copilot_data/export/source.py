@@ -6,9 +6,9 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
 from copilot_data.export.survey import Survey
-from copilot_data.logs import JOINTS
-from copilot_data.map_file import in_full
-from copilot_data.sources import Sources
+from copilot_data.mapping.map_file import in_full
+from copilot_data.mapping.sources import Sources
+from copilot_data.reading.logs import JOINTS
 from copilot_data.streams import Stream, filled, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles, matching, role_topics
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_data.bag import Bag
-from copilot_data.frames import CAMERA_INFO, COMPRESSED, IMAGE
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import Kind, Stream, decode
+from copilot_data.writing.frames import CAMERA_INFO, COMPRESSED, IMAGE
 
 IMAGES = (IMAGE, COMPRESSED)
 JOINT_FIELDS = ("position", "velocity", "effort")

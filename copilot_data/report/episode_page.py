@@ -7,13 +7,13 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import turn_between
-from copilot_data import figures
+from copilot_data.curation import figures
+from copilot_data.curation.summary import Examined, step_times
 from copilot_data.report.markup import Html, cards, document, notice, number, table, tag, text
 from copilot_data.report.plots import Line, over_time
 from copilot_data.report.video import Film
 from copilot_data.resample import resample
 from copilot_data.streams import Stream
-from copilot_data.summary import Examined, step_times
 
 _AXES = "xyz"
 

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from copilot_data.flags import worst
+from copilot_data.curation.flags import worst
+from copilot_data.curation.summary import Examined
 from copilot_data.report.episode_page import episode_page, plots
 from copilot_data.report.markup import STYLE, Html
 from copilot_data.report.overview import Entry, overview
+from copilot_data.report.tables import write_csv
 from copilot_data.report.video import Film, write_films
-from copilot_data.summary import Examined
-from copilot_data.tables import write_csv
 
 PAGE, VERSION = "index.html", 1
 _LABELS = ("task", "robot", "operator", "copilot")

@@ -7,7 +7,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import turn_between
-from copilot_data.flags import worst
+from copilot_data.curation.flags import worst
 from copilot_data.report import markup
 from copilot_data.report.markup import Html, number, outcome_style, tag
 from copilot_data.report.plots import Dot, scatter

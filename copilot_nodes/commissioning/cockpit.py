@@ -9,7 +9,7 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
-from copilot_nodes.bridge import Bridge, Mode
+from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.inbox import Clock, Sample
 
 SLOW = 0.02  # m/s

@@ -4,8 +4,8 @@ import numpy as np
 
 from copilot_core.errors import UserError
 from copilot_core.robot import RobotProfile
-from copilot_nodes.bridge import Mode
 from copilot_nodes.commissioning.cockpit import ARRIVED, SLOW, Cockpit, Person
+from copilot_nodes.control.bridge import Mode
 
 STRIDE = 0.02  # m
 _GENTLE = 15.0  # N

@@ -18,12 +18,12 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
 
 from copilot_core.errors import UserError, first_line
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.writer import EpisodeWriter
 from copilot_nodes.commissioning import Check, attempt
 from copilot_nodes.dds import configure_dds
 from copilot_nodes.messages import fill
-from copilot_nodes.rosbag2_storage import check_plugin
+from copilot_nodes.recording.rosbag2_storage import check_plugin
 from copilot_nodes.supervisor import private_domain, stop_processes
 
 _TOPIC, _COUNT, _PERIOD = "/accept/pose", 50, 20_000_000  # ns

@@ -17,7 +17,7 @@ from copilot_nodes.devices import Reading
 from copilot_nodes.devices.view import view_arm
 from copilot_nodes.inbox import as_pose, as_row
 from copilot_nodes.node import RigNode
-from copilot_nodes.recording import NOT_HEARD
+from copilot_nodes.recording.episodes import NOT_HEARD
 from copilot_nodes.session import Session
 from surrogate.pilots import find_pilots
 

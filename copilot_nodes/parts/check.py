@@ -5,9 +5,9 @@ from pathlib import Path
 
 from copilot_core.cameras import Camera
 from copilot_core.errors import UserError, suggest
-from copilot_core.markers import opencv
 from copilot_core.parts_file import PARTS, PartsFile, load_parts
 from copilot_core.task import Task
+from copilot_core.vision.markers import opencv
 
 
 def has_tf() -> bool:

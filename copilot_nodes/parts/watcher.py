@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from copilot_core.cameras import Camera
 from copilot_core.errors import UserError
-from copilot_core.markers import Board, Detector, Fix, lens_of, locate
+from copilot_core.vision.markers import Board, Detector, Fix, lens_of, locate
 from copilot_data.images import to_pixels
 from copilot_nodes.parts.locator import Locator, camera_frame
 

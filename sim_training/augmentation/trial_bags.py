@@ -10,10 +10,10 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose, displace, from_rotvec
 from copilot_core.topics import TYPES
-from copilot_data.frames import image_message, info_message
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import typestore
 from copilot_data.writer import EpisodeWriter
+from copilot_data.writing.frames import image_message, info_message
 from sim_training.evaluation.trials import Assistant, advance
 from sim_training.rig import SUBSTEPS, Rig
 from sim_training.world.drives import ArmDrive

@@ -4,8 +4,8 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose, compose, relative
-from copilot_core.markers import CELLS, Board, marker_cells, mat_board
 from copilot_core.parts_file import PartsFile, Place
+from copilot_core.vision.markers import CELLS, Board, marker_cells, mat_board
 from sim_training.world.views import Sticker, Views
 
 MARKER_SIZE = (640, 480)  # pixels of a camera that must read markers

@@ -11,7 +11,7 @@ import pytest
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
 from copilot_data.export import FORMATS
-from copilot_data.frames import image_message, info_message
+from copilot_data.writing.frames import image_message, info_message
 
 from support import cli
 from support import exports as made

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.csv_log import Reading, read_log
+from copilot_data.csv_logs.csv_log import Reading, read_log
 from copilot_data.streams import read_contents
 
 from support.commands import refusal, report

@@ -8,10 +8,10 @@ import av
 import numpy as np
 import pytest
 
-from copilot_data.frames import image_message
-from copilot_data.storage import RawMessage
-from copilot_data.tables import write_csv
+from copilot_data.reading.storage import RawMessage
+from copilot_data.report.tables import write_csv
 from copilot_data.writer import EpisodeWriter
+from copilot_data.writing.frames import image_message
 
 from support.bags import EPOCH, POSE, line, serialise, write_bag
 from support.commands import call, refusal, report

@@ -9,13 +9,13 @@ import pytest
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
 from copilot_core.geometry import displacement, relative
-from copilot_core.markers import card_board
 from copilot_core.parts_file import load_parts
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
-from copilot_data.frames import info_message
-from copilot_data.storage import RawMessage
+from copilot_core.vision.markers import card_board
+from copilot_data.reading.storage import RawMessage
 from copilot_data.writer import EpisodeWriter
+from copilot_data.writing.frames import info_message
 from sim_training.world.card_tour import CARD, card_tour
 from sim_training.world.mats import MARKER_SIZE, stickers
 from sim_training.world.views import Views

@@ -7,11 +7,11 @@ import pytest
 
 from copilot_core.cameras import parse_cameras
 from copilot_core.geometry import Pose, compose, displacement
-from copilot_core.marker_sheet import Page, draw_page
-from copilot_core.markers import Detector, Lens, locate, mat_board
 from copilot_core.parts_file import PartsFile
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
+from copilot_core.vision.marker_sheet import Page, draw_page
+from copilot_core.vision.markers import Detector, Lens, locate, mat_board
 from copilot_nodes.parts.locator import Locator, camera_frame
 from copilot_nodes.parts.watcher import Watcher
 from sim_training.world.mats import MARKER_SIZE, Mats

@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.columns import to_columns
 from copilot_data.episode import load_episodes
+from copilot_data.reading.columns import to_columns
 from copilot_data.streams import read_contents, typestore
 
 from support.bags import EPOCH, make

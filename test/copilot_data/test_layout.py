@@ -4,8 +4,8 @@ import re
 from copilot_core.cameras import parse_cameras
 from copilot_core.paths import config_dir
 from copilot_core.topics import RECORDED
-from copilot_nodes.definitions import find_class
-from copilot_nodes.sources import list_sources
+from copilot_nodes.recording.definitions import find_class
+from copilot_nodes.recording.sources import list_sources
 
 
 def test_the_foxglove_layout_shows_only_topics_and_fields_that_bags_have():

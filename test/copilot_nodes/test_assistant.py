@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.robot import load_robot
-from copilot_nodes.assistant import Assistant
+from copilot_nodes.control.assistant import Assistant
 from copilot_nodes.inbox import Sample
 
 from support.clock import Clock

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from copilot_core.geometry import Pose
 from copilot_core.robot import load_robot
-from copilot_nodes.bridge import Bridge, Mode
+from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
 from copilot_nodes.robots import RobotState
 

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_nodes.bridge import Mode
 from copilot_nodes.commissioning.live import live_cockpit
+from copilot_nodes.control.bridge import Mode
 from copilot_nodes.robots.needs import vendor_packages
 from copilot_nodes.session import Session
 

@@ -11,8 +11,8 @@ from copilot_core.geometry import Pose, displacement
 from copilot_core.hardware import Frames, Wrench
 from copilot_core.kinematics import Chain, apply, damped_inverse
 from copilot_core.robot import load_robot
-from copilot_nodes.bridge import Mode
-from copilot_nodes.governor import Governor
+from copilot_nodes.control.bridge import Mode
+from copilot_nodes.control.governor import Governor
 from copilot_nodes.robots import RobotState
 from copilot_nodes.robots.gripping import GripperGoals
 from copilot_nodes.robots.tool import Tool

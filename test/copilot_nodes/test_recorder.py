@@ -17,17 +17,17 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from visualization_msgs.msg import Marker
 
 from copilot_data.bag import Bag
-from copilot_data.frames import image_message
 from copilot_data.images import to_pixels
-from copilot_data.recovery import recover, unfinished
-from copilot_data.salvage import Salvage
 from copilot_data.streams import typestore
-from copilot_nodes import definitions
-from copilot_nodes.feed import Feed
+from copilot_data.writing.frames import image_message
+from copilot_data.writing.recovery import recover, unfinished
+from copilot_data.writing.salvage import Salvage
 from copilot_nodes.messages import status_values
-from copilot_nodes.recording import Recording
+from copilot_nodes.recording import definitions
+from copilot_nodes.recording.episodes import Recording
+from copilot_nodes.recording.feed import Feed
+from copilot_nodes.recording.sources import Source
 from copilot_nodes.session import NodeSpec
-from copilot_nodes.sources import Source
 from copilot_nodes.supervisor import node_command, stop_processes
 
 from support.graph import Probe, until

@@ -9,12 +9,12 @@ import pytest
 from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag, find_bags
-from copilot_data.frames import IMAGE
-from copilot_data.salvage import Salvage
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import typestore
-from copilot_nodes.recording import NOT_HEARD, Recording
-from copilot_nodes.sources import Source, list_sources
+from copilot_data.writing.frames import IMAGE
+from copilot_data.writing.salvage import Salvage
+from copilot_nodes.recording.episodes import NOT_HEARD, Recording
+from copilot_nodes.recording.sources import Source, list_sources
 
 from support.bags import EPOCH, POSE, make, serialise
 from support.cli import snapshot

@@ -10,8 +10,8 @@ from geometry_msgs.msg import PoseStamped
 
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_nodes.bridge import Mode
 from copilot_nodes.commissioning.live import live_cockpit
+from copilot_nodes.control.bridge import Mode
 from copilot_nodes.session import Session
 from copilot_nodes.supervisor import Graph
 

@@ -8,10 +8,10 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.robot import load_robot
 from copilot_data.motion import RATE
-from copilot_nodes.bridge import Bridge, Mode
+from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
-from copilot_nodes.player import Player, Take
-from copilot_nodes.replaying import ReplaySession
+from copilot_nodes.replaying.player import Player, Take
+from copilot_nodes.replaying.session import ReplaySession
 from copilot_nodes.robots import RobotState
 
 from support.bags import line, write_bag

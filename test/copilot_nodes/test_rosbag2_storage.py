@@ -11,10 +11,10 @@ from rosbags.rosbag2.metadata import parse_qos
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import typestore
-from copilot_nodes.recording import Recording
-from copilot_nodes.rosbag2_storage import check_plugin
+from copilot_nodes.recording.episodes import Recording
+from copilot_nodes.recording.rosbag2_storage import check_plugin
 
 from support.bags import EPOCH, POSE, serialise
 

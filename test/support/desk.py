@@ -9,7 +9,7 @@ import numpy as np
 
 from copilot_core.geometry import Pose, from_rotvec
 from copilot_core.robot import load_robot
-from copilot_nodes.bridge import Bridge, Mode
+from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.devices.controls import Controls
 from copilot_nodes.devices.preset import load_device
 from copilot_nodes.devices.view import view_arm

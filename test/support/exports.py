@@ -9,10 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from copilot_cli.main import make_parser
 from copilot_core.topics import TYPES
-from copilot_data.frames import image_message, info_message
-from copilot_data.storage import RawMessage
+from copilot_data.reading.storage import RawMessage
 from copilot_data.streams import typestore
 from copilot_data.writer import EpisodeWriter
+from copilot_data.writing.frames import image_message, info_message
 
 from support.bags import EPOCH, POSE, make, serialise
 

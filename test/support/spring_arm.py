@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from copilot_core.geometry import Pose
-from copilot_nodes.bridge import Bridge
 from copilot_nodes.commissioning.cockpit import Cockpit
+from copilot_nodes.control.bridge import Bridge
 from copilot_nodes.robots.gripping import GripperGoals
 from copilot_nodes.robots.tool import Tool
 

@@ -1,0 +1,1 @@
+"""Marker boards: printing them, finding them, and calibrating a camera by one."""

@@ -1,0 +1,1 @@
+"""CSV logs as people save them, read into streams."""

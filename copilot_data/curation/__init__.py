@@ -1,0 +1,1 @@
+"""Measuring, labelling, choosing and splitting bags, none of which changes one."""

@@ -1,0 +1,1 @@
+"""Other people's topics, frames and units, turned into ours."""

@@ -1,0 +1,1 @@
+"""From the bytes of storage files to messages and their numbers."""

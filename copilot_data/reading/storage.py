@@ -1,0 +1,95 @@
+"""Raw messages out of one storage file, which is never written to."""
+
+import shutil
+import sqlite3
+import struct
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import zstandard
+from mcap.exceptions import McapError
+
+from copilot_core.errors import UserError
+from copilot_data.reading.mcap_file import LABELS_RECORD, read_mcap, read_summary
+from copilot_data.reading.messages import Definition, Found, RawMessage
+from copilot_data.reading.ros1 import read_ros1
+
+__all__ = ["LABELS_RECORD", "SUFFIXES", "UNFINISHED", "RawMessage", "peek", "read_storage"]
+
+UNFINISHED = ".recording"  # the folder that holds an episode until it has an outcome
+SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag")
+
+_DAMAGE = (McapError, struct.error, sqlite3.DatabaseError, zstandard.ZstdError)
+# What the readers raise on nonsense inside a record; lz4 raises RuntimeError.
+_GARBLED = (ValueError, KeyError, RuntimeError, OverflowError, MemoryError)
+
+
+def read_storage(
+    path: Path, labels: dict[str, str], definitions: dict[str, Definition] | None = None
+) -> Iterator[RawMessage]:
+    """Yield every message of an MCAP or sqlite3 file, plain or in zstd, or of a ROS 1 bag.
+
+    Args:
+        path: The file.
+        labels: Receives the episode's labels, if the file carries them.
+        definitions: Receives those of the message types, if the file carries them.
+    """
+    count = 0
+    try:
+        for message in _read(path, Found(labels, {} if definitions is None else definitions)):
+            count += 1
+            yield message
+    except OSError as error:
+        reason = error.strerror or "it is missing or damaged"
+        raise UserError(f"cannot read {path} ({reason}): restore that file.") from error
+    except _DAMAGE + _GARBLED as error:
+        cure = (
+            "copy it again from its source, or leave it out with `teleop-copilot label --exclude`"
+        )
+        if path.suffix == ".mcap":
+            cure = f"save what it holds with `teleop-copilot recover {path} --out NEW`, {cure}"
+        if UNFINISHED in path.resolve().parts:
+            cure = f"if its recorder is gone, save it with `teleop-copilot recover {path.parent}`"
+        raise UserError(f"{path} is cut off or damaged after {count} messages: {cure}.") from error
+
+
+def peek(path: Path, labels: dict[str, str]) -> int:
+    """Fill in a file's labels, and return the ns of its first message, as far as it can be read."""
+    with suppress(OSError, *_DAMAGE, *_GARBLED):
+        if path.suffix == ".mcap" and (start := read_summary(path, labels)) is not None:
+            return start
+    first = None
+    with suppress(UserError):
+        for message in read_storage(path, labels):
+            first = message.received if first is None else min(first, message.received)
+    return first or 0
+
+
+def _read(path: Path, found: Found) -> Iterator[RawMessage]:
+    readers = {".zstd": _read_zstd, ".mcap": read_mcap, ".bag": read_ros1}
+    return readers.get(path.suffix, _read_sqlite)(path, found)
+
+
+def _read_zstd(path: Path, found: Found) -> Iterator[RawMessage]:
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, path.stem)
+        with zstandard.open(path, "rb") as source, plain.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        yield from _read(plain, found)
+
+
+def _read_sqlite(path: Path, found: Found) -> Iterator[RawMessage]:
+    # Without `immutable`, SQLite writes journal files beside the recording.
+    uri = f"{path.resolve(strict=True).as_uri()}?immutable=1"
+    with closing(sqlite3.connect(uri, uri=True)) as database:
+        with suppress(sqlite3.OperationalError):  # Bags before Iron have no such table.
+            query = (
+                "SELECT topic_type, encoding, encoded_message_definition FROM message_definitions"
+            )
+            for kind, encoding, text in database.execute(query):
+                found.definitions[kind] = Definition(encoding, text)
+        query = """SELECT name, type, timestamp, data FROM messages
+                   JOIN topics ON topics.id = topic_id ORDER BY messages.id"""
+        yield from map(RawMessage._make, database.execute(query))

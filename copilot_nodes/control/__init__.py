@@ -1,0 +1,1 @@
+"""What the bridge and the copilot decide. Runs without ROS."""
