@@ -101,7 +101,7 @@ class Fingers(Config):
     """What the gripper's opening says about a grasp."""
 
     axis: Literal["x", "y", "none"] = "y"  # of the tool: closing along it centres the part
-    empty_below: float = Field(0.02, ge=0, lt=0.9)  # 0 if the gripper only echoes its command
+    empty_below: float = Field(default=0.02, ge=0, lt=0.9)  # 0 if it only echoes its command
 
 
 class PartsFile(Config):
@@ -158,7 +158,7 @@ def as_place(pose: Pose) -> dict[str, Any]:
 def update_parts(path: Path, entries: dict[str, Any]) -> None:
     """Set entries of a file, new or not, and keep its comments. `a.b` is `b` within `a`."""
     yaml = YAML()
-    data = yaml.load(path.read_bytes()) if path.exists() else {"version": 1}
+    data: Any = yaml.load(path.read_bytes()) if path.exists() else {"version": 1}
     for key, value in entries.items():
         section, _, name = key.rpartition(".")
         (data.setdefault(section, {}) if section else data)[name] = _on_one_line(value)

@@ -24,7 +24,8 @@ def find_class(kind: str) -> Any:
 
 def definition(kind: str) -> str:
     """Return a type's .msg text and those of the types within it, joined as rosbag2 does."""
-    kinds, parts = [kind], []
+    kinds = [kind]
+    parts: list[str] = []
     for each in kinds:  # which grows
         message = find_class(each)
         fields = dict(zip(message.get_fields_and_field_types(), message.SLOT_TYPES, strict=True))
