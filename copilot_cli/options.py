@@ -155,6 +155,17 @@ def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=_seed, default=0, help="of every random draw (default: 0)")
 
 
+def add_ray(parser: ArgumentParser) -> None:
+    """Add `--ray`."""
+    text = "share the work among the nodes of the Ray cluster whose head is at HOST:PORT"
+    parser.add_argument("--ray", metavar="ADDRESS", help=text)
+
+
+def seeds(text: str) -> list[int]:
+    """Parse seeds with commas between them."""
+    return list(dict.fromkeys(map(_seed, names(text))))
+
+
 def positive(text: str) -> float:
     """Parse a number above zero."""
     if not 0 < float(text) < math.inf:

@@ -1,0 +1,48 @@
+"""Running a list of jobs, on this computer or on a Ray cluster, with the same results."""
+
+import importlib.util
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
+
+from copilot_core.errors import UserError
+
+T = TypeVar("T")
+
+
+class Spread(Protocol):
+    """Where jobs run."""
+
+    def __call__(self, function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+        """Call a module-level function on each tuple of arguments, and yield the results in order.
+
+        Arguments and results must pickle. A job may be run twice, and on a computer that has none
+        of the user's files. Jobs whose results are not taken may never run.
+        """
+
+
+def here(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+    """Run each job in this process, when its result is asked for."""
+    return (function(*job) for job in jobs)
+
+
+@contextmanager
+def spread_over(
+    address: str | None, say: Callable[[str], object] = lambda line: None, cores: int = 1
+) -> Iterator[Spread]:
+    """Yield the Ray cluster at `address`, or without one, `here`.
+
+    Args:
+        address: HOST:PORT of the cluster's head.
+        say: Is told when a node is lost.
+        cores: What a job gets on a cluster. Any `Setup` among its arguments takes as many threads.
+    """
+    if address is None:
+        yield here
+        return
+    if importlib.util.find_spec("ray") is None:
+        raise UserError("--ray needs Ray: run `pip install '.[cluster]'` in the checkout.")
+    from sim_training.cluster.client import connect
+
+    with connect(address, say, cores) as cluster:
+        yield cluster
