@@ -47,6 +47,7 @@ class Arm(Config):
     name: str
     flange: float  # m from the last joint's frame, along its axis
     joints: tuple[Joint, ...] = Field(min_length=6)
+    foot: tuple[float, ...] = (0, 0, 0, 0, 0, 0, 1)  # its pose in another frame: see `CellFrame`
 
     @property
     def joint_names(self) -> list[str]:

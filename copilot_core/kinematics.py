@@ -63,6 +63,9 @@ class Chain:
         fixed[:, 1, 1] = fixed[:, 2, 2] = np.cos(alpha)
         fixed[:, 2, 1], fixed[:, 1, 2] = np.sin(alpha), -np.sin(alpha)
         fixed[:, :3, 3] = np.column_stack([a, -d * np.sin(alpha), d * np.cos(alpha)])
+        foot = np.eye(4)
+        foot[:3] = np.column_stack([to_matrix(np.array(arm.foot[3:], float)), arm.foot[:3]])
+        fixed[0] = foot @ fixed[0]
         # A joint's transform is linear in the cosine and the sine of its angle.
         self._cosine, self._constant = fixed * [1, 1, 0, 0], fixed * [0, 0, 1, 1]
         self._sine = fixed[..., [1, 0, 2, 3]] * [1, -1, 0, 0]

@@ -7,7 +7,7 @@ the centre of its leading end, with z along it, so the two z axes agree when it 
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from copilot_core.config import Config, Vector, load_config
 from copilot_core.paths import find_preset
@@ -22,13 +22,15 @@ class PartsSpec(Config):
     density: PositiveFloat  # kg/m^3
     friction: PositiveFloat
     dimensions: dict[str, Any]
+    symmetry: NonNegativeInt = 0  # headings at which it goes in; 0 if its heading does not matter
 
 
 class Layout(Config):
-    """Where a trial starts. Spreads are standard deviations."""
+    """Where a trial starts, in the cell's frame (see `CellFrame`). Spreads are deviations."""
 
     METRES = {"fixed": 3, "held": 3, "tool": 3, "position_spread": 0.5, "perception_bias": 0.1}
-    RADIANS = {"angle_spread": 0.9, "heading_spread": 6.3}
+    METRES |= {"origin": 3}
+    RADIANS = {"angle_spread": 0.9, "heading_spread": 6.3, "heading": 6.3}
 
     fixed: tuple[float, float]  # x, y on the table, which is at z = 0
     held: tuple[float, float]
@@ -37,6 +39,10 @@ class Layout(Config):
     angle_spread: NonNegativeFloat  # rad, of the tool
     heading_spread: NonNegativeFloat | None = None  # rad, of each part; by default, any heading
     perception_bias: NonNegativeFloat  # m on each axis of each part, fixed for a trial
+    approach: Vector = (0.0, 0.0, -1.0)  # the way that the part goes in, in the base frame
+    origin: Vector = (0.0, 0.0, 0.0)  # of the cell's frame, in the base frame
+    heading: float = 0.0  # rad of the parts and the tool about the cell's z
+    holder: bool = False  # whether the part waits in a holder, on one board with the fixture
 
 
 class Grasp(Config):

@@ -56,6 +56,7 @@ def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
     friction = 1 - robot.friction_compensation
     first = arm.joints[0]
     opening = f"""
+        <frame pos="{_numbers(arm.foot[:3])}" quat="{_numbers(np.roll(arm.foot[3:], 1))}">
         <geom type="cylinder" size="{1.5 * first.radius} 0.02" pos="0 0 0.02" {_DARK} {_LOOKS}/>
         {_tube((0, 0, 0), _origin(first), first.radius)}"""
     actuators = ""
@@ -70,7 +71,7 @@ def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
           <geom type="cylinder" size="0.032" fromto="0 0 {-TOOL_LENGTH} 0 0 {-_PALM}"
                 {_DARK} {_LOOKS}/>"""
     memory = PATH_SIZE + 2 * len(arm.joints) + (DRAG_SIZE if robot.dynamics else 0)
-    return Mount(opening, "</body>" * (len(arm.joints) + 1), actuators, memory)
+    return Mount(opening, "</body>" * (len(arm.joints) + 1) + "</frame>", actuators, memory)
 
 
 def _numbers(values: Iterable[float]) -> str:

@@ -38,6 +38,7 @@ class Parts:
 
     def __init__(self, task: Task) -> None:
         self.task = task
+        self.symmetry: int = task.parts.symmetry  # equivalent headings; 0 if any will do
 
     def dimensions(self, kind: type[DimensionsT]) -> DimensionsT:
         """Return the task's `parts.dimensions`, checked."""
