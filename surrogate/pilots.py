@@ -14,7 +14,8 @@ from copilot_core.errors import UserError, first_line, suggest
 from copilot_core.geometry import Pose
 from copilot_core.pilot import PilotFactory, View
 from copilot_core.task import Task
-from surrogate.simulated.habits import load_operators
+from surrogate.simulated.habits import Habits, load_operators
+from surrogate.simulated.leaning import SUFFIX, leaning
 from surrogate.simulated.mesher import Mesher
 from surrogate.simulated.operator import SimulatedOperator
 from surrogate.simulated.threader import Threader
@@ -23,20 +24,36 @@ _SKILLS = {"insert": SimulatedOperator, "mesh": Mesher, "thread": Threader}
 
 
 def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:
-    """Return the pilots that `name` stands for: FAMILY, FAMILY.OPERATOR or module:Class."""
+    """Return the pilots that `name` stands for: FAMILY, FAMILY.OPERATOR or module:Class.
+
+    Every family also comes as FAMILY_leaning: its members, once they lean on a copilot.
+    """
     if ":" in name:
         return {name: partial(_UserPilot, name, _import_class(name))}
-    operators = load_operators(task)
-    families, skill = operators.families, _SKILLS[operators.skill]
-    everyone: dict[str, PilotFactory] = {
-        (member if member == family else f"{family}.{member}"): partial(skill, habits)
+    return {key: simulated(habits, task) for key, habits in find_habits(name, task).items()}
+
+
+def find_habits(name: str, task: Task) -> dict[str, Habits]:
+    """Return the habits of the simulated operators that `name` stands for."""
+    families = load_operators(task).families
+    everyone = {
+        family + suffix + ("" if member == family else f".{member}"): (
+            leaning(habits) if suffix else habits
+        )
+        for suffix in (SUFFIX, "")  # So a family that has such a name of its own keeps it.
         for family, members in families.items()
         for member, habits in members.items()
     }
-    chosen = {key: made for key, made in everyone.items() if name in (key, key.split(".")[0])}
+    chosen = {key: habits for key, habits in everyone.items() if name in (key, key.split(".")[0])}
     if not chosen:
-        raise UserError(f"there is no pilot {name}. {suggest(name, {*families, *everyone})}")
+        names = {key.split(".")[0] for key in everyone} | {k for k in everyone if SUFFIX not in k}
+        raise UserError(f"there is no pilot {name}. {suggest(name, names)}")
     return chosen
+
+
+def simulated(habits: Habits, task: Task) -> PilotFactory:
+    """Return what makes operators who have these habits, and the skill that the task needs."""
+    return partial(_SKILLS[load_operators(task).skill], habits)
 
 
 def _import_class(name: str) -> PilotFactory:

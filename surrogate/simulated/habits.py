@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
+from copilot_core.arrays import Array
 from copilot_core.config import Config, Vector, load_config
 from copilot_core.paths import find_preset
 from copilot_core.task import Task
@@ -25,6 +27,22 @@ class Habits(Config):
     patience: PositiveFloat  # s, the median for which they press on after noticing a jam
     wiggle: NonNegativeFloat  # radius of their search while pressing on
 
+    def scaled(self, factors: dict[str, float]) -> "Habits":
+        """Return these habits, with those that are named multiplied."""
+        changed = {name: np.multiply(getattr(self, name), by) for name, by in factors.items()}
+        return _with(self, changed)
+
+
+def between(start: Habits, end: Habits, share: float) -> Habits:
+    """Return habits that have come a share of the way to `end`, on the device of `start`."""
+    ends = {name: (value, getattr(end, name)) for name, value in start if name != "control"}
+    return _with(start, {name: np.dot((1 - share, share), both) for name, both in ends.items()})
+
+
+def _with(habits: Habits, changed: dict[str, Array]) -> Habits:
+    plain = {k: tuple(v.tolist()) if v.ndim else float(v) for k, v in changed.items()}
+    return habits.model_copy(update=plain)
+
 
 class Operators(Config):
     """One YAML file of `config/operators`: who performs a kind of task, and how."""
@@ -43,16 +61,10 @@ def load_operators(task: Task) -> Operators:
     def read(name: str) -> Operators:
         return load_config(Operators, find_preset("operators", "set of operators", name))
 
-    def scaled(habits: Habits) -> Habits:
-        errors = {
-            "misjudgement": tuple(own.misjudgement * error for error in habits.misjudgement),
-            "tilt_error": own.tilt_error * habits.tilt_error,
-        }
-        return habits.model_copy(update=errors)
-
     own = read(task.operators)
+    errors = {"misjudgement": own.misjudgement, "tilt_error": own.tilt_error}
     families = {
-        family: {name: scaled(habits) for name, habits in members.items()}
+        family: {name: habits.scaled(errors) for name, habits in members.items()}
         for family, members in (
             (read(own.like).families if own.like else {}) | own.families
         ).items()
