@@ -13,9 +13,15 @@ LARGEST_AIM_ERROR = 0.004  # m
 
 
 def target_success(manifest: SurrogateManifest) -> float:
-    """Return the success to aim for. Ten successes in ten do not mean that nobody ever fails."""
+    """Return the success to aim for, in which each operator counts equally.
+
+    Ten successes in ten do not mean that nobody ever fails.
+    """
     if manifest.successes is None:
         return STUDY_SUCCESS
+    shares = [each.successes / each.labelled for each in manifest.operators if each.labelled]
+    if len(shares) > 1:
+        return float(np.mean(shares) * manifest.labelled + 1) / (manifest.labelled + 2)
     return (manifest.successes + 1) / (manifest.labelled + 2)
 
 
