@@ -14,7 +14,9 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import displace, from_rotvec
 from copilot_core.topics import POLICY_INPUTS
 from copilot_nodes.control.assistant import Assistant
+from copilot_nodes.control.fading import Fader
 from copilot_nodes.inbox import Inbox, Sample, as_pose
+from copilot_nodes.messages import status_values
 from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
 
 _GAINS = "a number from 0 to 1"
@@ -38,6 +40,7 @@ class CopilotNode(RigNode):
         gain = self.declare_parameter("gain", 1.0, about).value
         if not _is_gain(gain):
             raise UserError(f"the gain is {gain}: give {_GAINS}.")
+        self._fader = Fader() if self.setting("fade", False) else None
         self.add_on_set_parameters_callback(self._check_parameters)
         self.add_post_set_parameters_callback(self._take_parameters)
 
@@ -53,6 +56,9 @@ class CopilotNode(RigNode):
         self.watch("robot/status", *(topic for topic in POLICY_INPUTS if topic != "operator/pose"))
         self.listen_for_samples("operator/pose", self._servo)
         self.create_service(SetBool, "copilot/enable", self._enable)
+        self.serve("copilot/fade", self._resume_fading)
+        if fader := self._fader:
+            self.listen("recorder/status", lambda message: fader.hear(status_values(message)))
         self.every(1 / POLICY_RATE, self._step_if_idle)
 
     def health(self) -> Health:
@@ -85,7 +91,11 @@ class CopilotNode(RigNode):
 
     def _step(self) -> None:
         following = self.status_of("robot/status").get("mode") == "following"
+        if self._fader:
+            self._assistant.gain = self._fader.step(self._assistant.gain)
         reason, healthy, values = self._assistant.step(self._read, following)
+        if self._fader:
+            values |= self._fader.values()
         level = OK if healthy or not following else WARN
         self._health = (level, reason, values | {"policy": self._policy})
         self.send_status("copilot/status", self._health)
@@ -95,12 +105,21 @@ class CopilotNode(RigNode):
         response.success, response.message = True, "on" if request.data else "off"
         return response
 
+    def _resume_fading(self) -> tuple[bool, str]:
+        if not self._fader:
+            return False, "this session has no gain schedule: start it with --fade"
+        self._fader.by_hand = False
+        return True, "the schedule sets the gain again"
+
     def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         valid = all(_is_gain(p.value) for p in parameters if p.name == "gain")
         return SetParametersResult(successful=valid, reason="" if valid else f"give {_GAINS}")
 
-    def _take_parameters(self, _: list[Parameter]) -> None:
-        self._assistant.gain = float(self.get_parameter("gain").value)
+    def _take_parameters(self, parameters: list[Parameter]) -> None:
+        if any(parameter.name == "gain" for parameter in parameters):
+            self._assistant.gain = float(self.get_parameter("gain").value)
+            if self._fader:
+                self._fader.by_hand = True
 
 
 def main() -> int:

@@ -19,6 +19,7 @@ from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
 from copilot_nodes.recording.episodes import Recording
 from copilot_nodes.recording.feed import Inlets
 from copilot_nodes.recording.sources import list_sources
+from copilot_nodes.recording.trainees import Trainees
 
 _OUTCOMES = {"success": "success", "failure": "failure", "discard": "discarded"}
 _STRING = "std_msgs/msg/String"
@@ -36,6 +37,9 @@ class RecorderNode(RigNode):
         self._recording = Recording(folder, (), sources, self.setting("storage", ""))
         for result in self._recording.recovered:
             self.get_logger().info(result.sentence)
+        self._trainees: Trainees | None = None
+        if self.setting("fade", False):  # The bags are read here, where no command waits for it.
+            self._trainees = Trainees(folder, self.task.name, self.setting("gain", 1.0))
         self._inlets = Inlets(self.get_namespace(), sources, self._recording)
         if enlarge_buffers() < _ENOUGH and cameras:
             cure = f"run `sudo sysctl -w net.core.rmem_max={ROOMY}`, then restart"
@@ -61,6 +65,8 @@ class RecorderNode(RigNode):
         """Return whether an episode is being recorded, and what has been collected."""
         recording = self._recording
         values = recording.values() | {"operator": self._operator()}
+        if self._trainees:
+            values |= self._trainees.level(values["operator"]).values()
         if recording.failure:
             return ERROR, recording.failure, values
         if recording.warnings:
@@ -118,6 +124,8 @@ class RecorderNode(RigNode):
             done, sentence = action()
             if name != "start":
                 self.get_logger().info(sentence)
+                if self._trainees:
+                    self._trainees.look()
             self._tell()
             return done, sentence
 

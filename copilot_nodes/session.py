@@ -64,6 +64,7 @@ class Session:
     sentence: str = _argument("", "names a task that has no model, for recording and export")
     topics: str = _argument("", "more topics to record, of any type, with commas")
     storage: str = _argument("", "record through rosbag2_py, with this storage plug-in")
+    fade: bool = _argument(False, "lower the gain as each operator succeeds; raise it if they fail")
 
     def __post_init__(self) -> None:
         devices = [*DEVICES, *presets("devices")]
@@ -77,6 +78,11 @@ class Session:
             raise UserError("topics and storage are the recorder's: give a folder to record into.")
         if self.shadow and not self.copilot:
             raise UserError("shadow mode shows what a copilot would do: give a copilot.")
+        if self.fade and not (self.copilot and self.record):
+            raise UserError(
+                "fading sets a copilot's gain by the recorded outcomes: give a copilot, and a "
+                "folder to record into."
+            )
         if self.sentence and self.copilot:
             raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
@@ -121,10 +127,11 @@ class Session:
             spec("teleop_input", "device", "seat", *simulated),
         ]
         if self.copilot:
-            specs.append(spec("copilot", "copilot", "gain"))
+            specs.append(spec("copilot", "copilot", "gain", "fade"))
         if self.record:
             labels = ("device", "operator", "copilot", "shadow", "sentence", "parts")
-            specs.append(spec("recorder", "record", "cameras", "topics", "storage", *labels))
+            kept = ("record", "cameras", "topics", "storage")
+            specs.append(spec("recorder", *kept, *labels, *(("fade", "gain") * self.fade)))
         if any(camera.simulated for camera in parse_cameras(self.cameras)):
             specs.append(spec("sim_cameras", "cameras", "parts"))
         if self.parts:

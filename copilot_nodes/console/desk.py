@@ -11,11 +11,11 @@ from copilot_nodes.console.board import ERROR, Board, Setup
 Answer = tuple[bool, str]
 """Whether something worked, and a sentence."""
 
-PAGE_ACTIONS = (*ACTIONS, "arm", "cancel")
+PAGE_ACTIONS = (*ACTIONS, "arm", "cancel", "fade")
 """Arming is for the page alone, so that no pedal can do it by accident."""
 
 _OF_RECORDER = ("start", "success", "failure", "discard", "undo")
-_OF_COPILOT = ("copilot", "gain_up", "gain_down")
+_OF_COPILOT = ("copilot", "gain_up", "gain_down", "fade")
 _GAIN_STEP = 0.1
 _ECHO = 1.0  # s for which what we set counts for more than a status that may predate it
 _LONGEST_ID = 64
@@ -114,6 +114,9 @@ class Desk:
             if done:
                 self._set["enabled"] = (float(on), self._board.clock() + _ECHO)
             return done, f"the copilot is {text}" if done else text
+        if action == "fade":
+            self._set.pop("gain", None)
+            return await self._services.trigger("copilot/fade")
         if action in _OF_COPILOT:
             step = _GAIN_STEP if action == "gain_up" else -_GAIN_STEP
             return await self._gain((self.copilot("gain") or 0.0) + step)

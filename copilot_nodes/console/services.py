@@ -27,6 +27,7 @@ class RosServices:
             kinds["recorder/set_parameters"] = SetParameters
         if setup.copilot:
             kinds |= {"copilot/enable": SetBool, "copilot/set_parameters": SetParameters}
+            kinds["copilot/fade"] = Trigger
         self._clients = {name: node.create_client(kind, name) for name, kind in kinds.items()}
 
     async def trigger(self, service: str) -> Answer:

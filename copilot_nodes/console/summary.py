@@ -97,7 +97,16 @@ def _copilot(setup: Setup, board: Board, desk: Desk) -> dict[str, Any]:
     else:
         why = _STANDS_BACK.get(status.text, f"Standing back: {plain(status.text)}")
     acting = bool(status and on and gain and status.text == "assisting")
-    return {"heard": bool(status), "on": bool(on), "gain": gain or 0, "acting": acting, "why": why}
+    fade = board.value("copilot/status", "fade_reason")
+    return {
+        "heard": bool(status),
+        "on": bool(on),
+        "gain": gain or 0,
+        "acting": acting,
+        "why": why,
+        "fade": fade[:1].upper() + fade[1:],
+        "by_hand": board.value("copilot/status", "fade") == "paused",
+    }
 
 
 def _sentence(text: str) -> str:

@@ -47,6 +47,9 @@ export function showStatus(status, before) {
   element("switch").setAttribute("aria-checked", copilot.on);
   if (!element("gain").matches(":active")) element("gain").value = copilot.gain;
   put("gain-text", `${Math.round(100 * copilot.gain)} %`);
+  element("fading").hidden = !copilot.fade;
+  element("resume").hidden = !copilot.by_hand;
+  put("fade", copilot.fade);
   put("why", copilot.why).classList.toggle("acting", copilot.acting);
   for (const control of document.querySelectorAll("aside :is(button, input)")) {
     control.disabled = status.role !== "driver" || (!copilot.heard && Boolean(control.closest("#copilot")));
