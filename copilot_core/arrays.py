@@ -1,13 +1,22 @@
-"""The few array API helpers that let NumPy and torch run the same control step."""
+"""The few array API helpers that let NumPy and torch run the same control step.
 
+On a GPU, a step must never wait for the host. So it does not branch on values, and it does not
+index by a mask or a Python list: `may_any` and `rows_of` are the short cuts that are safe.
+"""
+
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from array_api_compat import array_namespace
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor. Its first axis counts robots."""
 
 RecordT = TypeVar("RecordT", bound=tuple[Any, ...])
+
+HOST = np.zeros(0)
+"""The `like` of arrays that are NumPy's, in double precision."""
 
 _NAMESPACES: dict[type, Any] = {}
 
@@ -20,10 +29,59 @@ def namespace(array: Array) -> Any:
     return _NAMESPACES[kind]
 
 
+def on_host(array: Array) -> bool:
+    """Return whether `array` is NumPy's."""
+    return isinstance(array, (np.ndarray, np.generic))
+
+
 def constant(values: Any, like: Array) -> Array:
-    """Return `values` with the type and device of `like`."""
-    device = getattr(like, "device", None)  # NumPy 1 arrays have none.
-    return namespace(like).asarray(values, dtype=like.dtype, device=device)
+    """Return `values` with the type and device of `like`, never to be written to.
+
+    They are sent to a device only once, so this is for the few values that every step uses.
+    """
+    if on_host(like):
+        return np.asarray(values, like.dtype)
+    values = np.asarray(values, float)
+    return _sent(values.tobytes(), values.shape, namespace(like), like.dtype, like.device)
+
+
+@lru_cache(256)
+def _sent(data: bytes, shape: tuple[int, ...], xp: Any, dtype: Any, device: Any) -> Array:
+    return xp.asarray(np.frombuffer(data).reshape(shape).copy(), dtype=dtype, device=device)
+
+
+def upload(values: Any, like: Array) -> Array:
+    """Return the host's `values` where `like` is. Only floats take its type. It may not copy."""
+    values = np.asarray(values)
+    dtype = like.dtype if values.dtype.kind == "f" else None
+    if on_host(like):
+        return np.asarray(values, dtype)
+    return namespace(like).asarray(values.copy(), dtype=dtype, device=like.device)
+
+
+def to_numpy(array: Array) -> Array:
+    """Return `array` on the host. It may not copy."""
+    return array if on_host(array) else array.detach().cpu().numpy()
+
+
+def zeros(shape: int | tuple[int, ...], like: Array, kind: type = float) -> Array:
+    """Return zeros where `like` is: of its type, or else `int` or `bool`."""
+    return upload(np.zeros(shape, kind), like)
+
+
+def may_any(which: Array) -> bool:
+    """Return False if a mask is known to be empty. A device is not asked."""
+    return not on_host(which) or bool(which.any())
+
+
+def rows_of(which: Array) -> Any:
+    """Return an index that covers a mask: just its rows on the host, and all rows on a device."""
+    return np.flatnonzero(which) if on_host(which) else slice(None)
+
+
+def running_max(values: Array) -> Array:
+    """Return the greatest so far along the last axis, which the array API has no word for."""
+    return np.maximum.accumulate(values, -1) if on_host(values) else values.cummax(-1).values
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -38,6 +96,8 @@ def norm(vectors: Array) -> Array:
 
 def clamp(values: Array, low: Any, high: Any) -> Array:
     """Return `values` within bounds, which are numbers or arrays."""
+    if on_host(values):
+        return np.minimum(np.maximum(values, low), high)
     where = namespace(values).where
     return where(values < low, low, where(values > high, high, values))
 

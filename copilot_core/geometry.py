@@ -23,12 +23,12 @@ _PRODUCT[:3, :3, 3] = -np.eye(3)
 _PRODUCT[3, :, :] = _PRODUCT[:, 3, :] = np.eye(4)
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
 _MATRIX = np.einsum("acm,mbr,b->abrc", _PRODUCT[:, :3], _PRODUCT[..., :3], _CONJUGATE)
+_CROSS, _PRODUCT, _MATRIX = _CROSS.reshape(9, 3), _PRODUCT.reshape(16, 4), _MATRIX.reshape(16, 9)
 
 
 def _bilinear(a: Array, b: Array, table: Array) -> Array:
     outer = a[..., :, None] * b[..., None, :]
-    size = a.shape[-1] * b.shape[-1]
-    return outer.reshape(*outer.shape[:-2], size) @ constant(table.reshape(size, -1), outer)
+    return outer.reshape(*outer.shape[:-2], len(table)) @ constant(table, outer)
 
 
 def cross(a: Array, b: Array) -> Array:

@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from copilot_core.arrays import Array, select
+from copilot_core.arrays import Array, clamp, namespace, select, upload, zeros
+from copilot_core.cell_frame import CellFrame
 from copilot_core.command import POLICY_RATE, Command, blend
 from copilot_core.geometry import Pose, same_side
 from copilot_core.limits import limit
@@ -40,10 +42,14 @@ class Setup:
     conditions: Conditions = Conditions()
     starts: Array | None = None  # recorded scenes to start from; see `draw_placement`
     threads: int = 0  # 0 takes every core that the process may use
+    backend: Literal["cpu", "warp"] = "cpu"
 
 
 class Rig:
-    """Steps n trials at the policy rate. The caller runs the copilot and sets `memory`."""
+    """Steps n trials at the policy rate. The caller runs the copilot and sets `memory`.
+
+    Its arrays are of the kind of `like`. `rows` are sorted indices, and always on the host.
+    """
 
     def __init__(self, setup: Setup, pilot: PilotFactory, n: int, seed: int) -> None:
         self.setup, self.n = setup, n
@@ -51,14 +57,16 @@ class Rig:
         self._rng, sensors, hands, self._dynamics_rng = np.random.default_rng(seed).spawn(4)
         threads = setup.threads or len(os.sched_getaffinity(0))
         self.cell = Cell(setup.task, setup.robot, n, sensors, threads)
+        self.like = like = self.cell.physics.like
         self.pilot = pilot(setup.task, n, hands)
+        self._limited = CellFrame.of(setup.task).robot(setup.robot)
         knots = 2 + int(np.ceil(setup.conditions.delay[1] * POLICY_RATE))
-        self._targets = np.zeros((n, knots, 8))  # one per policy step, the newest last
-        self._weights = np.zeros((n, SUBSTEPS, knots))
+        self._targets = zeros((n, knots, 8), like)  # one per policy step, the newest last
+        self._weights = zeros((n, SUBSTEPS, knots), like)
 
         everyone = np.arange(n)
         self.cell.start(everyone, draw_placement(setup.task, n, self._rng, setup.starts))
-        self.command = Command(self.cell.truth.tool, np.ones((n, 1)))
+        self.command = Command(self.cell.truth.tool, zeros((n, 1), like) + 1)
         self.memory = fresh_memory(self.inputs())
         self._begin(everyone, gripper=1.0)
 
@@ -87,24 +95,25 @@ class Rig:
         Command and residual both move in a straight line between policy steps, as they do under
         the live servo step, and reach the robot after the trial's delay.
         """
+        xp = namespace(self.like)
         self.command = self.pilot.act(self.view())
         wanted = blend(self.command, self.memory.residual, gain)
         last, sensed = self._targets[:, -1], self.cell.sensed
         previous = Pose(last[:, :3], last[:, 3:7])
         dt = 1 / POLICY_RATE
-        pose = limit(wanted.pose, previous, sensed.tool, sensed.wrench, self.setup.robot, dt)
+        pose = limit(wanted.pose, previous, sensed.tool, sensed.wrench, self._limited, dt)
         orientation = same_side(pose.orientation, previous.orientation)
-        target = np.hstack([pose.position, orientation, np.clip(wanted.gripper, 0, 1)])
-        self._targets = np.concatenate([self._targets[:, 1:], target[:, None]], axis=1)
-        rows = np.flatnonzero(self.running)
-        targets = self._weights[rows] @ self._targets[rows]
+        target = xp.concat([pose.position, orientation, clamp(wanted.gripper, 0.0, 1.0)], axis=1)
+        self._targets = xp.concat([self._targets[:, 1:], target[:, None]], axis=1)
+        targets = self._weights @ self._targets
         if self.setup.robot.dynamics:  # A gripper's lag is measured from a command that steps.
-            targets[..., 7] = target[rows, 7:]
-        self.cell.step(rows, targets)
+            targets[..., 7] = target[:, 7:]
+        self.cell.advance(self.running, targets)
 
     def abandon(self, which: Array) -> None:
         """Spend no more physics on the trials of a mask."""
-        self.cell.judge.outcome[which & self.running] = Outcome.TIMEOUT
+        judge, where = self.cell.judge, namespace(which).where
+        judge.outcome = where(which & self.running, int(Outcome.TIMEOUT), judge.outcome)
 
     def restart(self, rows: Array) -> None:
         """Begin new trials in new scenes."""
@@ -113,7 +122,10 @@ class Rig:
         self._begin(rows, gripper=1.0)
 
     def join(self, rows: Array, states: Array, seconds: Array) -> None:
-        """Begin new trials from saved physics states in which the part is already carried."""
+        """Begin new trials from saved physics states in which the part is already carried.
+
+        `states` are as `physics.save` gave them. `seconds`, on the host, are the trials' clocks.
+        """
         self.cell.join(rows, states, seconds)
         self._begin(rows, gripper=0.0)
 
@@ -130,12 +142,14 @@ class Rig:
         delay = self._rng.uniform(*conditions.delay, (count, 1)) * POLICY_RATE
         knots = self._targets.shape[1]
         when = knots - 2 + np.arange(1, SUBSTEPS + 1) / SUBSTEPS - delay
-        self._weights[rows] = np.maximum(1 - abs(when[..., None] - np.arange(knots)), 0)
+        weights = np.maximum(1 - abs(when[..., None] - np.arange(knots)), 0)
+        self._weights[rows] = upload(weights, self.like)
 
-        which = np.zeros(self.n, bool)
+        which = zeros(self.n, self.like, bool)
         which[rows] = True
-        here = Command(self.cell.truth.tool, np.full((self.n, 1), gripper))
+        here = Command(self.cell.truth.tool, zeros((self.n, 1), self.like) + gripper)
         self.command = select(which, here, self.command)
-        self._targets[rows] = np.hstack([*here.pose, here.gripper])[rows, None]
+        target = namespace(which).concat([*here.pose, here.gripper], axis=1)
+        self._targets[rows] = target[rows][:, None]
         self.memory = select(which, fresh_memory(self.inputs()), self.memory)
         self.pilot.reset(which, self.view())

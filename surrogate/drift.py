@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, namespace, zeros
 from copilot_core.command import POLICY_RATE
 
 
@@ -11,15 +11,18 @@ class Drift:
 
     def __init__(self, n: int, size: int, seconds: float, rng: np.random.Generator) -> None:
         """`seconds` is the time over which it forgets its value."""
-        self._rng, self._kept = rng, np.exp(-1 / (seconds * POLICY_RATE))
-        self.value = np.zeros((n, size))
+        self._rng, self._kept = rng, float(np.exp(-1 / (seconds * POLICY_RATE)))
+        self.value = zeros((n, size), like=rng.random(0))
 
     def redraw(self, which: Array, kept: float = 0.0) -> None:
         """Give the rows of the mask `which` a new value, correlated by `kept` with the old."""
-        fresh = np.sqrt(1 - kept**2) * self._rng.standard_normal(self.value.shape)
-        self.value = np.where(which[:, None], kept * self.value + fresh, self.value)
+        self.value = namespace(which).where(which[:, None], self._next(kept), self.value)
 
     def step(self) -> Array:
         """Advance by one policy step and return the value."""
-        self.redraw(np.ones(len(self.value), bool), self._kept)
+        self.value = self._next(self._kept)
         return self.value
+
+    def _next(self, kept: float) -> Array:
+        fresh = self._rng.standard_normal(self.value.shape)
+        return kept * self.value + (1 - kept**2) ** 0.5 * fresh

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, namespace, upload, zeros
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.judge import Judge
@@ -17,12 +17,19 @@ class Cell:
     sensed: Truth
 
     def __init__(
-        self, task: Task, robot: RobotProfile, n: int, rng: np.random.Generator, threads: int = 1
+        self,
+        task: Task,
+        robot: RobotProfile,
+        n: int,
+        rng: np.random.Generator,
+        threads: int = 1,
+        physics: Physics | None = None,
     ) -> None:
-        self.physics = Physics(task, robot, n, threads)
-        self.judge = Judge(task, self.physics.parts, n)
+        """`physics` takes the place of the CPU's. `rng` must draw arrays of its kind."""
+        self.physics = physics or Physics(task, robot, n, threads)
+        self.judge = Judge(task, self.physics.parts, n, self.physics.like)
         self._perception = Perception(task, n, rng)
-        self._gripper_command = np.ones((n, 1))
+        self._gripper_command = zeros((n, 1), self.physics.like) + 1
 
     def start(self, rows: Array, placement: Placement) -> None:
         """Begin trials from the beginning."""
@@ -34,16 +41,24 @@ class Cell:
         """Begin trials from saved states, `seconds` in, with the part already in the hand."""
         self.physics.restore(rows, states)
         self._begin(rows, gripper=0.0)
-        self.judge.seconds[rows] = seconds
+        self.judge.seconds[rows] = upload(seconds, self.physics.like)
         self._perception.keep_grasp(rows, self.truth)
         self.sensed = self._perception.sense(self.truth, self._gripper_command)
 
     def step(self, rows: Array, targets: Array) -> None:
-        """Advance `rows` by one physics step per target: (rows, steps, 8)."""
-        force = self.physics.step(rows, targets)
-        self._gripper_command[rows] = targets[:, -1, 7:]
+        """Advance `rows` by one physics step per target: (rows, steps, 8), both on the host."""
+        n, like = len(self._gripper_command), self.physics.like
+        which, padded = zeros(n, like, bool), zeros((n, *targets.shape[1:]), like)
+        which[rows], padded[rows] = True, upload(targets, like)
+        self.advance(which, padded)
+
+    def advance(self, which: Array, targets: Array) -> None:
+        """Advance the cells of a mask by one physics step per target: (n, steps, 8)."""
+        force = self.physics.advance(which, targets)
+        where = namespace(which).where
+        self._gripper_command = where(which[:, None], targets[:, -1, 7:], self._gripper_command)
         self.truth = self.physics.read()
-        self.judge.update(rows, force, self.truth)
+        self.judge.update(which, force, self.truth)
         self.sensed = self._perception.sense(self.truth, self._gripper_command)
 
     def _begin(self, rows: Array, gripper: float) -> None:

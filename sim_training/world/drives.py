@@ -8,7 +8,7 @@ from mujoco.batch import Batch
 from copilot_core.arm import Arm
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_core.geometry import Pose, rotate
+from copilot_core.geometry import Pose
 from copilot_core.kinematics import Chain, apply
 from copilot_core.robot import RobotProfile
 from sim_training.world.controllers import (
@@ -22,7 +22,8 @@ from sim_training.world.controllers import (
     Spring,
 )
 from sim_training.world.mounts import PATH_SIZE, TOOL_LENGTH
-from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH, WXYZ, XYZW
+from sim_training.world.scene import PHYSICS_RATE, STROKE, WXYZ
+from sim_training.world.sensors import measured_wrench
 
 _DT = 1 / PHYSICS_RATE
 _STICKING = 10.0  # the stiffness of dry friction before it slips, over the spring's
@@ -43,15 +44,6 @@ class Drive(Protocol):
 
     def roll(self, rows: Array, targets: Array) -> Array:
         """Take one physics step per (rows, steps, 8) target, and return the sensors at each."""
-
-
-def measured_wrench(sensors: Array, weight: Array) -> Array:
-    """Return (n, 6) wrenches by our convention, from n rows of sensors and the tool's weight."""
-    # MuJoCo's sensors give what the wrist does to the tool, in the tool's axes.
-    pair = sensors[:, WRENCH].reshape(-1, 2, 3)
-    wrench = -rotate(sensors[:, 3:7][:, None, XYZW], pair).reshape(-1, 6)
-    wrench[:, :3] -= weight
-    return wrench
 
 
 class FloatingDrive:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copilot_core.arrays import Array, select
+from copilot_core.arrays import Array, constant, may_any, norm, select, upload, zeros
 from copilot_core.command import CLOSED_BELOW
 from copilot_core.geometry import Pose, compose, relative, turn
 from copilot_core.task import Task
@@ -18,14 +18,15 @@ class Perception:
 
     def __init__(self, task: Task, n: int, rng: np.random.Generator) -> None:
         self._sigma, self._length, self._rng = task.layout.perception_bias, task.parts.length, rng
-        self._bias = np.zeros((3, n, 3))  # of the two positions, then of the held part's angle
-        self._opening = np.ones((n, 1))
-        self._grasped = np.zeros(n, bool)
-        self._in_hand = Pose(np.zeros((n, 3)), np.tile([0.0, 0, 0, 1], (n, 1)))
+        like = rng.random(0)
+        self._bias = zeros((3, n, 3), like)  # of the two positions, then of the held part's angle
+        self._opening = zeros((n, 1), like) + 1
+        self._grasped = zeros(n, like, bool)
+        self._in_hand = Pose(zeros((n, 3), like), upload(np.tile([0.0, 0, 0, 1], (n, 1)), like))
 
     def reset(self, rows: Array) -> None:
         """Draw the biases of a new trial."""
-        sigma = np.reshape([self._sigma, self._sigma, _ANGLE_BIAS], (3, 1, 1))
+        sigma = upload([self._sigma, self._sigma, _ANGLE_BIAS], self._bias)[:, None, None]
         self._bias[:, rows] = sigma * self._rng.standard_normal((3, len(rows), 3))
         self._grasped[rows] = False
 
@@ -38,19 +39,20 @@ class Perception:
         stalled = (abs(truth.gripper - self._opening) < 0.005) & (truth.gripper > 0.02)
         self._opening = truth.gripper
         new = closed & ~self._grasped & stalled[:, 0] & (truth.gripper[:, 0] < 0.9)
-        if new.any():
+        if may_any(new):
             at = relative(truth.held, truth.tool).position
-            new &= (np.linalg.norm(at[:, :2], axis=1) < _REACH) & (at[:, 2] < self._length + _REACH)
+            new &= (norm(at[:, :2])[:, 0] < _REACH) & (at[:, 2] < self._length + _REACH)
             self._in_hand = select(new, relative(truth.tool, held), self._in_hand)
         self._grasped = closed & (self._grasped | new)
 
         held = select(self._grasped, compose(truth.tool, self._in_hand), held)
-        wrench = truth.wrench + _WRENCH_NOISE * self._rng.standard_normal(truth.wrench.shape)
+        noise = self._rng.standard_normal(truth.wrench.shape)
+        wrench = truth.wrench + constant(_WRENCH_NOISE, noise) * noise
         return Truth(truth.tool, truth.gripper, wrench, fixed, held)
 
     def keep_grasp(self, rows: Array, truth: Truth) -> None:
         """Take the parts of `rows` as grasped where they are now, for a trial joined midway."""
-        which = np.zeros_like(self._grasped)
+        which = zeros(len(self._grasped), self._bias, bool)
         which[rows] = True
         held = self._biased(truth.held)
         self._in_hand = select(which, relative(truth.tool, held), self._in_hand)

@@ -5,17 +5,26 @@ from typing import NamedTuple
 import numpy as np
 from mujoco.batch import Batch
 
-from copilot_core.arm import load_arm
-from copilot_core.arrays import Array
+from copilot_core.arrays import HOST, Array
+from copilot_core.cell_frame import CellFrame
 from copilot_core.dynamics import FINGER_SPEED
-from copilot_core.geometry import Pose, rotate
+from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.actuation import Actuation
-from sim_training.world.drives import ArmDrive, Drive, FloatingDrive, measured_wrench
+from sim_training.world.drives import ArmDrive, Drive, FloatingDrive
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.parts import parts_of
-from sim_training.world.scene import STROKE, WRENCH, WXYZ, XYZW, build_model
+from sim_training.world.scene import STROKE, WRENCH, WXYZ, build_model
+from sim_training.world.sensors import (
+    HELD,
+    TOOL,
+    measured_force,
+    measured_opening,
+    measured_pose,
+    measured_wrench,
+    xyzw,
+)
 
 
 class Placement(NamedTuple):
@@ -39,15 +48,19 @@ class Truth(NamedTuple):
 class Physics:
     """The batched simulation. `rows` are sorted indices of the scenes to act on."""
 
+    like: Array = HOST  # the kind of array that states and targets are
+
     def __init__(self, task: Task, robot: RobotProfile, n: int, threads: int) -> None:
         self.parts = parts_of(task)
-        self.arm = arm = load_arm(robot.arm) if robot.arm else None
+        frame = CellFrame.of(task)
+        self.arm = arm = frame.arm(robot)
         dynamics = robot.dynamics
         mount = arm_mount(arm, robot) if arm else floating_mount(robot.measured, dynamics)
         finger_speed = dynamics.gripper_speed if dynamics else FINGER_SPEED
         self.model = model = build_model(task, self.parts, mount, finger_speed)
-        self._actuation = Actuation(dynamics, n) if dynamics else None
+        self._actuation = Actuation(dynamics, n, frame.up, self.like) if dynamics else None
         self.batch = Batch(model, n, threads)
+        self.state_size: int = self.batch.nstate
         self._sensors = np.zeros((n, model.nsensordata))
         self._trace = self._sensors[:, None]
         self._weight = model.body("tool").subtreemass[0] * model.opt.gravity
@@ -107,29 +120,35 @@ class Physics:
         self._trace = trace = self.drive.roll(rows, targets)
         self._sensors[rows] = trace[:, -1]
         self._sensors[rows, WRENCH] = trace[:, -2:, WRENCH].mean(axis=1)
-        force = rotate(trace[..., 3:7][..., XYZW], trace[..., 14:17]) + self._weight
-        return np.linalg.norm(force, axis=-1)
+        return measured_force(trace, self._weight)
+
+    def advance(self, which: Array, targets: Array) -> Array:
+        """As `step`, for the scenes of a mask. Targets and forces have all n rows."""
+        rows, force = np.flatnonzero(which), np.zeros(targets.shape[:2])
+        force[rows] = self.step(rows, targets[rows])
+        return force
 
     def read(self) -> Truth:
         """Return a copy of the present state."""
-        sensors, batch = self._sensors.copy(), self.batch
-        tool = Pose(sensors[:, :3], sensors[:, 3:7][:, XYZW])
-        wrench = measured_wrench(sensors, self._weight)
-        fixed = Pose(batch.mocap_pos[:, 0].copy(), batch.mocap_quat[:, 0][:, XYZW])
-        held = Pose(sensors[:, 7:10], sensors[:, 10:14][:, XYZW])
-        return Truth(tool, np.clip(sensors[:, 20:] / STROKE, 0, 1), wrench, fixed, held)
+        fixed = Pose(self.batch.mocap_pos[:, 0].copy(), xyzw(self.batch.mocap_quat[:, 0]))
+        return self._truth(self._sensors.copy(), fixed)
 
     def traced(self) -> Array:
         """Return the tool's pose, gripper and wrench through the last `step`: (rows, steps, 14)."""
         sensors = self._trace.reshape(-1, self.model.nsensordata)
-        parts = [sensors[:, :3], sensors[:, 3:7][:, XYZW], np.clip(sensors[:, 20:] / STROKE, 0, 1)]
+        parts = [*measured_pose(sensors, TOOL), measured_opening(sensors)]
         values = np.hstack([*parts, measured_wrench(sensors, self._weight)])
         return values.reshape(*self._trace.shape[:2], -1)
+
+    def _truth(self, sensors: Array, fixed: Pose) -> Truth:
+        tool, held = measured_pose(sensors, TOOL), measured_pose(sensors, HELD)
+        wrench = measured_wrench(sensors, self._weight)
+        return Truth(tool, measured_opening(sensors), wrench, fixed, held)
 
     def _refresh(self, rows: Array) -> None:
         sensors = self.batch.bind("sensordata")
         self.batch.forward(rows)
         self._sensors[rows] = sensors[rows]
         if self._actuation:
-            tool = Pose(sensors[rows, :3], sensors[rows, 3:7][:, XYZW])
+            tool = measured_pose(sensors[rows], TOOL)
             self._actuation.rest(rows, tool, self.batch.ctrl[rows, -1:] / STROKE)
