@@ -14,8 +14,8 @@ class Pose(NamedTuple):
     orientation: Array  # (n, 4)
 
 
-# Products are written as one outer product and one matmul, since the cost of a small array
-# operation lies in the call, not in the arithmetic.
+# Products are written as a few matmuls with tables, since the cost of a small array operation
+# lies in the call, not in the arithmetic.
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)[None, :])
 _PRODUCT = np.zeros((4, 4, 4))
 _PRODUCT[:3, :3, :3] = _CROSS
@@ -23,12 +23,22 @@ _PRODUCT[:3, :3, 3] = -np.eye(3)
 _PRODUCT[3, :, :] = _PRODUCT[:, 3, :] = np.eye(4)
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
 _MATRIX = np.einsum("acm,mbr,b->abrc", _PRODUCT[:, :3], _PRODUCT[..., :3], _CONJUGATE)
-_CROSS, _PRODUCT, _MATRIX = _CROSS.reshape(9, 3), _PRODUCT.reshape(16, 4), _MATRIX.reshape(16, 9)
 
 
-def _bilinear(a: Array, b: Array, table: Array) -> Array:
-    outer = a[..., :, None] * b[..., None, :]
-    return outer.reshape(*outer.shape[:-2], len(table)) @ constant(table, outer)
+def _pairs(table: Array) -> tuple[Array, Array, Array]:
+    """Return matrices that line up the factors of every product, and then sum the products."""
+    first, second = np.nonzero(table.reshape(*table.shape[:2], -1).any(axis=-1))
+    eye = np.eye(len(table))
+    return eye[:, first].copy(), eye[:, second].copy(), table[first, second].reshape(len(first), -1)
+
+
+_CROSS, _PRODUCT, _MATRIX = map(_pairs, (_CROSS, _PRODUCT, _MATRIX))
+
+
+def _bilinear(a: Array, b: Array, table: tuple[Array, Array, Array]) -> Array:
+    first, second, sums = table
+    products = (a @ constant(first, a)) * (b @ constant(second, b))
+    return products @ constant(sums, products)
 
 
 def cross(a: Array, b: Array) -> Array:

@@ -9,6 +9,7 @@ from surrogate.state import GROUPS
 
 NEIGHBOURS = 10
 TEMPERATURE = 0.3  # in units of the farthest neighbour's distance, so it needs no scale
+_APART = 1000.0  # m between two operators' steps, so that neither is near the other's
 
 Weights = dict[str, float]
 """A weight for each of `GROUPS`, in metres per unit of that group."""
@@ -17,46 +18,64 @@ Weights = dict[str, float]
 class _Tree:
     """Finds the nearest points on the host."""
 
-    def __init__(self, points: Array) -> None:
-        self._tree = KDTree(points, leafsize=32, balanced_tree=False)
+    def __init__(self, points: Array, owners: Array | None) -> None:
+        self._tree = KDTree(self._apart(points, owners), leafsize=32, balanced_tree=False)
 
-    def nearest(self, queries: Array, count: int) -> tuple[Array, Array]:
-        distance, index = self._tree.query(queries, count)
+    def nearest(self, queries: Array, whose: Array | None, count: int) -> tuple[Array, Array]:
+        distance, index = self._tree.query(self._apart(queries, whose), count)
         return distance.reshape(-1, count), index.reshape(-1, count)
+
+    @staticmethod
+    def _apart(points: Array, owners: Array | None) -> Array:
+        return points if owners is None else np.column_stack([points, _APART * owners])
 
 
 class _Sweep:
-    """Finds them on a device, where one product with every point costs less than a tree."""
+    """Finds them on a device, where one product with every point takes the place of a tree."""
 
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Array, owners: Array | None) -> None:
         self._points, self._halves = points, (points**2).sum(-1) / 2
+        self._owners = None if owners is None else upload(owners, points)
 
-    def nearest(self, queries: Array, count: int) -> tuple[Array, Array]:
+    def nearest(self, queries: Array, whose: Array | None, count: int) -> tuple[Array, Array]:
         nearness = queries @ self._points.T - self._halves
+        if whose is not None:
+            nearness = nearness.masked_fill(self._owners != whose[:, None], -np.inf)
         # That difference is coarse in single precision, so a short list is measured again.
-        listed = nearness.topk(min(2 * count, len(self._points))).indices
-        distance = norm(self._points[listed] - queries[:, None])[..., 0]
+        listed = nearness.topk(min(2 * count, len(self._points)))
+        distance = norm(self._points[listed.indices] - queries[:, None])[..., 0]
+        distance = distance.masked_fill(listed.values == -np.inf, _APART)
         distance, order = distance.topk(count, largest=False)
-        return distance, listed.gather(1, order)
+        return distance, listed.indices.gather(1, order)
 
 
 class Knn:
     """A search over recorded steps, which takes and returns arrays of the kind of `like`."""
 
-    def __init__(self, steps: Steps, weights: Weights, like: Array = HOST) -> None:
+    def __init__(
+        self, steps: Steps, weights: Weights, like: Array = HOST, owners: Array | None = None
+    ) -> None:
+        """`owners` numbers the operator of each step, where there are several."""
+        self._shared = owners is not None and bool(owners.any())
         self.steps, self._xp = steps, namespace(like)
         scale = np.repeat([weights[group] for group in GROUPS], list(GROUPS.values()))
         centre = steps.state.mean(axis=0)
         self._centre, self._scale = upload(centre, like), upload(scale, like)
         points = upload((steps.state - centre) * scale, like)
-        self._search = _Tree(points) if on_host(like) else _Sweep(points)
+        self._search = (_Tree if on_host(like) else _Sweep)(
+            points, owners if self._shared else None
+        )
         self._commands, self._anchors = upload(steps.command, like), upload(steps.anchor, like)
         self._remaining = upload(steps.remaining, like)
 
-    def neighbours(self, states: Array) -> tuple[Array, Array]:
-        """Return the (n, k) nearest steps, and the chance with which each is to be followed."""
+    def neighbours(self, states: Array, whose: Array | None = None) -> tuple[Array, Array]:
+        """Return the (n, k) nearest steps, and the chance with which each is to be followed.
+
+        With `owners`, each state is looked for among the steps of its operator in `whose`.
+        """
         xp, count = self._xp, min(NEIGHBOURS, len(self.steps.state))
-        distance, index = self._search.nearest((states - self._centre) * self._scale, count)
+        queries = (states - self._centre) * self._scale
+        distance, index = self._search.nearest(queries, whose if self._shared else None, count)
         chance = xp.exp(-distance / (TEMPERATURE * distance[:, -1:] + 1e-12))
         return index, chance / xp.sum(chance, axis=1, keepdims=True)
 

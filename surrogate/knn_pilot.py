@@ -48,7 +48,8 @@ class KnnPilot:
             noise: The amplitude, in metres, of gated noise on the command.
         """
         like = rng.random(0)
-        self._knn = Knn(surrogate.steps, surrogate.manifest.weights, like)
+        self._knn = Knn(surrogate.steps, surrogate.manifest.weights, like, surrogate.owners)
+        self._whose = upload(surrogate.cast(n), like)
         self._task, self._rng, self._noise, self._xp = task, rng, noise, namespace(like)
         aim_error = (surrogate.manifest.aim_error or 0.0) if aim_error is None else aim_error
         self._aim_shape = np.append(_AIM_SHAPE, _AIM_TWIST if task.parts.symmetry else 0)
@@ -121,7 +122,7 @@ class KnnPilot:
         state = state_vector(tool, command, earlier, gripper, carrying, anchor + aim[:, :3])
 
         rows = rows_of(due)
-        index, chance = self._knn.neighbours(state[rows])
+        index, chance = self._knn.neighbours(state[rows], self._whose[rows])
         drawn = xp.argmax(xp.log(chance) + self._rng.gumbel(size=chance.shape), axis=1)
         neighbour = xp.take_along_axis(index, drawn[:, None], axis=1)[:, 0]
         length = self._rng.integers(*_CHUNK, endpoint=True, size=len(index))
