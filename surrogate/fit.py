@@ -10,6 +10,7 @@ from surrogate.demonstrations import as_perceived, concatenate, in_hindsight, sh
 from surrogate.fidelity import AHEAD, held_out_errors, tune
 from surrogate.inferred import with_inferred_parts
 from surrogate.model import Surrogate, SurrogateManifest
+from surrogate.operators import by_operator, own_outcomes
 
 MIN_EPISODES, MIN_SECONDS = 3, 10
 
@@ -27,11 +28,11 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
     if short := len(episodes) - len(usable):
         assumed.append(f"{short} episode(s) of about a second or less are left out")
     if assisted := sum(episode.bag.assisted for episode in usable):
-        assumed.append(f"{assisted} assisted episode(s) are treated as the operator's own work")
+        assumed.append(f"{assisted} episode(s) are assisted, so their outcomes are not counted")
 
     tables = [as_perceived(episode) for episode in usable]
     errors = held_out_errors(tables) if measure else {}
-    picks = [episode for episode in usable if shows_pick(episode)]
+    picks, operators, notes = by_operator([episode for episode in usable if shows_pick(episode)])
     lacks = _lacks(usable, picks)
     if lacks:
         tuned = tune(tables)
@@ -42,9 +43,9 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
         inferred = any(episode.fixed is None for episode in picks)
         tuned = tune([as_perceived(episode) for episode in placed] if inferred else tables)
         steps, starts = in_hindsight(placed)
-        assumed += _assumed_for_driving(usable, picks)
+        assumed += notes + _assumed_for_driving(usable, picks)
 
-    outcomes = [episode.succeeded for episode in usable if episode.succeeded is not None]
+    outcomes = own_outcomes(usable)
     manifest = SurrogateManifest(
         weights=tuned.weights,
         kept=tuned.kept,
@@ -58,6 +59,7 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
         assumed=tuple(assumed),
         lacks=lacks,
         source_bags=_hashes(usable),
+        operators=() if lacks else operators,
     )
     return Surrogate(manifest, steps, starts)
 

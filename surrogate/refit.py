@@ -1,0 +1,144 @@
+"""A copilot's surrogate, brought up to date with newer bags, and whether that is worth it.
+
+An assisted bag is modelled as any other: the command is the operator's own, and the tool is what
+they saw. The part ends in the true seat, so the command keeps the miss that the copilot made good.
+Only the outcomes mislead. So the aim error is not calibrated on them, but follows the miss with
+which the part arrives, before a copilot has any say.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.bundle import Copilot
+from copilot_core.errors import UserError
+from copilot_core.task import Task
+from copilot_data.episode import Episode
+from surrogate.advice import Advice, advise
+from surrogate.calibration import LARGEST_AIM_ERROR
+from surrogate.demonstrations import Steps, concatenate
+from surrogate.fit import MIN_EPISODES, fit
+from surrogate.model import SURROGATE_FOLDER, Operator, Surrogate, is_surrogate, load_surrogate
+from surrogate.operators import UNNAMED
+
+_LATER = ", later"  # ends the name of an operator's newest habits
+_ARRIVING = 0.001  # m above the mouth
+
+
+class Refit(NamedTuple):
+    """What to train against. If its aim error is None, it has yet to be calibrated."""
+
+    surrogate: Surrogate
+    advice: Advice | None = None  # None if there was nothing to compare
+
+
+def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
+    """Return the surrogate of `start`, with the operators of the new episodes added to it.
+
+    Assisted bags hardly show a jam, or how someone gets out of one, so the old operators stay.
+    """
+    folder, trained = start.folder / SURROGATE_FOLDER, start.manifest.task
+    if not is_surrogate(folder) or (trained.name, trained.parts) != (task.name, task.parts):
+        note = f"{start.folder} has no surrogate for these parts, so only the bags are modelled"
+        return Refit(_noting(fit(episodes, measure=False), note))
+    old = load_surrogate(folder)
+    known = set(old.manifest.source_bags.values())
+    fresh = [episode for episode in episodes if episode.bag.sha256() not in known]
+    notes = []
+    if count := len(episodes) - len(fresh):
+        notes.append(f"{count} bag(s) are in the copilot's surrogate already")
+        if not fresh:
+            return Refit(_noting(old, *notes))
+        if len(fresh) < MIN_EPISODES:
+            raise UserError(
+                f"only {len(fresh)} of the bags are new to {start.folder}: record {MIN_EPISODES} "
+                "or more new episodes; twenty work well."
+            )
+    new = fit(fresh, measure=False)
+    if new.manifest.lacks:
+        raise UserError(new.manifest.lacks)
+    joined = join(old, new)
+    before, after = _mean_miss(old, task), _mean_miss(joined, task)
+    aim = old.manifest.aim_error
+    if aim and before and after:
+        aim = min(aim * after / before, LARGEST_AIM_ERROR)
+    joined = _changed(joined, aim_error=aim)
+    policy = start.manifest.policy_sha256
+    outcomes = [
+        episode.succeeded
+        for episode in fresh
+        if episode.succeeded is not None and _fully_assisted(episode, policy)
+    ]
+    misses = (np.concatenate(arrival_misses(each, task)) for each in (old, new))
+    return Refit(_noting(joined, *notes), advise(outcomes, *misses))
+
+
+def arrival_misses(surrogate: Surrogate, task: Task) -> list[Array]:
+    """Return for each operator the metres by which their episodes first came down off the seat."""
+    state, remaining = surrogate.steps.state, surrogate.steps.remaining
+    across, height, carrying = np.linalg.norm(state[:, :2], axis=1), state[:, 2], state[:, -1] > 0
+    there = carrying & (across < task.assistance.radius) & (height < task.parts.depth + _ARRIVING)
+    rows = np.flatnonzero(there)
+    first = rows[np.unique(rows + remaining[rows], return_index=True)[1]]
+    owners = surrogate.owners
+    return [across[first[owners[first] == owner]] for owner in range(owners[-1] + 1)]
+
+
+def join(old: Surrogate, new: Surrogate) -> Surrogate:
+    """Return one surrogate of both. Someone's newest habits replace those of their last refit."""
+    before, after = old.manifest, new.manifest
+    names = {operator.name for operator in _operators(old)}
+    added = [
+        operator.model_copy(update={"name": operator.name + _LATER * (operator.name in names)})
+        for operator in _operators(new)
+    ]
+    stays = np.array([o.name not in {each.name for each in added} for o in _operators(old)])
+    operators = [o for o, kept in zip(_operators(old), stays, strict=True) if kept] + added
+    rows = stays[old.owners]
+    steps = concatenate([Steps(*(column[rows] for column in old.steps)), new.steps])
+    starts = np.vstack([old.starts[rows[old.steps.remaining == 0]], new.starts])
+    bags = dict(before.source_bags)
+    for name, digest in after.source_bags.items():
+        bags[f"{name}@{digest[:8]}" if name in bags else name] = digest
+    labelled = sum(operator.labelled for operator in operators)
+    return _changed(
+        Surrogate(before, steps, starts),
+        operators=tuple(operators),
+        episodes=len(starts),
+        seconds=round(before.seconds * float(rows.mean()) + after.seconds, 1),
+        successes=sum(operator.successes for operator in operators) if labelled else None,
+        labelled=labelled,
+        tasks=tuple(sorted({*before.tasks, *after.tasks})),
+        error_mm={},
+        error_mm_interval={},
+        assumed=after.assumed,
+        source_bags=bags,
+    )
+
+
+def _operators(surrogate: Surrogate) -> tuple[Operator, ...]:
+    about, episodes = surrogate.manifest, len(surrogate.starts)
+    outcomes = {"successes": about.successes or 0, "labelled": about.labelled}
+    return about.operators or (Operator(name=UNNAMED, episodes=episodes, **outcomes),)
+
+
+def _mean_miss(surrogate: Surrogate, task: Task) -> float | None:
+    means = [misses.mean() for misses in arrival_misses(surrogate, task) if len(misses)]
+    return float(np.mean(means)) if means else None
+
+
+def _fully_assisted(episode: Episode, policy: str) -> bool:
+    """Return whether an outcome tells how this copilot does. A bag may not name its policy."""
+    labels = episode.bag.labels
+    same = labels.get("copilot_sha256", "") in ("", policy)
+    return episode.bag.assisted and same and labels.get("gain", "1") in ("1", "1.0")
+
+
+def _changed(surrogate: Surrogate, **values: object) -> Surrogate:
+    return replace(surrogate, manifest=surrogate.manifest.model_copy(update=values))
+
+
+def _noting(surrogate: Surrogate, *notes: str) -> Surrogate:
+    return _changed(surrogate, assumed=(*surrogate.manifest.assumed, *notes))
