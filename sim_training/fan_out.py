@@ -3,11 +3,13 @@
 import importlib.util
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from copilot_core.errors import UserError
 
 T = TypeVar("T")
+Files = dict[str, bytes]  # a folder, by the paths within it
 
 
 class Spread(Protocol):
@@ -42,7 +44,22 @@ def spread_over(
         return
     if importlib.util.find_spec("ray") is None:
         raise UserError("--ray needs Ray: run `pip install '.[cluster]'` in the checkout.")
-    from sim_training.cluster.client import connect
+    from sim_training.cluster.joining import joined
 
-    with connect(address, say, cores) as cluster:
-        yield cluster
+    with joined(address):
+        from sim_training.cluster.client import Cluster
+
+        yield Cluster(say, cores)
+
+
+def pack(folder: Path) -> Files:
+    """Return a folder as a job's result."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def unpack(files: Files, folder: Path) -> None:
+    """Undo `pack`."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)

@@ -1,0 +1,1 @@
+"""Jobs on a Ray cluster. Nothing imports this, or Ray, unless `--ray` is given."""
