@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, count
+from copilot_cli.options import add_bags, add_json, add_ray, add_seed, chosen_bags, count
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from copilot_core.task import Task
     from copilot_data.bag import Bag
     from sim_training.augmentation.seeds import Seed
-    from sim_training.augmentation.trial_bags import Film
 
 EXAMPLE = "augment bags/ --out generated/ --episodes 200 --copilot peg --cameras wrist"
 _WIDEST = 100  # mm
@@ -33,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--spread", type=_spread, metavar="MM", help=text)
     parser.add_argument("--cameras", default="", help="wrist, scene or both, with a comma")
     add_seed(parser)
+    add_ray(parser)
     add_json(parser)
 
 
@@ -44,7 +44,9 @@ def execute(arguments: Namespace) -> int:
     from copilot_core.robot import load_robot
     from copilot_core.task import load_task
     from sim_training.augmentation.augment import Augmenter
+    from sim_training.fan_out import spread_over
     from sim_training.rig import Setup
+    from sim_training.world.opengl import require_opengl
 
     require_unused(arguments.out)
     robot, task = load_robot(arguments.robot), arguments.task and load_task(arguments.task)
@@ -54,10 +56,12 @@ def execute(arguments: Namespace) -> int:
         layout = task.layout.model_copy(update={"position_spread": arguments.spread / 1000})
         task = task.model_copy(update={"layout": layout})
     copilot = _copilot(arguments.copilot, task, robot) if arguments.copilot else None
+    if (cameras := _cameras(arguments.cameras)) and not arguments.ray:
+        require_opengl()
     with ExitStack() as stack:
-        film = _film(arguments.cameras, task, robot, stack)
+        spread = stack.enter_context(spread_over(arguments.ray, say))
         seeds = _seeds(bags, task, arguments)
-        augmenter = Augmenter(seeds, Setup(task, robot), arguments.out, copilot, film)
+        augmenter = Augmenter(seeds, Setup(task, robot), arguments.out, copilot, cameras, spread)
         bar = stack.enter_context(
             tqdm(total=arguments.episodes, desc="generating", unit="bag", leave=False, disable=None)
         )
@@ -98,16 +102,13 @@ def _copilot(name: str, task: "Task", robot: "RobotProfile") -> "Copilot":
     return copilot
 
 
-def _film(names: str, task: "Task", robot: "RobotProfile", stack: ExitStack) -> "Film | None":
+def _cameras(names: str) -> list[str]:
     from copilot_core.cameras import parse_cameras
-    from sim_training.augmentation.trial_bags import Film
-    from sim_training.world.views import Views
 
-    if not (cameras := parse_cameras(names)):
-        return None
+    cameras = parse_cameras(names)
     if real := [camera.name for camera in cameras if not camera.simulated]:
         raise UserError(f"the camera {real[0]} is not simulated: give wrist, scene or both.")
-    return Film(stack.enter_context(Views(task, robot)), [camera.name for camera in cameras])
+    return [camera.name for camera in cameras]
 
 
 def _seeds(bags: "list[Bag]", task: "Task", arguments: Namespace) -> "list[Seed]":

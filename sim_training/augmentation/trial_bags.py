@@ -32,6 +32,33 @@ class Film(NamedTuple):
     names: list[str]
 
 
+class Take(NamedTuple):
+    """What a recorder would have heard of one trial."""
+
+    topics: dict[str, tuple[Array, Array]]  # the physics steps, and a row of values for each
+    labels: dict[str, str]
+    seconds: float
+    frame: str
+    joints: list[str]  # the arm's
+    fixed: Pose  # the true one
+
+    def messages(self, start: int, film: Film | None = None) -> Iterator[RawMessage]:
+        """Yield the messages in order, stamped from `start` in ns."""
+        heard = [
+            (step, topic, values)
+            for topic, (steps, rows) in self.topics.items()
+            for step, values in zip(steps.tolist(), rows, strict=True)
+        ]
+        for step, topic, values in sorted(heard, key=lambda entry: entry[0]):
+            stamp = start + step * 10**9 // PHYSICS_RATE
+            if topic != "sim/qpos":
+                names = self.joints if topic == "robot/joint_states" else ["gripper"]
+                yield _message(topic, TYPES[topic], stamp, self.frame, values, names)
+            elif film:
+                film.views.show(values, self.fixed)
+                yield from _frames(film, stamp, self.frame, first=step == 0)
+
+
 class TrialLog:
     """Runs the trials of a new rig, and keeps what a recorder would have heard of each."""
 
@@ -67,42 +94,35 @@ class TrialLog:
         """Return how long a trial lasted."""
         return float(self._ends[trial] / PHYSICS_RATE)
 
+    def take(self, trial: int) -> Take:
+        """Return one trial, apart from the rig."""
+        setup, cell, topics = self._rig.setup, self._rig.cell, {}
+        for topic, rows in self._rows.items():
+            heard = [(step, values[trial]) for step, values in rows if step <= self._ends[trial]]
+            steps, values = map(np.array, zip(*heard, strict=True))
+            topics[topic] = steps, values
+        outcome = Outcome(cell.judge.outcome[trial])
+        labels = {
+            "task": setup.task.name,
+            "sentence": setup.task.sentence,
+            "robot": setup.robot.name,
+            "outcome": "success" if outcome == Outcome.SUCCESS else "failure",
+            "sim_outcome": outcome.name.lower(),
+            "sim_seconds": f"{cell.judge.seconds[trial]:.2f}",
+            "sim_peak_force": f"{cell.judge.peak_force[trial]:.1f}",
+        }
+        joints = cell.physics.arm.joint_names if cell.physics.arm else []
+        fixed = Pose(*(part[[trial]] for part in cell.truth.fixed))
+        return Take(topics, labels, self.seconds(trial), setup.robot.base_frame, joints, fixed)
+
     def write(
         self, trial: int, folder: Path, start: int, labels: dict[str, str], film: Film | None = None
     ) -> Path:
         """Write one trial as the next episode of `folder`, stamped from `start` in ns."""
-        setup, judge = self._rig.setup, self._rig.cell.judge
-        arm, frame = self._rig.cell.physics.arm, setup.robot.base_frame
-        heard = [
-            (step, topic, values[trial])
-            for topic, rows in self._rows.items()
-            for step, values in rows
-            if step <= self._ends[trial]
-        ]
-        writer = EpisodeWriter(folder)
-        for step, topic, values in sorted(heard, key=lambda entry: entry[0]):
-            stamp = start + step * 10**9 // PHYSICS_RATE
-            if topic != "sim/qpos":
-                names = arm.joint_names if arm and topic == "robot/joint_states" else ["gripper"]
-                writer.write(_message(topic, TYPES[topic], stamp, frame, values, names))
-            elif film:
-                fixed = Pose(*(part[[trial]] for part in self._rig.cell.truth.fixed))
-                film.views.show(values, fixed)
-                for message in _frames(film, stamp, frame, first=step == 0):
-                    writer.write(message)
-        outcome = Outcome(judge.outcome[trial])
-        return writer.finish(
-            {
-                "task": setup.task.name,
-                "sentence": setup.task.sentence,
-                "robot": setup.robot.name,
-                "outcome": "success" if outcome == Outcome.SUCCESS else "failure",
-                "sim_outcome": outcome.name.lower(),
-                "sim_seconds": f"{judge.seconds[trial]:.2f}",
-                "sim_peak_force": f"{judge.peak_force[trial]:.1f}",
-                **labels,
-            }
-        )
+        take, writer = self.take(trial), EpisodeWriter(folder)
+        for message in take.messages(start, film):
+            writer.write(message)
+        return writer.finish(take.labels | labels)
 
     def _note(self, topic: str, step: int, *parts: Array) -> None:
         self._rows[topic].append((step, np.hstack(parts)))
