@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, displace, from_rotvec
 from copilot_core.topics import TYPES
 from copilot_data.reading.storage import RawMessage
@@ -63,7 +64,7 @@ class TrialLog:
     """Runs the trials of a new rig, and keeps what a recorder would have heard of each."""
 
     def __init__(self, rig: Rig, copilot: Assistant | None = None) -> None:
-        self._rig, self._copilot = rig, copilot
+        self._rig, self._copilot, self._frame = rig, copilot, CellFrame.of(rig.setup.task)
         self._rows: defaultdict[str, list[tuple[int, Array]]] = defaultdict(list)
         self._steps = 0  # of the physics
         self._ends = np.zeros(rig.n, int)
@@ -112,7 +113,7 @@ class TrialLog:
             "sim_peak_force": f"{cell.judge.peak_force[trial]:.1f}",
         }
         joints = cell.physics.arm.joint_names if cell.physics.arm else []
-        fixed = Pose(*(part[[trial]] for part in cell.truth.fixed))
+        fixed = self._frame.to_base(Pose(*(part[[trial]] for part in cell.truth.fixed)))
         return Take(topics, labels, self.seconds(trial), setup.robot.base_frame, joints, fixed)
 
     def write(
@@ -125,7 +126,16 @@ class TrialLog:
         return writer.finish(take.labels | labels)
 
     def _note(self, topic: str, step: int, *parts: Array) -> None:
-        self._rows[topic].append((step, np.hstack(parts)))
+        """Keep values of the cell's frame, as a topic has them: in the base frame."""
+        values = np.hstack(parts)
+        if topic == "robot/wrench":
+            values = self._frame.pairs_to_base(values)
+        elif topic == "copilot/residual":
+            values = self._frame.pairs_to_base(values)
+            values = np.hstack([values[:, :3], from_rotvec(values[:, 3:])])
+        elif TYPES.get(topic) == _POSE:
+            values = np.hstack(self._frame.to_base(Pose(values[:, :3], values[:, 3:])))
+        self._rows[topic].append((step, values))
 
     def _note_state(self, step: int, state: Array) -> None:
         self._note("robot/pose", step, state[:, :7])
@@ -142,7 +152,7 @@ class TrialLog:
         if self._copilot:
             residual = rig.memory.residual
             self._note("target/pose", step, *displace(rig.command.pose, residual))
-            self._note("copilot/residual", step, residual[:, :3], from_rotvec(residual[:, 3:]))
+            self._note("copilot/residual", step, residual)
         if isinstance(drive := rig.cell.physics.drive, ArmDrive):
             self._note("robot/joint_states", step, *drive.joints(np.arange(rig.n))[:2])
 
