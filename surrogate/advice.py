@@ -1,4 +1,4 @@
-"""Whether newer bags give a copilot anything to learn."""
+"""How far an operator has moved from a surrogate, and whether a refit is worth it."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,21 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.intervals import share_interval
+from copilot_core.task import Task
+from surrogate.model import Surrogate
+from surrogate.state import GROUPS
 
 GOOD_ENOUGH = 0.9  # assisted success from which a refit has little left to gain
-MOVED = 1.5  # times the stored miss, from which an operator counts as changed
-_FEWEST = 10  # episodes from which either figure is judged
+_FEWEST = 10  # episodes from which it is judged
+_TRYING = 0.004  # m past the mouth at which a command is a try, and not a low approach
+_GROUP = np.repeat(list(GROUPS), list(GROUPS.values()))  # of each number in a state
+
+
+class Tries(NamedTuple):
+    """How commands first go for the seat. A copilot has had no say by then."""
+
+    miss: float  # m to one side of it
+    speed: float  # m/s towards it
 
 
 class Advice(NamedTuple):
@@ -19,29 +30,43 @@ class Advice(NamedTuple):
     sentence: str
     successes: int  # of the new episodes that this copilot assisted at full gain
     assisted: int
-    miss_ratio: float | None  # how far off the part now arrives, over how far it did
+    stored: Tries | None
+    new: Tries | None
 
 
-def advise(succeeded: list[bool], stored: Array, new: Array) -> Advice:
-    """Judge a refit by the assisted outcomes, and by the misses on arrival then and now."""
-    successes, trials, facts, signs = sum(succeeded), len(succeeded), [], []
-    if trials:
-        low, high = share_interval(successes, trials)
-        facts.append(f"{successes} of {trials} assisted episodes succeeded [{low:.2f}, {high:.2f}]")
-        if trials >= _FEWEST:
-            signs.append(successes / trials < GOOD_ENOUGH)
-    ratio = None
-    if len(stored) and len(new) and np.mean(stored) > 0:
-        now, then = 1000 * np.mean(new), 1000 * np.mean(stored)
-        ratio = round(float(now / then), 2)
-        facts.append(f"the part arrives {now:.1f} mm off, against {then:.1f} mm in the surrogate")
-        if len(new) >= _FEWEST:
-            signs.append(ratio >= MOVED)
-    worth_it = any(signs) if signs else None
-    verdict = {
-        True: "a refit is worth trying",
-        False: "a refit is unlikely to gain much",
-        None: f"it takes {_FEWEST} episodes to tell whether a refit is worth it",
-    }[worth_it]
-    sentence = f"{verdict}: {', and '.join(facts)}" if facts else verdict
-    return Advice(worth_it, sentence, successes, trials, ratio)
+def first_tries(surrogate: Surrogate, task: Task) -> Tries | None:
+    """Return the mean of the episodes' first tries, in which each operator counts equally."""
+    steps = surrogate.steps
+    aimed, carrying = steps.command[:, :3] - steps.anchor, steps.state[:, _GROUP == "carrying"] > 0
+    across, past_mouth = np.linalg.norm(aimed[:, :2], axis=1), task.parts.depth - aimed[:, 2]
+    trying = carrying[:, 0] & (across < task.assistance.radius) & (past_mouth > _TRYING)
+    if not len(rows := np.flatnonzero(trying)):
+        return None
+    rows = rows[np.unique(rows + steps.remaining[rows], return_index=True)[1]]  # one an episode
+    owners: Array = surrogate.owners[rows]
+    both = [across[rows], -steps.state[rows][:, _GROUP == "velocity"][:, 2]]
+    return Tries(*np.average(both, axis=1, weights=1 / np.bincount(owners)[owners]).tolist())
+
+
+def advise(succeeded: list[bool], stored: Tries | None, new: Tries | None) -> Advice:
+    """Judge a refit by the assisted outcomes. A changed operator may well be served as it is."""
+    successes, trials = sum(succeeded), len(succeeded)
+    if trials < _FEWEST:
+        worth_it = None
+        sentence = (
+            f"to tell whether a refit is worth it takes {_FEWEST} labelled episodes with this "
+            f"copilot at full gain, and the new bags hold {trials}."
+        )
+    else:
+        worth_it, (low, high) = successes / trials < GOOD_ENOUGH, share_interval(successes, trials)
+        sentence = (
+            f"a refit is {'worth it' if worth_it else 'unlikely to gain much'}: {successes} of "
+            f"{trials} assisted episodes succeeded [{low:.2f}, {high:.2f}]."
+        )
+    if stored and new:
+        sentence += f" First tries are {_told(new)}; the surrogate's were {_told(stored)}."
+    return Advice(worth_it, sentence, successes, trials, stored, new)
+
+
+def _told(tries: Tries) -> str:
+    return f"{1000 * tries.miss:.1f} mm off at {1000 * tries.speed:.0f} mm/s"

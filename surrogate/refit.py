@@ -2,8 +2,8 @@
 
 An assisted bag is modelled as any other: the command is the operator's own, and the tool is what
 they saw. The part ends in the true seat, so the command keeps the miss that the copilot made good.
-Only the outcomes mislead. So the aim error is not calibrated on them, but follows the miss with
-which the part arrives, before a copilot has any say.
+Only the outcomes mislead. So the aim error is not calibrated on them, but follows the miss of the
+first tries, which are made before a copilot has any say.
 """
 
 from dataclasses import replace
@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.task import Task
 from copilot_data.episode import Episode
-from surrogate.advice import Advice, advise
+from surrogate.advice import Advice, advise, first_tries
 from surrogate.calibration import LARGEST_AIM_ERROR
 from surrogate.demonstrations import Steps, concatenate
 from surrogate.fit import MIN_EPISODES, fit
@@ -24,7 +23,6 @@ from surrogate.model import SURROGATE_FOLDER, Operator, Surrogate, is_surrogate,
 from surrogate.operators import UNNAMED
 
 _LATER = ", later"  # ends the name of an operator's newest habits
-_ARRIVING = 0.001  # m above the mouth
 
 
 class Refit(NamedTuple):
@@ -60,10 +58,10 @@ def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
     if new.manifest.lacks:
         raise UserError(new.manifest.lacks)
     joined = join(old, new)
-    before, after = _mean_miss(old, task), _mean_miss(joined, task)
+    before, after = first_tries(old, task), first_tries(joined, task)
     aim = old.manifest.aim_error
     if aim and before and after:
-        aim = min(aim * after / before, LARGEST_AIM_ERROR)
+        aim = min(aim * after.miss / before.miss, LARGEST_AIM_ERROR)
     joined = _changed(joined, aim_error=aim)
     policy = start.manifest.policy_sha256
     outcomes = [
@@ -71,19 +69,7 @@ def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
         for episode in fresh
         if episode.succeeded is not None and _fully_assisted(episode, policy)
     ]
-    misses = (np.concatenate(arrival_misses(each, task)) for each in (old, new))
-    return Refit(_noting(joined, *notes), advise(outcomes, *misses))
-
-
-def arrival_misses(surrogate: Surrogate, task: Task) -> list[Array]:
-    """Return for each operator the metres by which their episodes first came down off the seat."""
-    state, remaining = surrogate.steps.state, surrogate.steps.remaining
-    across, height, carrying = np.linalg.norm(state[:, :2], axis=1), state[:, 2], state[:, -1] > 0
-    there = carrying & (across < task.assistance.radius) & (height < task.parts.depth + _ARRIVING)
-    rows = np.flatnonzero(there)
-    first = rows[np.unique(rows + remaining[rows], return_index=True)[1]]
-    owners = surrogate.owners
-    return [across[first[owners[first] == owner]] for owner in range(owners[-1] + 1)]
+    return Refit(_noting(joined, *notes), advise(outcomes, before, first_tries(new, task)))
 
 
 def join(old: Surrogate, new: Surrogate) -> Surrogate:
@@ -122,11 +108,6 @@ def _operators(surrogate: Surrogate) -> tuple[Operator, ...]:
     about, episodes = surrogate.manifest, len(surrogate.starts)
     outcomes = {"successes": about.successes or 0, "labelled": about.labelled}
     return about.operators or (Operator(name=UNNAMED, episodes=episodes, **outcomes),)
-
-
-def _mean_miss(surrogate: Surrogate, task: Task) -> float | None:
-    means = [misses.mean() for misses in arrival_misses(surrogate, task) if len(misses)]
-    return float(np.mean(means)) if means else None
 
 
 def _fully_assisted(episode: Episode, policy: str) -> bool:

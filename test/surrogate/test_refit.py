@@ -15,13 +15,13 @@ from copilot_core.robot import load_robot
 from copilot_core.task import load_task
 from copilot_data.episode import load_episodes
 from sim_training.rig import Rig, Setup
-from surrogate.advice import advise
+from surrogate.advice import Tries, advise
 from surrogate.calibration import STUDY_SUCCESS, target_success
 from surrogate.fit import fit
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import SURROGATE_FOLDER, load_surrogate
 from surrogate.operators import by_operator
-from surrogate.refit import arrival_misses, join, refit
+from surrogate.refit import join, refit
 
 from support.bags import demonstrate
 
@@ -90,16 +90,15 @@ def test_assisted_successes_do_not_make_the_operator_flawless(episodes):
     assert target_success(fit(assisted, measure=False).manifest) == STUDY_SUCCESS
 
 
-def test_a_refit_keeps_the_old_operator_and_aims_as_much_worse_as_the_part_arrives(
+def test_a_refit_keeps_the_old_operator_and_aims_as_much_worse_as_the_first_tries(
     episodes, tmp_path
 ):
     def astray(episode):
-        """Come down 5 mm to one side, and be led into the hole from there."""
-        position = episode.tool.position.copy()
-        across, height = np.linalg.norm((position - position[-1])[:, :2], axis=1), position[:, 2]
-        above = (across < 0.02) & (height > height[-1] + TASK.parts.depth / 2)
-        position[above, :2] = position[-1, :2] + [0.003, 0.004]
-        moved = replace(episode, tool=Pose(position, episode.tool.orientation))
+        """Aim 5 mm to one side, while the tool is led into the hole."""
+        position, seat = episode.command.position.copy(), episode.tool.position[-1, :2]
+        near = np.linalg.norm(position[:, :2] - seat, axis=1) < 0.02
+        position[near, :2] = np.add(seat, [0.003, 0.004])
+        moved = replace(episode, command=Pose(position, episode.command.orientation))
         return labelled(moved, copilot="peg", gain="1.0")
 
     good = [episode for episode in episodes if episode.succeeded]
@@ -108,10 +107,11 @@ def test_a_refit_keeps_the_old_operator_and_aims_as_much_worse_as_the_part_arriv
     start = start_from(old, tmp_path)
     surrogate, advice = refit([*good[:3], *map(astray, good[3:])], start, TASK)
 
-    about, (before, after) = surrogate.manifest, arrival_misses(surrogate, TASK)
+    about, before, after = surrogate.manifest, advice.stored, advice.new
     assert [o.name for o in about.operators] == ["unnamed", "unnamed, later"]
-    assert before.mean() < 0.002 and after.mean() == pytest.approx(0.005, abs=0.0002)
-    assert about.aim_error == pytest.approx(0.0005 * (1 + advice.miss_ratio) / 2, rel=0.01)
+    assert before.miss < 0.003 and after.miss == pytest.approx(0.005, abs=0.0002)
+    assert after.speed == pytest.approx(0.028, abs=0.01)  # the demonstrator's insert_speed
+    assert about.aim_error == pytest.approx(0.0005 * (1 + after.miss / before.miss) / 2, rel=0.01)
     assert (about.labelled, advice.assisted) == (3, len(good) - 3)
     assert len(about.source_bags) == len(good) and "already" in about.assumed[-1]
 
@@ -136,10 +136,10 @@ def test_refit_after_refit_replaces_only_the_last_one_and_can_be_stored(pair, tm
 
 
 @pytest.mark.parametrize(
-    ("successes", "episodes", "ratio", "worth_it"),
-    [(20, 20, 1.0, False), (15, 20, 1.0, True), (1, 4, 3.0, None)],
+    ("successes", "episodes", "worth_it"), [(19, 20, False), (15, 20, True), (1, 4, None)]
 )
-def test_the_advice(successes, episodes, ratio, worth_it):
-    advice = advise(list(np.arange(episodes) < successes), np.ones(20), np.full(episodes, ratio))
+def test_assisted_success_decides_whether_a_refit_is_worth_it(successes, episodes, worth_it):
+    outcomes = [episode < successes for episode in range(episodes)]
+    advice = advise(outcomes, Tries(0.002, 0.03), Tries(0.004, 0.05))
     assert advice.worth_it is worth_it
-    assert f"{successes} of {episodes} assisted" in advice.sentence
+    assert "are 4.0 mm off at 50 mm/s" in advice.sentence
