@@ -99,5 +99,5 @@ $(VENV)/.installed: setup.py $(CONSTRAINTS) | $(CREATED) $(TORCH_INSTALLED)
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP_INSTALL) --editable '.[$(EXTRAS),dev]'
+	$(PIP_INSTALL) --editable '.[$(EXTRAS),gpu,cluster,gym,dev]'
 	touch $@

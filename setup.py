@@ -72,6 +72,10 @@ setup(
     extras_require={
         "train": ["matplotlib>=3.8", "onnx>=1.16", "threadpoolctl>=3.1", "torch>=2.6"],
         "devices": ["dynamixel-sdk>=3.8", "evdev-binary>=1.9", "pyspacemouse>=2.1,<3"],
+        "gpu": ["mujoco-warp>=4.2,<4.3"],
+        "cluster": ["ray>=2.61"],
+        "gym": ["gymnasium>=1.1"],
+        "compare": ["gymnasium>=1.1", "stable-baselines3>=2.9"],  # for benchmarks/usual_way.py
         "franky": ["franky-control>=2.0,<3"],
         "markers": ["opencv-python-headless>=4.8"],
         # Community builds of ROS 2, for machines without it. Never install them over a native ROS.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from copilot_cli.evaluation_tables import print_report
-from copilot_cli.options import add_json, add_seed, count
+from copilot_cli.options import add_json, add_ray, add_seed, count
 from copilot_cli.printing import print_json, say
 from copilot_core.errors import UserError
 
@@ -45,8 +45,9 @@ def configure(parser: ArgumentParser) -> None:
         help="a robot profile (default: gripper), several with commas between them, or all",
     )
     parser.add_argument("--trials", type=count, default=1000, help="each way (default: 1000)")
-    parser.add_argument("--no-intent", action="store_true", help="skip the checks of intent")
+    parser.add_argument("--no-intent", action="store_true", help="skip the checks of trust")
     add_seed(parser)
+    add_ray(parser)
     add_json(parser)
     output = parser.add_mutually_exclusive_group()
     output.add_argument(
@@ -83,7 +84,9 @@ def measure(
     from copilot_core.bundle import Copilot
     from copilot_core.task import load_task
     from sim_training.evaluation.conditions import Stress, sweep
+    from sim_training.evaluation.evaluate import Evaluation
     from sim_training.evaluation.footage import Footage
+    from sim_training.fan_out import spread_over
     from sim_training.report.folder import PAGE, fresh_folder, require_fit, write_report
     from sim_training.rig import Setup
 
@@ -93,22 +96,18 @@ def measure(
     setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
     pilots, starts = _pilots(arguments.pilot, copilot, task)
     stress = Stress(**{key: given[key] for key in _CONDITIONS if given.get(key) is not None})
+    setups = [replace(setup, starts=starts) for setup in setups]
+    stresses = stress.with_standard_set() if given.get("stress") else [stress]
     if folder := given.get("report"):
         require_fit(folder, copilot.folder)
 
     footage = Footage() if folder or given.get("find_folder") else None
     report = {"task": task.name, "pilot": arguments.pilot, "seed": arguments.seed}
     report |= {"copilot": str(arguments.copilot), "policy_sha256": copilot.manifest.policy_sha256}
-    report |= {"mujoco": version("mujoco")} | sweep(
-        [replace(setup, starts=starts) for setup in setups],
-        stress.with_standard_set() if given.get("stress") else [stress],
-        pilots,
-        copilot,
-        arguments.trials,
-        arguments.seed,
-        intent=not given.get("no_intent"),
-        footage=footage,
-    )
+    checks = (not given.get("no_intent"), footage, _leaning(arguments.pilot, task))
+    asked = Evaluation(setups[0], pilots, copilot, arguments.trials, arguments.seed, *checks)
+    with spread_over(given.get("ray"), say) as spread:
+        report |= {"mujoco": version("mujoco")} | sweep(asked, setups, stresses, spread)
     show(report)
     if footage is None:
         return report
@@ -154,6 +153,18 @@ def _pilots(name: str, copilot: "Copilot", task: "Task") -> tuple[dict[str, "Pil
     if surrogate.manifest.lacks:
         raise UserError(surrogate.manifest.lacks)
     return {name: partial(KnnPilot, surrogate)}, surrogate.starts
+
+
+def _leaning(name: str, task: "Task") -> "dict[str, PilotFactory] | None":
+    """Return the same simulated operators once they lean on a copilot; None for other pilots."""
+    from surrogate.pilots import find_pilots
+    from surrogate.simulated.leaning import SUFFIX
+
+    family, dot, member = name.partition(".")
+    try:
+        return None if ":" in name else find_pilots(family + SUFFIX + dot + member, task)
+    except UserError:
+        return None
 
 
 def _between(least: float, most: float) -> Callable[[str], float]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from copilot_cli.printing import figure, print_table
+from sim_training.evaluation.trust import HEADINGS, trust_rows
 
 _WAYS = ("unassisted", "assisted")
 _DIGITS = {"success": 3, "seconds": 1, "peak_force": 1}
@@ -16,9 +17,8 @@ def print_report(report: dict[str, Any]) -> None:
     )
     groups = report["pilots"] | ({"all": report} if len(report["pilots"]) > 1 else {})
     _print_comparison(["pilot"], [([name], group) for name, group in groups.items()])
-    if "hold_still" in report["assisted"]:
-        print()
-        _print_intent(report)
+    print()
+    print_table([HEADINGS, *trust_rows(report)])
     if report["sweep"]:
         print()
         cases = [([case["robot"], case["conditions"]["name"]], case) for case in report["sweep"]]
@@ -34,16 +34,4 @@ def _print_comparison(headings: list[str], groups: list[tuple[list[str], dict[st
             figures = [figure(summary, key, places) for key, places in _DIGITS.items()]
             shown = names if way == _WAYS[0] else [""] * len(names)
             rows.append([*shown, way, summary["trials"], *figures, causes])
-    print_table(rows)
-
-
-def _print_intent(report: dict[str, Any]) -> None:
-    def drift(check: dict[str, Any]) -> str:
-        return f"{check['drift_mm']['max']:.2f} mm" if check["drift_mm"] else "-"
-
-    rows = [["intent", "holding still: most drift", "backing out: got out", "then most drift"]]
-    for way in _WAYS:
-        still, back = report[way]["hold_still"], report[way]["back_out"]
-        got_out = f"{figure(back, 'success', 3)} of {back['trials']}"
-        rows.append([way, f"{drift(still)} in {still['trials']} trials", got_out, drift(back)])
     print_table(rows)

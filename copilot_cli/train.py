@@ -3,22 +3,32 @@
 import importlib.util
 import time
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from copilot_cli.options import (
     add_bags,
     add_json,
+    add_ray,
     add_seed,
     chosen_episodes,
     chosen_filters,
     count,
+    names,
     positive,
+    seeds,
 )
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 
-EXAMPLE = "train bags/ --task peg --out copilot/ --minutes 5"
+if TYPE_CHECKING:
+    from copilot_core.bundle import Copilot
+    from copilot_core.task import Task
+    from sim_training.rig import Setup
+    from surrogate.model import Surrogate
+
+EXAMPLE = "train bags/ --task peg --out copilot/ --minutes 2"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,18 +36,30 @@ def configure(parser: ArgumentParser) -> None:
     add_bags(parser, also="; or a surrogate made by `fit`", recorded=True)
     parser.add_argument(
         "--task",
-        default="peg",
-        help="a shipped task or a YAML file (default: peg); bags of other tasks are left out",
+        help="a shipped task or a YAML file, or several with commas between them (default: peg, "
+        "or that of --from); bags of other tasks are left out",
     )
     parser.add_argument("--robot", default="sim", help="whose gains to train for (default: sim)")
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the copilot")
     budget = parser.add_mutually_exclusive_group()
-    budget.add_argument("--minutes", type=positive, default=5.0, help="in all (default: 5)")
+    budget.add_argument(
+        "--minutes", type=positive, help="in all, for each copilot (default: 5, or 1 with --from)"
+    )
     budget.add_argument(
         "--steps", type=count, help="control steps instead, to repeat a run exactly"
     )
+    parser.add_argument(
+        "--from",
+        dest="start",
+        metavar="COPILOT",
+        help="start from this copilot, a folder or a shipped one, and refit it to the bags",
+    )
     parser.add_argument("--no-force", action="store_true", help="for a robot with no wrist wrench")
     add_seed(parser)
+    parser.add_argument(
+        "--seeds", type=seeds, metavar="N,N", help="train a copilot for each, into OUT/TASK-seedN"
+    )
+    add_ray(parser)
     add_json(parser)
 
 
@@ -52,35 +74,83 @@ def execute(arguments: Namespace) -> None:
     """Fit, train and report."""
     began = time.monotonic()
     require_training_libraries()
+    from copilot_core.bundle import Copilot
     from copilot_core.outputs import require_unused
+    from sim_training.fan_out import spread_over
+
+    start, out = Copilot(arguments.start) if arguments.start else None, arguments.out
+    setups = _setups(arguments, start)
+    several = len(setups) > 1 or arguments.seeds is not None
+    if not several:
+        require_unused(out)
+    with spread_over(arguments.ray, say, cores=2) as spread:
+        fitted = {s.task.name: _surrogate(arguments, s.task, start) for s in setups}
+        from sim_training.learning.many import Run, train_into, train_many
+        from sim_training.learning.train import Options, train
+
+        minutes = arguments.minutes or (1.0 if start else 5.0)
+        uses_force = not arguments.no_force and (not start or start.spec.uses_force)
+        options = Options(minutes, arguments.steps, arguments.seed, uses_force, start)
+        runs = [
+            Run(fitted[setup.task.name][0], setup, replace(options, seed=seed))
+            for setup in setups
+            for seed in arguments.seeds or [arguments.seed]
+        ]
+        try:
+            if several:
+                manifests = train_many(runs, out, spread, say)
+            elif arguments.ray:
+                manifests = train_into({out: runs[0]}, spread, say)
+            else:
+                spent = time.monotonic() - began
+                manifests = {out: train(runs[0].surrogate, setups[0], out, options, say, spent)}
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("run the same command to carry on.") from None
+    reports = [
+        made.training
+        | {"surrogate": made.evaluation, "out": str(folder), "refit": fitted[made.task.name][1]}
+        for folder, made in manifests.items()
+    ]
+    if arguments.json:
+        print_json({"runs": reports} if several else reports[0])
+    else:
+        for report in reports:
+            _print(report)
+
+
+def _setups(arguments: Namespace, start: "Copilot | None") -> list["Setup"]:
     from copilot_core.robot import load_robot
     from copilot_core.task import load_task
-    from copilot_data.curation.selection import Filters
     from sim_training.rig import Setup
+
+    if given := arguments.task:
+        tasks = [load_task(name) for name in ([given] if Path(given).is_file() else names(given))]
+    else:
+        tasks = [start.manifest.task if start else load_task("peg")]
+    robot = load_robot(arguments.robot).floating()
+    return [Setup(task, robot) for task in tasks]
+
+
+def _surrogate(
+    arguments: Namespace, task: "Task", start: "Copilot | None"
+) -> tuple["Surrogate", dict[str, Any] | None]:
+    """Return the operator to train against, and after a refit, whether that is worth it."""
+    from copilot_data.curation.selection import Filters
     from surrogate.fit import fit
     from surrogate.model import is_surrogate, load_surrogate
+    from surrogate.refit import refit
 
-    setup = Setup(load_task(arguments.task), load_robot(arguments.robot))
-    require_unused(arguments.out)
     if is_surrogate(arguments.bags):
         if chosen_filters(arguments) != Filters():
             raise UserError(f"{arguments.bags} is a surrogate: give the filters to `fit` instead.")
-        surrogate = load_surrogate(arguments.bags)
-    else:
-        surrogate = fit(chosen_episodes(arguments, setup.task.name), measure=False)
-
-    from sim_training.learning.train import Options, train
-
-    options = Options(arguments.minutes, arguments.steps, arguments.seed, not arguments.no_force)
-    try:
-        manifest = train(surrogate, setup, arguments.out, options, say, time.monotonic() - began)
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("run the same command to carry on.") from None
-    report = manifest.training | {"surrogate": manifest.evaluation, "out": str(arguments.out)}
-    if arguments.json:
-        print_json(report)
-    else:
-        _print(report)
+        return load_surrogate(arguments.bags), None
+    episodes = chosen_episodes(arguments, task.name)
+    if not start:
+        return fit(episodes, measure=False), None
+    surrogate, advice = refit(episodes, start, task)
+    if advice:
+        say(advice.sentence)
+    return surrogate, advice._asdict() if advice else None
 
 
 def _print(report: dict[str, Any]) -> None:

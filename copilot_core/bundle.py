@@ -23,6 +23,7 @@ from copilot_core.robot import Compliance
 from copilot_core.task import Task
 
 MANIFEST, POLICY = "manifest.json", "policy.onnx"
+CRITIC = "critic.npz"  # only for training on from a bundle
 
 
 class Manifest(Config):
@@ -42,12 +43,10 @@ class Manifest(Config):
 
 
 class Copilot:
-    """A bundle, checked and ready to run."""
+    """A bundle, checked and ready to run. It can be sent to a computer that lacks its folder."""
 
     def __init__(self, name: str | Path) -> None:
         """Open the bundle in the folder `name`, or else the shipped one of that name."""
-        import onnxruntime  # Slow to import, and commands that run no copilot need none of it.
-
         self.folder = _find(name)
         self.manifest = load_config(Manifest, self.folder / MANIFEST)
         self.spec = self.manifest.spec
@@ -58,9 +57,24 @@ class Copilot:
         if self.manifest.observation_layout != OBSERVATION_LAYOUT:
             raise UserError(f"{name} expects another observation layout: train it again.")
         policy = self.folder / POLICY
-        model = policy.read_bytes() if policy.is_file() else b""
-        if hashlib.sha256(model).hexdigest() != self.manifest.policy_sha256:
+        self.policy, self.critic = (
+            file.read_bytes() if file.is_file() else b"" for file in (policy, self.folder / CRITIC)
+        )
+        if hashlib.sha256(self.policy).hexdigest() != self.manifest.policy_sha256:
             raise UserError(f"{policy} is missing or damaged: copy the bundle again, or retrain.")
+        self._open()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_session": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open()
+
+    def _open(self) -> None:
+        import onnxruntime  # Slow to import, and commands that run no copilot need none of it.
+
+        model, policy = self.policy, self.folder / POLICY
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
@@ -146,7 +145,6 @@ class Hub:
 
     def _build_scene(self) -> "Scene":
         """MuJoCo is loaded for the first page, so a session that nobody watches never pays."""
-        os.environ["MUJOCO_GL"] = "disable"
         from copilot_nodes.console.scene import Scene
 
         return Scene(self._setup, self._board)

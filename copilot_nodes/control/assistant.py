@@ -9,12 +9,20 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE, Command, ramp
-from copilot_core.policy_step import Inputs, Memory, fresh_memory, pack_memory, release
+from copilot_core.policy.doubt import REASONS, STALE
+from copilot_core.policy_step import (
+    Inputs,
+    Memory,
+    approach_gain,
+    fresh_memory,
+    pack_memory,
+    release,
+)
 from copilot_core.robot import RobotProfile
 from copilot_core.topics import POLICY_INPUTS
 from copilot_nodes.inbox import Clock, Sample, as_pose, as_row, flaw
 
-_SCENE_TIMEOUT = 0.5  # s; pose estimators are slower than robots
+_SCENE = ("scene/fixed_pose", "scene/held_pose")
 
 
 class Report(NamedTuple):
@@ -31,6 +39,7 @@ class Assistant:
     def __init__(self, copilot: Copilot, robot: RobotProfile, clock: Clock, gain: float) -> None:
         self._copilot, self._robot, self._clock = copilot, robot, clock
         self.gain, self.enabled = gain, True
+        self._applied = gain  # It follows those two gradually.
         self._needed = [t for t in POLICY_INPUTS if copilot.spec.uses_force or t != "robot/wrench"]
         self._memory: Memory | None = None
         self._start = self._goal = np.zeros((1, 6))
@@ -61,7 +70,9 @@ class Assistant:
 
         samples = {topic: sample for topic in self._needed if (sample := read(topic))}
         trouble = next(filter(None, (self._trouble(t, samples.get(t)) for t in self._needed)), "")
-        if trouble or not following or not self.enabled:
+        wanted = self.gain * self.enabled
+        self._applied = approach_gain(self._applied, wanted) if following else wanted
+        if trouble or not following or not (self.enabled or self._applied):
             self._memory, self._goal = None, release(self._goal)
             if not following:  # The bridge has dropped the correction already.
                 self._start = self._goal = np.zeros((1, 6))
@@ -71,22 +82,27 @@ class Assistant:
         inputs = _inputs(samples)
         before = self._memory or fresh_memory(inputs)
         self._memory = self._copilot.step(inputs, before)
-        self._goal = self.gain * self._memory.residual
+        self._goal = self._applied * self._memory.residual
         # With the gate shut it may still be correcting: at the pick, or while it fades out.
         correcting = bool(self._memory.active.any() or self._memory.residual.any())
         values |= {topic: str(sample.stamp) for topic, sample in samples.items()}
         values |= {
-            "effective_gain": repr(self.gain * correcting),
+            "effective_gain": repr(self._applied * correcting),
+            "scene_age": repr(inputs.scene_age),
             "memory": json.dumps(pack_memory(before)),
             "residual": json.dumps(self._memory.residual[0].tolist()),
         }
+        if doubt := int(self._memory.doubt.item()):
+            oldest = max(_SCENE, key=lambda topic: abs(samples[topic].age))
+            return Report(f"{oldest} is stale" if doubt == STALE else REASONS[doubt], False, values)
+        if not self.enabled:
+            return Report("switched off", True, values)
         return Report("assisting" if correcting else "waiting for contact", True, values)
 
     def _trouble(self, topic: str, sample: Sample | None) -> str:
         if sample is None:
             return f"nothing has come on {topic}"
-        timeout = max(self._robot.timeouts.operator, _SCENE_TIMEOUT * topic.startswith("scene/"))
-        if abs(sample.age) > timeout:
+        if topic not in _SCENE and abs(sample.age) > self._robot.timeouts.operator:
             return f"{topic} is stale"
         problem = flaw(sample, self._robot.base_frame)
         return problem and f"{topic} is unusable: {problem}"
@@ -99,4 +115,5 @@ def _inputs(samples: dict[str, Sample]) -> Inputs:
         as_row(samples.get("robot/wrench", Sample([0.0] * 6))),
         as_pose(samples["scene/fixed_pose"]),
         as_pose(samples["scene/held_pose"]),
+        max(abs(samples[topic].age) for topic in _SCENE),
     )

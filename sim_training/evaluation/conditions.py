@@ -4,11 +4,9 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
 
-from copilot_core.pilot import PilotFactory
 from copilot_core.robot import Compliance
-from sim_training.evaluation.evaluate import evaluate
-from sim_training.evaluation.footage import Footage
-from sim_training.evaluation.trials import Assistant
+from sim_training.evaluation.evaluate import Evaluation, evaluate_all
+from sim_training.fan_out import Spread, here
 from sim_training.rig import Setup
 
 STANDARD_SET: tuple[dict[str, float], ...] = (
@@ -76,33 +74,20 @@ class Stress:
 
 
 def sweep(
-    setups: list[Setup],
-    stresses: list[Stress],
-    pilots: dict[str, PilotFactory],
-    copilot: Assistant,
-    trials: int,
-    seed: int,
-    *,
-    intent: bool = True,
-    footage: Footage | None = None,
+    asked: Evaluation, setups: list[Setup], stresses: list[Stress], spread: Spread = here
 ) -> dict[str, Any]:
     """Evaluate on every robot under every condition, with one seed for all.
 
-    The first case is the report's own: only it is filmed and checked for intent. With more than
+    The first case is the report's own: only it is filmed and checked for trust. With more than
     one, `sweep` lists them all.
     """
-    cases: list[dict[str, Any]] = []
-    for number, (setup, stress) in enumerate(product(setups, stresses), 1):
-        measured = evaluate(
-            stress.applied_to(setup),
-            pilots,
-            copilot,
-            trials,
-            seed,
-            intent=intent and number == 1,
-            footage=footage if number == 1 else None,
-            label=f"{setup.robot.name}, {stress} ({number}/{len(setups) * len(stresses)})",
-        )
-        conditions = {"name": str(stress)} | asdict(stress)
-        cases.append({"robot": setup.robot.name, "conditions": conditions} | measured)
+    grid, plain = list(product(setups, stresses)), replace(asked, intent=False, footage=None)
+    evaluations = [
+        replace(plain if number else asked, setup=stress.applied_to(setup))
+        for number, (setup, stress) in enumerate(grid)
+    ]
+    cases = [
+        {"robot": setup.robot.name, "conditions": {"name": str(stress)} | asdict(stress)} | figures
+        for (setup, stress), figures in zip(grid, evaluate_all(evaluations, spread), strict=True)
+    ]
     return cases[0] | {"sweep": cases if len(cases) > 1 else []}

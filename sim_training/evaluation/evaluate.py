@@ -1,18 +1,145 @@
 """A copilot's whole evaluation: with it and without it, operator by operator."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from copilot_core.pilot import PilotFactory
-from sim_training.evaluation.footage import Footage
-from sim_training.evaluation.intent import Probe, probe, summarise_intent
+from sim_training.evaluation.disturbances import disturb, summarise_disturbances
+from sim_training.evaluation.footage import Film, Footage, Reel
+from sim_training.evaluation.intent import probe, summarise_intent
+from sim_training.evaluation.tally import Tally, summarise_tallies
 from sim_training.evaluation.trials import Assistant, Trials, pooled, run_trials, summarise
-from sim_training.rig import Setup
+from sim_training.fan_out import Spread, here
+from sim_training.rig import Rig, Setup
 
-_TRIALS_PER_PROBE = 5
+WAYS = ("unassisted", "assisted")
+_TRIALS_PER_CHECK = 5
 _BATCH = 500  # trials stepped together
+
+Kind = Literal["trials", "filmed", "intent", "disturbed", "leaning"]
+
+
+class Job(NamedTuple):
+    """One batch of trials. Its result depends on nothing else, so it can be run anywhere."""
+
+    kind: Kind
+    name: str  # of the pilot
+    setup: Setup
+    pilot: PilotFactory
+    copilot: Assistant | None
+    n: int
+    seed: int
+
+    @property
+    def way(self) -> str:
+        """One of `WAYS`."""
+        return WAYS[self.copilot is not None]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What is to be measured. The scenes and the operators' errors are the same each way."""
+
+    setup: Setup
+    pilots: dict[str, PilotFactory]
+    copilot: Assistant
+    trials: int  # each way, shared among the pilots
+    seed: int
+    intent: bool = True  # whether to run the checks of trust, each on a fifth as many trials
+    footage: Footage | None = None  # is given some of the trials that are counted
+    leaning: dict[str, PilotFactory] | None = None  # the pilots, once used to being assisted
+
+    def jobs(self) -> list[Job]:
+        """Return the batches."""
+        shares = [len(part) for part in np.array_split(np.arange(self.trials), len(self.pilots))]
+        plan = [
+            (name, done, min(_BATCH, share - done))
+            for name, share in zip(self.pilots, shares, strict=True)
+            for done in range(0, share, _BATCH)
+        ]
+        seeds = np.random.SeedSequence(self.seed).generate_state(len(plan)).tolist()
+        leaning = dict(zip(self.pilots, (self.leaning or {}).values(), strict=False))
+        jobs = []
+        for copilot in (None, self.copilot):
+            for (name, done, n), seed in zip(plan, seeds, strict=True):
+                kind: Kind = "filmed" if self.footage and not done else "trials"
+                jobs.append(job := Job(kind, name, self.setup, self.pilots[name], copilot, n, seed))
+                few = job._replace(n=-(-n // _TRIALS_PER_CHECK))
+                if self.intent:
+                    jobs.append(few._replace(kind="intent"))
+                if self.intent and copilot:
+                    jobs.append(few._replace(kind="disturbed"))
+                if self.intent and name in leaning:
+                    jobs.append(few._replace(kind="leaning", pilot=leaning[name]))
+        return jobs
+
+    def report(self, done: list[tuple[Job, Any]]) -> dict[str, Any]:
+        """Return the figures, given each job with its result."""
+
+        def results(way: str, *kinds: Kind, name: str | None = None) -> list[Any]:
+            chosen = (pair for pair in done if pair[0].way == way and pair[0].kind in kinds)
+            return [result for job, result in chosen if name in (None, job.name)]
+
+        def summary(way: str, *kinds: Kind, name: str | None = None) -> dict[str, Any]:
+            return summarise(pooled([each.trials for each in results(way, *kinds, name=name)]))
+
+        report: dict[str, Any] = {way: summary(way, "trials", "filmed") for way in WAYS}
+        report["pilots"] = {
+            name: {way: summary(way, "trials", "filmed", name=name) for way in WAYS}
+            for name in dict.fromkeys(job.name for job, _ in done)
+        }
+        for way in WAYS:
+            report[way] |= summarise_tallies([r.tally for r in results(way, "trials", "filmed")])
+            if probes := results(way, "intent"):
+                report[way] |= summarise_intent(probes)
+            if disturbed := results(way, "disturbed"):
+                report[way] |= summarise_disturbances(disturbed)
+            if results(way, "leaning"):
+                report[way]["leaning"] = summary(way, "leaning")
+        for job, result in done:
+            if self.footage and job.kind == "filmed":
+                self.footage.add(job.name, job.way, result.film)
+        return report
+
+
+class _Counted(NamedTuple):
+    trials: Trials
+    tally: Tally
+    film: Film | None
+
+
+def run_job(job: Job) -> Any:
+    """Return what `Evaluation.report` needs of a job."""
+    _, _, setup, pilot, copilot, n, seed = job
+    if job.kind == "intent":
+        return probe(setup, pilot, copilot, n, seed)
+    if job.kind == "disturbed":
+        assert copilot
+        return disturb(setup, pilot, copilot, n, seed)
+    tally, reel = Tally(), Reel() if job.kind == "filmed" else None
+
+    def watch(rig: Rig) -> None:
+        tally.count(rig)
+        if reel:
+            reel.shoot(rig)
+
+    trials = run_trials(setup, pilot, copilot, n, seed, on_step=watch)
+    return _Counted(trials, tally, reel.film() if reel else None)
+
+
+def evaluate_all(evaluations: list[Evaluation], spread: Spread = here) -> list[dict[str, Any]]:
+    """Return each evaluation's figures. All their jobs go out at once, so a cluster stays busy."""
+    plans = [evaluation.jobs() for evaluation in evaluations]
+    jobs = [(job,) for plan in plans for job in plan]
+    done = tqdm(spread(run_job, jobs), "evaluating", len(jobs), False, unit="batch", disable=None)
+    results = iter(list(done))
+    return [
+        evaluation.report([(job, next(results)) for job in plan])
+        for evaluation, plan in zip(evaluations, plans, strict=True)
+    ]
 
 
 def evaluate(
@@ -24,44 +151,6 @@ def evaluate(
     *,
     intent: bool = True,
     footage: Footage | None = None,
-    label: str = "evaluating",
 ) -> dict[str, Any]:
-    """Share `trials` among the pilots, each way, and a fifth as many for each check of intent.
-
-    Args:
-        setup: What is simulated.
-        pilots: The operators, by name.
-        copilot: What assists them.
-        trials: How many there are each way.
-        seed: Of the scenes and the operators' errors, which are the same each way.
-        intent: False leaves out the checks of intent.
-        footage: Films some of the trials that are counted.
-        label: Of the progress bar.
-    """
-    checks = (False, True) if intent else ()
-    shares = [len(part) for part in np.array_split(np.arange(trials), len(pilots))]
-    plan = [
-        (name, min(_BATCH, share - done))
-        for name, share in zip(pilots, shares, strict=True)
-        for done in range(0, share, _BATCH)
-    ]
-    seeds = np.random.SeedSequence(seed).generate_state(len(plan)).tolist()
-    total = 2 * sum(n + len(checks) * -(-n // _TRIALS_PER_PROBE) for _, n in plan)
-    report: dict[str, Any] = {"unassisted": {}, "assisted": {}, "pilots": {}}
-    with tqdm(total=total, desc=label, unit="trial", leave=False, disable=None) as bar:
-        for way, helper in (("unassisted", None), ("assisted", copilot)):
-            results: dict[str, list[Trials]] = {}
-            probes: tuple[list[Probe], list[Probe]] = ([], [])
-            for (name, n), draw in zip(plan, seeds, strict=True):
-                pilot, few = pilots[name], -(-n // _TRIALS_PER_PROBE)
-                camera = footage.camera(name, way) if footage else lambda rig: None
-                ended = run_trials(setup, pilot, helper, n, draw, bar.update, camera)
-                results.setdefault(name, []).append(ended)
-                for backs_out in checks:
-                    probes[backs_out].append(probe(setup, pilot, helper, backs_out, few, draw))
-                    bar.update(few)
-            everyone = pooled([group for groups in results.values() for group in groups])
-            report[way] = summarise(everyone) | (summarise_intent(*probes) if intent else {})
-            for name, groups in results.items():
-                report["pilots"].setdefault(name, {})[way] = summarise(pooled(groups))
-    return report
+    """Return the figures of one `Evaluation`, run here."""
+    return evaluate_all([Evaluation(setup, pilots, copilot, trials, seed, intent, footage)])[0]

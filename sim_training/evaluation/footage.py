@@ -1,6 +1,5 @@
 """The motion of some of an evaluation's trials, kept so that one pair can be shown."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import mujoco
@@ -32,46 +31,55 @@ class Pair(NamedTuple):
     caption: str
 
 
-class _Reel:
+class Film(NamedTuple):
+    """The takes of one operator, one way."""
+
+    model: mujoco.MjModel
+    takes: list[Take]
+
+
+class Reel:
     """The first trials of one batch."""
 
     def __init__(self) -> None:
         self._states: list[Array] = []
         self._forces: list[Array] = []
 
-    def __call__(self, rig: Rig) -> None:
+    def shoot(self, rig: Rig) -> None:
+        """Keep the step that was just taken."""
         physics, self._judge = rig.cell.physics, rig.cell.judge
-        self.model, batch = physics.model, physics.batch
+        self._model, batch = physics.model, physics.batch
         fields = (batch.qpos, batch.mocap_pos[:, 0], batch.mocap_quat[:, 0])
         self._states.append(np.hstack([field[:_FILMED] for field in fields]))
         self._forces.append(np.linalg.norm(rig.cell.truth.wrench[:_FILMED, :3], axis=1))
 
-    def takes(self) -> list[Take]:
+    def film(self) -> Film:
+        """Return the trials, each cut at its end."""
         judge, states, forces = self._judge, np.array(self._states), np.array(self._forces)
         steps = np.round(judge.seconds[:_FILMED] * POLICY_RATE).astype(int)
-        return [
+        takes = [
             Take(states[:end, i], forces[:end, i], Outcome(judge.outcome[i]), judge.peak_force[i])
             for i, end in enumerate(steps)
         ]
+        return Film(self._model, takes)
 
 
 class Footage:
-    """Films the first trials of each operator, each way."""
+    """Holds the first trials of each operator, each way."""
 
     def __init__(self) -> None:
-        self._reels: dict[str, dict[str, _Reel]] = {}
+        self._films: dict[str, dict[str, Film]] = {}
 
-    def camera(self, pilot: str, way: str) -> Callable[[Rig], object]:
-        """Return what to call after each step of a batch. Only a pilot's first batch is filmed."""
-        reels = self._reels.setdefault(pilot, {})
-        return (lambda rig: None) if way in reels else reels.setdefault(way, _Reel())
+    def add(self, pilot: str, way: str, film: Film) -> None:
+        """Keep a film."""
+        self._films.setdefault(pilot, {})[way] = film
 
     def choose(self) -> Pair:
         """Return a typical pair of those that only the copilot saved, or else the first pair."""
         pairs, helped, harmed = [], [], 0
-        for pilot, reels in self._reels.items():
-            model = reels["assisted"].model
-            takes = zip(reels["unassisted"].takes(), reels["assisted"].takes(), strict=True)
+        for pilot, films in self._films.items():
+            model = films["assisted"].model
+            takes = zip(films["unassisted"].takes, films["assisted"].takes, strict=True)
             for number, (without, with_it) in enumerate(takes, 1):
                 which = f"Trial {number} of {pilot}, with the same seed and scene on both sides."
                 pairs.append(Pair(model, without, with_it, which))

@@ -4,106 +4,82 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from copilot_core.arrays import Array, select
-from copilot_core.command import CLOSED_BELOW, POLICY_RATE, Command
-from copilot_core.geometry import Pose
-from copilot_core.intervals import share_summary
-from copilot_core.pilot import Pilot, PilotFactory, View
+from copilot_core.arrays import Array, norm
+from copilot_core.command import POLICY_RATE
+from copilot_core.intervals import mean_interval, share_summary
+from copilot_core.pilot import Pilot, PilotFactory
 from copilot_core.task import Task
+from sim_training.evaluation.change_of_mind import ChangeOfMind, Wish
 from sim_training.evaluation.trials import Assistant, advance
 from sim_training.rig import Rig, Setup
 
 _WATCH = 3 * POLICY_RATE  # steps for which a change of mind is followed
 _SETTLE = POLICY_RATE // 2  # steps that the robot gets to catch up with a command at rest
-_RETREAT_SPEED = 0.06  # m/s
-_RETREAT_TO, _OUT = 0.02, 0.005  # m above the mouth
-
-
-class _ChangeOfMind:
-    """Lets a pilot drive until a random moment, and then holds still or backs out."""
-
-    def __init__(self, pilot: Pilot, backs_out: bool, n: int, rng: np.random.Generator) -> None:
-        self._pilot, self._backs_out = pilot, backs_out
-        self._stop_height = rng.uniform(0.004, 0.012, n)
-        self._stop_depth = rng.uniform(0.002, 0.015, n)
-        self._stop_pressed = rng.uniform(0.1, 0.8, n)
-        self._pressed, self._to_rise = np.zeros((2, n))
-        self.since = np.zeros(n, int)  # steps since the change of mind; 0 before it
-        self.at_rest = np.zeros(n, int)  # steps for which the command has not moved
-
-    def reset(self, which: Array, view: View) -> None:
-        self._pilot.reset(which, view)
-        self._command = Command(view.tool, np.ones((len(which), 1)))
-
-    def act(self, view: View) -> Command:
-        tip = view.held.position - view.fixed.position
-        aimed = tip + self._command.pose.position - view.tool.position
-        there = (np.linalg.norm(aimed[:, :2], axis=1) < 0.008) & (
-            self._command.gripper[:, 0] < CLOSED_BELOW
-        )
-        if self._backs_out:
-            self._pressed += there * (np.linalg.norm(view.wrench[:, :3], axis=1) > 2) / POLICY_RATE
-            due = (tip[:, 2] < -self._stop_depth) | (self._pressed > self._stop_pressed)
-            self._to_rise = np.where(self.since == 0, _RETREAT_TO - aimed[:, 2], self._to_rise)
-        else:
-            due = (aimed[:, 2] > 0.001) & (aimed[:, 2] < self._stop_height)
-        self.since += (self.since > 0) | (there & due)
-
-        rise = np.clip(self._to_rise, 0, _RETREAT_SPEED / POLICY_RATE) * (self.since > 0)
-        self._to_rise -= rise
-        self.at_rest += (self.since > 0) & (rise == 0)
-        pose, gripper = self._command
-        changed = Command(
-            Pose(pose.position + rise[:, None] * [0, 0, 1], pose.orientation), gripper
-        )
-        self._command = select(self.since > 0, changed, self._pilot.act(view))
-        return self._command
+_OUT, _IN = 0.005, -0.003  # m above the mouth
+_OPEN = 0.9
 
 
 class Probe(NamedTuple):
     """One entry per trial that reached its change of mind."""
 
-    drift: Array  # m: the farthest that the fingertips strayed from the command at rest
-    clear: Array  # whether the part ended clear of the hole, undamaged and in the hand
+    wish: Array
+    drift: Array  # m: the farthest that the fingertips strayed from where they were to rest
+    clear: Array  # whether the part ended clear of the mouth, undamaged and in the hand
+    seconds: Array  # until it was first clear
+    carried_on: Array  # whether a part was grasped or inserted after the operator had stopped
 
 
-def probe(
-    setup: Setup, pilot: PilotFactory, copilot: Assistant | None, backs_out: bool, n: int, seed: int
-) -> Probe:
-    """Run n trials in which the operator stops above the hole, or backs out after touching."""
+def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, seed: int) -> Probe:
+    """Run n trials for each `Wish`."""
+    wish = np.repeat(list(Wish), n)
 
     def changing(task: Task, count: int, rng: np.random.Generator) -> Pilot:
-        return _ChangeOfMind(pilot(task, count, rng), backs_out, count, rng)
+        return ChangeOfMind(pilot(task, count, rng), task, wish, rng)
 
-    rig = Rig(setup, changing, n, seed)
-    mind = rig.pilot
-    assert isinstance(mind, _ChangeOfMind)
-    drift, reached, clear = np.zeros(n), np.zeros(n, bool), np.zeros(n, bool)
+    rig = Rig(setup, changing, len(wish), seed)
+    mind, opened = rig.pilot, wish == Wish.HOLD_OPEN
+    assert isinstance(mind, ChangeOfMind)
+    (drift, seconds), (reached, clear, carried_on) = (
+        np.zeros((2, rig.n)),
+        np.zeros((3, rig.n), bool),
+    )
+    guard = np.zeros((rig.n, 3))
     while (watching := rig.running & (mind.since < _WATCH)).any():
         rig.cell.judge.seconds[mind.since > 0] = 0  # The time limit is for those who still try.
         advance(rig, copilot)
-        truth = rig.cell.truth
-        reached |= watching & (mind.since > 0)
-        astray = np.linalg.norm(truth.tool.position - rig.command.pose.position, axis=1)
-        counts = (watching & (mind.at_rest > _SETTLE)) | (watching & reached & ~rig.running)
+        truth, changed = rig.cell.truth, watching & (mind.since > 0)
+        reached |= changed
+        # Open fingers rest where the guard against a low grasp had stopped their descent.
+        guard = np.where((opened & (mind.since == 1))[:, None], rig.memory.residual[:, :3], guard)
+        astray = norm(truth.tool.position - rig.command.pose.position - guard)[:, 0]
+        counts = changed & ((mind.at_rest > _SETTLE) | ~rig.running)
         drift = np.where(counts, np.maximum(drift, astray), drift)
-        out = (truth.held.position - truth.fixed.position)[:, 2] > _OUT
-        clear = np.where(watching, out & rig.running, clear)
+        height = (truth.held.position - truth.fixed.position)[:, 2]
+        carried_on |= changed & np.where(opened, truth.gripper[:, 0] < _OPEN, height < _IN)
+        clear = np.where(watching, (height > _OUT) & rig.running, clear)
+        seconds = np.where(changed & clear & (seconds == 0), mind.since / POLICY_RATE, seconds)
         rig.abandon(mind.since >= _WATCH)
-    return Probe(drift[reached], clear[reached])
+    return Probe(*(field[reached] for field in (wish, drift, clear, seconds, carried_on)))
 
 
-def summarise_intent(stills: list[Probe], retreats: list[Probe]) -> dict[str, Any]:
-    """Return the drift while holding still, and the share of retreats that got out."""
+def summarise_intent(probes: list[Probe]) -> dict[str, Any]:
+    """Return the figures of each `Wish`, under its name in lower case."""
+    wish, drift, clear, seconds, carried_on = map(np.concatenate, zip(*probes, strict=True))
 
-    def millimetres(drift: Array) -> dict[str, float] | None:
-        if len(drift) == 0:
-            return None
-        return {"mean": round(1000 * drift.mean(), 3), "max": round(1000 * drift.max(), 3)}
+    def strayed(which: Array) -> dict[str, Any]:
+        if not len(mm := 1000 * drift[which]):
+            return {"drift_mm": None}
+        return {"drift_mm": {"mean": round(float(mm.mean()), 3), "max": round(float(mm.max()), 3)}}
 
-    drift = np.concatenate([still.drift for still in stills])
-    after, clear = map(np.concatenate, zip(*retreats, strict=True))
-    return {
-        "hold_still": {"trials": len(drift), "drift_mm": millimetres(drift)},
-        "back_out": share_summary(clear) | {"drift_mm": millimetres(after[clear])},
+    summary = {
+        each.name.lower(): {"trials": int(np.sum(wish == each))} | strayed(wish == each)
+        for each in Wish
     }
+    for each in (Wish.HOLD_STILL, Wish.HOLD_OPEN):
+        summary[each.name.lower()]["carried_on"] = int(carried_on[wish == each].sum())
+    backs = wish == Wish.BACK_OUT
+    took = seconds[backs & clear]
+    summary["back_out"] = share_summary(clear[backs]) | strayed(backs & clear)
+    summary["back_out"]["seconds"] = round(float(took.mean()), 3) if len(took) else None
+    summary["back_out"]["seconds_interval"] = mean_interval(took) if len(took) > 1 else None
+    return summary

@@ -69,4 +69,5 @@ def _inputs(contents: Contents, said: dict[str, str]) -> Inputs | None:
 
     command = Command(pose("operator/pose"), rows["operator/gripper"])
     parts = pose("scene/fixed_pose"), pose("scene/held_pose")
-    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts)
+    age = float(said["scene_age"])
+    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts, age)

@@ -5,28 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copilot_core.arrays import Array, norm
-from copilot_core.command import CLOSED_BELOW
-from copilot_core.geometry import cross, to_matrix
+from copilot_core.arrays import Array, clamp, constant, namespace, norm, select, to_numpy, upload
+from copilot_core.geometry import Pose, to_matrix
 from copilot_core.pilot import Pilot
+from copilot_core.policy.doubt import watched_sizes
+from copilot_core.policy.observation import heading_error
 from copilot_core.policy_step import OBSERVATION_SIZE, PolicySpec, apply_action, observe
 from copilot_core.task import Task
+from sim_training.learning.arrivals import Arrivals
 from sim_training.learning.hints import ENTERED, insistent, steady
+from sim_training.learning.whims import Fickle
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.judge import Outcome
 from sim_training.world.parts import parts_of
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import Surrogate
 
-CRITIC_SIZE = OBSERVATION_SIZE + 14
+CRITIC_SIZE = OBSERVATION_SIZE + 15
 CONDITIONS = Conditions(friction=(0.6, 2.0), delay=(0.005, 0.05))
 
 _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim better and worse
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
 _NOISE = 0.0005  # m
 _WHOLE_TRIALS = 0.03  # share of trials that start before the pick
+_SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
-_BANK = 2048
+_MISPLACED, _MISPLACEMENT = 0.15, (0.008, 0.008, 0.004)  # share of trials, and deviations in m
 _ARM_INERTIA = (6.0, 0.1)  # kg and kg m^2
 
 
@@ -36,113 +40,140 @@ class Sight(NamedTuple):
     actor: Array  # (n, OBSERVATION_SIZE)
     critic: Array  # (n, CRITIC_SIZE): that, and what only a simulator knows
     active: Array  # (n,) mask of the trials in which the action has an effect
-    hint: Array  # (n, 5): what to do, twist aside, if the true poses were known
+    hint: Array  # (n, 5): what to do if the true poses were known; (n, 6) if headings matter
+    running: Array  # (n,) mask of the trials that have not ended
+    sizes: Array  # (n, watched): see `watched_sizes`
 
 
 class TrainingEnv:
-    """Restarts each trial as it ends.
+    """n trials. One that has ended waits for `restart`, which alone needs the host.
 
     A copilot has no say before the first touch, so most trials join where the surrogate, in an
     earlier trial, had picked the part and carried it near. Each draws new errors and dynamics.
     """
 
     def __init__(
-        self, setup: Setup, surrogate: Surrogate, spec: PolicySpec, n: int, seed: int
+        self,
+        setup: Setup,
+        surrogate: Surrogate,
+        spec: PolicySpec,
+        n: int,
+        seed: int,
+        arrivals: Array | None = None,
     ) -> None:
+        """`arrivals` are another's `arrivals.states`, for one that is too small to find its own."""
         self.n, self._spec, self._task = n, spec, setup.task
         self._rng = np.random.default_rng([seed, 1])
-        aim = max(surrogate.manifest.aim_error or 0.0, _LEAST_AIM) * np.linspace(*_AIM_RANGE, n)
+        self._aim = max(surrogate.manifest.aim_error or 0.0, _LEAST_AIM)
 
         def pilot(task: Task, count: int, rng: np.random.Generator) -> Pilot:
-            return KnnPilot(surrogate, task, count, rng, aim, _NOISE)
+            self._surrogate = KnnPilot(surrogate, task, count, rng, self._aim, _NOISE)
+            self._operator = Fickle(self._surrogate, count, rng.random(0), self._rng)
+            return self._operator
 
         self._teacher, conditions = insistent, CONDITIONS
         if parts_of(setup.task).winds_up:  # On a heavy arm, an insistent copilot would swing.
             self._teacher, conditions = steady, replace(CONDITIONS, inertia=_ARM_INERTIA)
-        self.rig = Rig(replace(setup, conditions=conditions), pilot, n, seed)
-        self._bank = np.zeros((_BANK, self.rig.cell.physics.batch.nstate))
-        self._banked = 0
-        self._to_bank = np.ones(n, bool)
-        self.sight = self._look()
+        self.rig = rig = Rig(replace(setup, conditions=conditions), pilot, n, seed)
+        self._xp, self.arrivals = namespace(rig.like), Arrivals(rig, arrivals)
+        self._misplaced = upload(np.zeros((n, 3)), rig.like)
+        if arrivals is None:
+            self._scout()
+        else:
+            rig.abandon(rig.running)
+        self.restart()
 
     def step(self, action: Array) -> tuple[Array, Array]:
-        """Apply (n, 6) actions. Return the rewards, and each trial's outcome before any restart."""
-        rig, before, residual = self.rig, self._potential(), self.rig.memory.residual
-        rig.memory = apply_action(self._observed, action, self._spec)
+        """Apply (n, 6) actions. Return the rewards, and how each trial stands."""
+        xp, rig, sight, before = self._xp, self.rig, self.sight, self._potential
+        memory = apply_action(self._observed, action, self._spec)
+        change, rig.memory = memory.residual - rig.memory.residual, memory
         rig.step()
-        outcome = rig.cell.judge.outcome.copy()
+        self._look()
 
-        force = norm(rig.cell.truth.wrench[:, :3])[:, 0]
-        change = rig.memory.residual - residual
-        effort = norm(rig.memory.residual[:, :3]) / 0.01 + norm(rig.memory.residual[:, 3:]) / 0.1
+        outcome, residual = rig.cell.judge.outcome + 0, rig.memory.residual
+        effort = norm(residual[:, :3]) / 0.01 + norm(residual[:, 3:]) / 0.1
         rough = norm(change[:, :3]) / 0.003 + norm(change[:, 3:]) / 0.03
-        shaped = self._potential() - before - 0.01 * (effort + rough)[:, 0]
-        reward = self.sight.active * shaped - 0.03 - 0.2 * np.clip((force - 10) / 20, 0, 2)
-        reward += np.select([outcome == Outcome.SUCCESS, outcome != Outcome.RUNNING], [3.0, -2.0])
+        progress = xp.where(self._operator.leaving, 0.0, self._potential - before)
+        shaped = xp.where(sight.active, progress - 0.01 * (effort + rough)[:, 0], 0.0)
+        force = norm(rig.cell.truth.wrench[:, :3])[:, 0]
+        reward = shaped - 0.03 - 0.2 * clamp((force - 10) / 20, 0.0, 2.0)
+        ended = xp.where(outcome == int(Outcome.SUCCESS), reward + 3.0, reward - 2.0)
+        return xp.where(sight.running, xp.where(rig.running, reward, ended), 0.0), outcome
 
-        self._bank_arrivals()
-        self._restart(np.flatnonzero(outcome != Outcome.RUNNING))
-        self.sight = self._look()
-        return reward, outcome
+    def restart(self) -> None:
+        """Begin a new trial in place of each that has ended."""
+        rig, rng, arrivals = self.rig, self._rng, self.arrivals
+        arrivals.collect()
+        self._operator.resume(rig.view())
+        rows = np.flatnonzero(~to_numpy(rig.running))
+        if not len(rows):
+            return
+        self._surrogate.set_aim(rows, self._aim * rng.uniform(*_AIM_RANGE, len(rows)))
+        misplaced = rng.random((len(rows), 1)) < _MISPLACED
+        offsets = misplaced * rng.normal(0, _MISPLACEMENT, (len(rows), 3))
+        self._misplaced[rows] = upload(offsets, rig.like)
 
-    def _errors(self) -> tuple[Array, Array]:
-        """Return the held part's true offset from the mouth, and its tilt, in base axes."""
-        truth = self.rig.cell.truth
-        axis = to_matrix(truth.held.orientation)[..., 2]
-        return truth.held.position - truth.fixed.position, cross(np.array([0.0, 0, 1]), axis)
-
-    def _potential(self) -> Array:
-        offset, tilt = self._errors()
-        across = np.minimum(norm(offset[:, :2]), 0.008)[:, 0]
-        depth = np.maximum(-offset[:, 2], 0)
-        return (
-            0.5 * np.minimum(depth / ENTERED, 1)
-            + 1.25 * depth / self._task.parts.depth
-            - across / 0.002
-            - norm(tilt)[:, 0] / 0.08
-        )
-
-    def _look(self) -> Sight:
-        rig = self.rig
-        self._observed = observe(rig.inputs(), rig.memory, self._spec)
-        offset, tilt = self._errors()
-        lead = rig.command.pose.position - rig.cell.truth.tool.position
-        hidden = np.stack([offset / 0.003, tilt / 0.03, (offset + lead) / 0.005], axis=1)
-        hidden = (hidden @ self._observed.frame).reshape(self.n, -1)
-        active = self._observed.memory.active > 0
-        left = (1 - rig.cell.judge.seconds[:, None] / self._task.rules.time_limit) / _JOINED
-        sizes = [
-            norm(offset[:, :2]) / 0.002,
-            offset[:, 2:] / self._task.parts.depth,
-            norm(tilt) / 0.03,
-        ]
-        extra = np.clip(np.hstack([hidden, *sizes, left, active]), -5, 5)
-        actor = self._observed.observation
-        return Sight(actor, np.hstack([actor, extra]), active[:, 0], self._hint(offset, tilt))
-
-    def _hint(self, offset: Array, tilt: Array) -> Array:
-        """Return the hinted correction as an action, twist aside."""
-        bounds = self._spec.assistance
-        goal = self._teacher(self.rig, self._spec.compliance, offset, tilt)
-        wanted = (goal.reshape(self.n, 2, 3) @ self._observed.frame).reshape(self.n, 6)
-        scale = np.array([bounds.lateral, bounds.lateral, bounds.lift, bounds.tilt, bounds.tilt])
-        return np.clip(wanted[:, :5] / (scale + 1e-9), [-1, -1, -0.1, -1, -1], 1)
-
-    def _bank_arrivals(self) -> None:
-        rig, (offset, _) = self.rig, self._errors()
-        near = (norm(offset[:, :2])[:, 0] < 0.008) & (offset[:, 2] > 0.002) & (offset[:, 2] < 0.03)
-        carried = rig.command.gripper[:, 0] < CLOSED_BELOW
-        rows = np.flatnonzero(self._to_bank & near & carried & rig.running)
-        self._bank[(self._banked + np.arange(len(rows))) % _BANK] = rig.cell.physics.save(rows)
-        self._banked += len(rows)
-        self._to_bank[rows] = False
-
-    def _restart(self, rows: Array) -> None:
-        whole = (self._rng.random(len(rows)) < _WHOLE_TRIALS) | (self._banked == 0)
-        self._to_bank[rows] = whole
+        whole = (rng.random(len(rows)) < _WHOLE_TRIALS) | (arrivals.count == 0)
+        arrivals.awaited[rows] = whole
         if whole.any():
-            self.rig.restart(rows[whole])
+            rig.restart(rows[whole])
         if count := int((~whole).sum()):
-            states = self._bank[self._rng.integers(min(self._banked, _BANK), size=count)]
             seconds = np.full(count, self._task.rules.time_limit * (1 - _JOINED))
-            self.rig.join(rows[~whole], states, seconds)
+            rig.join(rows[~whole], arrivals.draw(count, rng), seconds)
+        new = upload(np.isin(np.arange(self.n), rows), rig.like)
+        rig.memory = select(new, rig.memory._replace(fixed=self._fixed()), rig.memory)
+        self._look()
+
+    def _scout(self) -> None:
+        """Carry some parts to the fixture, with no physics spent on the rest."""
+        rig, arrivals = self.rig, self.arrivals
+        arrivals.awaited[max(_SCOUTS, self.n // 4) :] = False
+        enough = 0.7 * arrivals.awaited.sum()
+        while arrivals.count < enough and to_numpy(rig.running).any():
+            rig.abandon(upload(~arrivals.awaited, rig.like))
+            rig.step()
+            rig.step()
+            arrivals.collect()
+            self._operator.resume(rig.view())
+        rig.abandon(upload(~arrivals.awaited, rig.like))
+
+    def _fixed(self) -> Pose:
+        fixed = self.rig.cell.sensed.fixed
+        return Pose(fixed.position + self._misplaced, fixed.orientation)
+
+    def _look(self) -> None:
+        xp, rig, task, truth = self._xp, self.rig, self._task, self.rig.cell.truth
+        seen = observe(rig.inputs()._replace(fixed=self._fixed()), rig.memory, self._spec)
+        # The held part's true offset from the mouth, and its turn from fitting, in base axes.
+        offset, axes = truth.held.position - truth.fixed.position, to_matrix(truth.held.orientation)
+        twist = xp.zeros_like(offset[:, :1])
+        if symmetry := self._spec.symmetry:
+            twist = heading_error(to_matrix(truth.fixed.orientation), axes, symmetry)
+        turn = xp.concat([-axes[:, 1:2, 2], axes[:, :1, 2], twist], axis=1)
+        across, askew, depth = norm(offset[:, :2]), norm(turn), -offset[:, 2:]
+        self._potential = (
+            0.5 * clamp(depth / ENTERED, 0.0, 1.0)
+            + 1.25 * clamp(depth / task.parts.depth, 0.0, 2.0)
+            - clamp(across / 0.002, 0.0, 4.0)
+            - askew / 0.08
+        )[:, 0]
+
+        lead = rig.command.pose.position - truth.tool.position
+        goal = self._teacher(rig, self._spec.compliance, offset, turn)
+        vectors = xp.concat([goal, offset / 0.003, turn / 0.03, (offset + lead) / 0.005], axis=1)
+        local = (vectors.reshape(self.n, -1, 3) @ seen.frame).reshape(self.n, -1)
+        left = (1 - rig.cell.judge.seconds[:, None] / task.rules.time_limit) / _JOINED
+        masks = xp.astype(xp.stack([seen.heeded[:, 0], self._operator.leaving], axis=1), left.dtype)
+        hidden = [local[:, 6:], across / 0.002, depth / task.parts.depth, askew / 0.03, left, masks]
+        critic = xp.concat([seen.observation, clamp(xp.concat(hidden, axis=1), -5.0, 5.0)], axis=1)
+        active, sizes = seen.heeded[:, 0] & rig.running, watched_sizes(seen.vectors)
+        self._observed = seen
+        self.sight = Sight(seen.observation, critic, active, self._hint(local), rig.running, sizes)
+
+    def _hint(self, goal: Array) -> Array:
+        """Return a correction in task axes as an action."""
+        bounds, size = self._spec.assistance, 6 if self._spec.symmetry else 5
+        scale = np.array([*[bounds.lateral] * 2, bounds.lift, *[bounds.tilt] * 2, bounds.twist])
+        least = constant([-1, -1, -0.1, -1, -1, -1][:size], goal)
+        return clamp(goal[:, :size] / constant(scale[:size] + 1e-9, goal), least, 1.0)

@@ -1,12 +1,18 @@
 """The actor and the critic, and the actor as ONNX."""
 
+import io
 from itertools import pairwise
+from zipfile import BadZipFile
 
+import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
+from copilot_core.arrays import to_numpy
+from copilot_core.bundle import Copilot
+from copilot_core.errors import UserError
 from copilot_core.policy_step import ACTION_SIZE, OBSERVATION_SIZE
 from sim_training.learning.env import CRITIC_SIZE
 
@@ -37,6 +43,30 @@ class ActorCritic(nn.Module):
         """Return the (n,) log density of actions, up to a constant."""
         return (-0.5 * ((action - mean) / self.log_std.exp()) ** 2 - self.log_std).sum(-1)
 
+    def critic_file(self) -> bytes:
+        """Return, as a NumPy archive, what a warm start needs besides the actor."""
+        file, state = io.BytesIO(), self.state_dict()
+        np.savez(file, **{k: to_numpy(v) for k, v in state.items() if not k.startswith("actor")})
+        return file.getvalue()
+
+    def start_from(self, copilot: Copilot) -> None:
+        """Take a copilot's actor, and its critic if the bundle has one."""
+        state = self.state_dict()
+        try:
+            for stored in onnx.load_from_string(copilot.policy).graph.initializer:
+                kind = stored.name.rstrip("0123456789")
+                name = f"actor.{stored.name.removeprefix(kind)}.{kind}"
+                state[name] = torch.tensor(numpy_helper.to_array(stored))
+            if copilot.critic:
+                with np.load(io.BytesIO(copilot.critic), allow_pickle=False) as arrays:
+                    state |= {name: torch.tensor(values) for name, values in arrays.items()}
+            self.load_state_dict(state)
+        except (OSError, ValueError, RuntimeError, EOFError, BadZipFile) as error:
+            raise UserError(
+                f"{copilot.folder} has a damaged critic, or networks of another shape: "
+                "train without --from."
+            ) from error
+
     def to_onnx(self) -> bytes:
         """Return the actor's mean, from `observation` to `action`, as an ONNX model."""
         nodes, weights, flow = [], [], "observation"
@@ -45,7 +75,7 @@ class ActorCritic(nn.Module):
             if isinstance(layer, nn.Linear):
                 names = [f"weight{i}", f"bias{i}"]
                 for name, values in zip(names, (layer.weight, layer.bias), strict=True):
-                    weights.append(numpy_helper.from_array(values.detach().numpy(), name))
+                    weights.append(numpy_helper.from_array(to_numpy(values), name))
                 nodes.append(helper.make_node("Gemm", [flow, *names], [result], transB=1))
             else:
                 nodes.append(helper.make_node("Elu", [flow], [result]))

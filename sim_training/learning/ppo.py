@@ -4,33 +4,32 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, to_numpy
+from copilot_core.policy.doubt import WATCHED
 from sim_training.learning.env import TrainingEnv
 from sim_training.learning.networks import ActorCritic
+from sim_training.learning.rollout import Rollout, collect
 from sim_training.world.judge import Outcome
 
-ENVIRONMENTS, HORIZON = 256, 12
+ENVIRONMENTS, HORIZON = 256, 8
+DEVICE_ENVIRONMENTS = 2048  # on a GPU, where a step takes about as long for many as for few
 _GAMMA, _LAMBDA = 0.96, 0.85
-_CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 4
+_CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 6
 _HINT, _FINAL_HINT = 1.0, 0.3  # its weight in the loss
-_RATE, _FINAL_RATE = 1e-3, 1e-4
+_RATE, _FINAL_RATE = 3e-3, 1e-4
+_FAR = 2.0  # times a rollout's usual largest size, beyond which a state is far from training
 
 
-class Rollout(NamedTuple):
-    """`HORIZON` steps of every environment: (steps, n, ...)."""
+class Iteration(NamedTuple):
+    """What one rollout held."""
 
-    actor: Tensor
-    critic: Tensor  # has one more step
-    active: Tensor
-    hint: Tensor
-    action: Tensor
-    log_density: Tensor
-    reward: Tensor
-    outcome: Tensor
+    steps: int
+    successes: int
+    trials: int  # that ended
+    reward: float  # per step
 
 
 def advantages(reward: Tensor, value: Tensor, ended: Tensor) -> Tensor:
@@ -46,40 +45,48 @@ def advantages(reward: Tensor, value: Tensor, ended: Tensor) -> Tensor:
 class Learner:
     """The networks and their optimiser."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, device: str | torch.device = "cpu") -> None:
         torch.manual_seed(seed)
-        self.nets = ActorCritic()
+        self.nets = ActorCritic().to(device)
         self._optimiser = torch.optim.Adam(self.nets.parameters(), _RATE, fused=True)
         self._rollout: Rollout | None = None
+        self._largest = torch.zeros(len(WATCHED) + 1)  # summed over rollouts, then their count
         self._thread = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,))
 
-    def iterate(self, env: TrainingEnv, progress: float) -> tuple[int, int, float]:
+    def iterate(self, env: TrainingEnv, progress: float) -> Iteration:
         """Collect one rollout, and meanwhile learn from the last, on the core that Python leaves.
 
         Args:
             env: What to step.
             progress: From 0 to 1. It lowers the learning rate and the weight of the hint.
-
-        Returns:
-            The trials that succeeded, the trials that ended, and the mean reward per step.
         """
         acting = deepcopy(self.nets)
-        noise = torch.randn(HORIZON, env.n, len(acting.log_std))
+        noise = torch.randn(HORIZON, env.n, len(acting.log_std)).to(acting.log_std.device)
         self._optimiser.param_groups[0]["lr"] = _RATE + (_FINAL_RATE - _RATE) * progress
         hint_weight = _HINT + (_FINAL_HINT - _HINT) * progress
         learning = self._rollout and self._thread.submit(self._update, self._rollout, hint_weight)
-        self._rollout = rollout = _collect(env, acting, noise)
+        self._rollout = rollout = collect(env, acting, noise)
         if learning:
             learning.result()
-        ended = int((rollout.outcome != Outcome.RUNNING).sum())
-        return int((rollout.outcome == Outcome.SUCCESS).sum()), ended, float(rollout.reward.mean())
+        if len(sizes := rollout.sizes[rollout.active]) > rollout.active.numel() // 10:
+            self._largest += torch.cat([sizes.amax(0).cpu(), torch.ones(1)])
+        outcome, reward = rollout.outcome[rollout.running], rollout.reward[rollout.running]
+        successes, ended = outcome == Outcome.SUCCESS, outcome != Outcome.RUNNING
+        return Iteration(len(outcome), int(successes.sum()), int(ended.sum()), float(reward.mean()))
+
+    def familiar(self) -> dict[str, float]:
+        """Return the sizes beyond which a state is far from those that were learned from."""
+        *sums, count = self._largest.tolist()
+        sizes = zip(WATCHED, sums, strict=True)
+        return {name: round(_FAR * total / count, 5) for name, total in sizes if total}
 
     def to_arrays(self) -> dict[str, Array]:
         """Return all that `from_arrays` needs to carry on."""
-        arrays = {f"net/{name}": value.numpy() for name, value in self.nets.state_dict().items()}
+        tensors = {f"net/{name}": value for name, value in self.nets.state_dict().items()}
         for index, moments in self._optimiser.state_dict()["state"].items():
-            arrays |= {f"adam/{index}/{name}": value.numpy() for name, value in moments.items()}
-        return arrays | {"random": torch.get_rng_state().numpy()}
+            tensors |= {f"adam/{index}/{name}": value for name, value in moments.items()}
+        tensors |= {"largest": self._largest, "random": torch.get_rng_state()}
+        return {name: to_numpy(value) for name, value in tensors.items()}
 
     def from_arrays(self, arrays: dict[str, Array]) -> None:
         """Carry on from `to_arrays`."""
@@ -91,16 +98,17 @@ class Learner:
                 _, index, name = key.split("/")
                 optimiser["state"].setdefault(int(index), {})[name] = value
         self._optimiser.load_state_dict(optimiser)
+        self._largest = tensors["largest"]
         torch.set_rng_state(tensors["random"])
 
     def _update(self, rollout: Rollout, hint_weight: float) -> None:
-        nets, active = self.nets, rollout.active
+        nets, active, running = self.nets, rollout.active, rollout.running
         seen, action, hint = rollout.actor[active], rollout.action[active], rollout.hint[active]
         learns = len(seen) >= 8 * _MINIBATCHES
         with torch.no_grad():
             values = nets.critic(rollout.critic)[..., 0]
             advantage = advantages(rollout.reward, values, rollout.outcome != Outcome.RUNNING)
-            known, target = rollout.critic[:-1].flatten(0, 1), (advantage + values[:-1]).flatten()
+            known, target = rollout.critic[:-1][running], (advantage + values[:-1])[running]
             # The rollout is one update old: clip around the present policy, and reweight to it.
             before = nets.log_density(nets.actor(seen), action)
             advantage = advantage[active]
@@ -108,8 +116,8 @@ class Learner:
                 advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-6)
                 advantage *= (before - rollout.log_density[active]).exp().clamp(max=2)
         for _ in range(_EPOCHS):
-            for_critic = torch.randperm(len(known)).tensor_split(_MINIBATCHES)
-            for_actor = torch.randperm(len(seen)).tensor_split(_MINIBATCHES)
+            for_critic = torch.randperm(len(known)).to(known.device).tensor_split(_MINIBATCHES)
+            for_actor = torch.randperm(len(seen)).to(known.device).tensor_split(_MINIBATCHES)
             for rows, own in zip(for_critic, for_actor, strict=True):
                 loss = (nets.critic(known[rows])[:, 0] - target[rows]).square().mean()
                 if learns:
@@ -119,24 +127,10 @@ class Learner:
                     gain = torch.min(ratio * advantage[own], clipped * advantage[own])
                     # Past the action's bounds there is no gradient to bring the mean back.
                     loss = loss - gain.mean() + (mean.abs() - 1).relu().square().mean()
-                    loss = loss + hint_weight * (mean[:, :5] - hint[own]).square().sum(-1).mean()
+                    missed = mean[:, : hint.shape[1]] - hint[own]
+                    loss = loss + hint_weight * missed.square().sum(-1).mean()
                 self._optimiser.zero_grad()
                 loss.backward()
                 for net in (nets.actor, nets.critic):
-                    torch.nn.utils.clip_grad_norm_(net.parameters(), 1.0)
+                    torch.nn.utils.clip_grad_norm_(net.parameters(), 1.0, foreach=True)
                 self._optimiser.step()
-
-
-@torch.no_grad()
-def _collect(env: TrainingEnv, nets: ActorCritic, noise: Tensor) -> Rollout:
-    rows = []
-    for draw in noise:
-        sight = env.sight
-        mean = nets.actor(torch.from_numpy(sight.actor).float())
-        action = mean + nets.log_std.exp() * draw
-        density = nets.log_density(mean, action).numpy()
-        rows.append((*sight, action.numpy(), density, *env.step(action.double().numpy())))
-    columns = [list(column) for column in zip(*rows, strict=True)]
-    columns[1].append(env.sight.critic)
-    tensors = (torch.from_numpy(np.stack(column)) for column in columns)
-    return Rollout(*(t.float() if t.is_floating_point() else t for t in tensors))

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from copilot_core.arrays import Array
-from copilot_core.bundle import MANIFEST, POLICY, Copilot, Manifest
+from copilot_core.bundle import CRITIC, MANIFEST, POLICY, Copilot, Manifest
 from copilot_core.errors import UserError
 from copilot_core.intervals import share_summary
 from copilot_core.outputs import require_unused, whole_folder
@@ -21,7 +22,7 @@ from sim_training.evaluation.trials import run_trials, summarise
 from sim_training.learning.checkpoint import Checkpoint, Progress
 from sim_training.learning.curve import recent_success, write_curve
 from sim_training.learning.env import CONDITIONS, TrainingEnv
-from sim_training.learning.ppo import ENVIRONMENTS, HORIZON, Learner
+from sim_training.learning.ppo import DEVICE_ENVIRONMENTS, ENVIRONMENTS, Learner
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome
 from surrogate.calibration import calibrate, target_success
@@ -29,7 +30,7 @@ from surrogate.knn_pilot import KnnPilot
 from surrogate.model import SURROGATE_FOLDER, Surrogate
 
 _SAVE_EVERY = 5.0  # s
-_WRITING = 4.0  # s of the budget kept for writing the bundle
+_WRITING = 2.0  # s of the budget kept for writing the bundle
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Options:
     steps: int | None = None  # instead of a time budget: a run that repeats exactly
     seed: int = 0
     uses_force: bool = True
+    start: Copilot | None = None  # whose networks to begin with
 
     @property
     def check_trials(self) -> int:
@@ -79,28 +81,39 @@ def train(
         say(f"assumed: with no outcomes, {target_success(about):.0%} of attempts succeed")
     setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
     spec = PolicySpec(
-        assistance=task.assistance, compliance=setup.robot.compliance, uses_force=options.uses_force
+        assistance=task.assistance,
+        compliance=setup.robot.compliance,
+        uses_force=options.uses_force,
+        symmetry=task.parts.symmetry,
     )
-    identity = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
+    on_cpu = replace(setup, backend="cpu")  # Calibration and the checks always run there.
+    identity: dict[str, Any] = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
+    identity["starting copilot"] = options.start and options.start.manifest.policy_sha256
     checkpoint = Checkpoint(
         out, identity | {"task": task.model_dump(), "sensors or robot": spec.model_dump()}
     )
 
     torch.set_num_threads(1)  # The cores are for physics: idle torch and BLAS threads spin.
     with threadpool_limits(1):
-        learner = Learner(options.seed)
         if saved := checkpoint.load():
-            progress, arrays = saved
-            learner.from_arrays(arrays)
+            progress = saved[0]
             began = time.monotonic() - progress.seconds
             say(f"carrying on from {progress.steps:,} steps in {checkpoint.folder}")
         else:
             say("calibrating the surrogate")
-            progress = _calibrate(surrogate, setup, options)
+            progress = _calibrate(surrogate, on_cpu, options)
         calibrated = about.model_copy(update={"aim_error": progress.aim_error})
         surrogate = replace(surrogate, manifest=calibrated)
-        env = TrainingEnv(setup, surrogate, spec, ENVIRONMENTS, options.seed + progress.steps)
+        on_gpu = setup.backend == "warp" and torch.cuda.is_available()
+        n = DEVICE_ENVIRONMENTS if on_gpu else ENVIRONMENTS
+        env = TrainingEnv(setup, surrogate, spec, n, options.seed + progress.steps)
+        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device)
+        if saved:
+            learner.from_arrays(saved[1])
+        elif options.start:
+            learner.nets.start_from(options.start)
         _learn(learner, env, progress, checkpoint, options, began)
+        spec = spec.model_copy(update={"familiar": learner.familiar()})
         with whole_folder(out) as folder:
             manifest = _write_bundle(folder, learner, surrogate, setup, spec, progress, options)
     checkpoint.remove()
@@ -114,7 +127,9 @@ def _calibrate(surrogate: Surrogate, setup: Setup, options: Options) -> Progress
         pilot = partial(KnnPilot, surrogate, aim_error=aim_error)
         return run_trials(setup, pilot, None, trials, options.seed).outcome == Outcome.SUCCESS
 
-    aim_error = calibrate(attempt, target_success(surrogate.manifest), trials)
+    aim_error = surrogate.manifest.aim_error if options.start else None
+    if aim_error is None:
+        aim_error = calibrate(attempt, target_success(surrogate.manifest), trials)
     began, pilot = time.monotonic(), partial(KnnPilot, surrogate, aim_error=aim_error)
     check = summarise(run_trials(setup, pilot, None, trials, options.seed + 1))
     return Progress(aim_error, check, time.monotonic() - began)
@@ -141,8 +156,8 @@ def _learn(
     saved = 0.0
     with tqdm(total=1, initial=done(), desc="training", bar_format=shape, disable=None) as bar:
         while done() < 1 or not progress.curve:
-            successes, trials, reward = learner.iterate(env, done())
-            progress.steps += ENVIRONMENTS * HORIZON
+            steps, successes, trials, reward = learner.iterate(env, done())
+            progress.steps += steps
             bar.n = done()
             row = (progress.steps, round(progress.seconds, 1), successes, trials, round(reward, 4))
             progress.curve.append(row)
@@ -163,6 +178,7 @@ def _write_bundle(
 ) -> Manifest:
     about, policy = surrogate.manifest, learner.nets.to_onnx()
     (folder / POLICY).write_bytes(policy)
+    (folder / CRITIC).write_bytes(learner.nets.critic_file())
     (folder / SURROGATE_FOLDER).mkdir()
     surrogate.save(folder / SURROGATE_FOLDER)
     write_curve(progress, folder)
@@ -174,6 +190,9 @@ def _write_bundle(
         source_bags=about.source_bags,
         training={
             "seed": options.seed,
+            "backend": setup.backend,
+            "started_from": options.start and options.start.manifest.policy_sha256,
+            "operators": [operator.model_dump() for operator in about.operators],
             "steps": progress.steps,
             "seconds": round(progress.seconds, 1),
             "demonstrations": {
@@ -189,7 +208,8 @@ def _write_bundle(
     # The last check runs the bundle as a user would, from its files.
     (folder / MANIFEST).write_text(manifest.model_dump_json())
     pilot, trials = partial(KnnPilot, surrogate), progress.unassisted["trials"]
-    assisted = summarise(run_trials(setup, pilot, Copilot(folder), trials, options.seed + 1))
+    on_cpu = replace(setup, backend="cpu")
+    assisted = summarise(run_trials(on_cpu, pilot, Copilot(folder), trials, options.seed + 1))
     evaluation = {"pilot": "surrogate", "unassisted": progress.unassisted, "assisted": assisted}
     manifest = manifest.model_copy(update={"evaluation": evaluation})
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n")

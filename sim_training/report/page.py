@@ -4,6 +4,7 @@ from base64 import b64encode
 from html import escape
 from typing import Any
 
+from sim_training.evaluation.trust import HEADINGS, trust_rows
 from sim_training.report.style import STYLE
 from sim_training.report.words import CAUSES, WAYS
 
@@ -35,7 +36,7 @@ is the mean of every trial's highest.</p>
 {_clip(clip, caption)}
 <h2>Operator by operator</h2>
 {_comparison("Operator", operators + [("All", report)] * (len(operators) > 1))}
-{_intent(report)}
+{_trust(report)}
 {_sweep(report["sweep"])}
 {_provenance(report)}
 </body></html>
@@ -118,28 +119,16 @@ def _comparison(heading: str, groups: list[tuple[str, Summary]]) -> str:
     return _table([heading, "Copilot", axis, *figures_headings, "Failures"], bodies)
 
 
-def _intent(report: Summary) -> str:
-    heading = "<h2>Does the operator stay in charge?</h2>"
-    if "hold_still" not in report["assisted"]:
-        return f'{heading}<p class="soft">These checks were skipped.</p>'
-
-    def drift(check: Summary) -> str:
-        if not (mm := check["drift_mm"]):
-            return "&ndash;"
-        return f"{mm['max']:.2f} mm <small>mean {mm['mean']:.2f}</small>"
-
-    rows = ""
-    for way, word in WAYS.items():
-        still, back = report[way]["hold_still"], report[way]["back_out"]
-        cells = [drift(still), still["trials"], _figure(back, "success"), drift(back)]
-        cells.append(back["trials"])
-        rows += f'<tr><td class="{way}">{word}</td>{"".join(f"<td>{c}</td>" for c in cells)}</tr>'
-    headings = ["Holding still: most drift", "Trials", "Backing out: got out", "Then most drift"]
-    return f"""{heading}
-<p class="soft">In further trials the operator has a change of mind: they stop just above the fixed
-part, or back out after touching it. Drift is how far the fingertips then stray from the command at
-rest. An autopilot would carry on.</p>
-{_table(["Copilot", *headings, "Trials"], [rows])}"""
+def _trust(report: Summary) -> str:
+    rows = "".join(
+        f"<tr><th>{escape(check)}</th>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>"
+        for check, *cells in trust_rows(report)
+    )
+    about = """In further trials the operator stops, backs out or goes elsewhere, the copilot's
+inputs go wrong, or its gain is switched. An autopilot would carry on."""
+    return f"""<h2>Does the operator stay in charge?</h2>
+<p class="soft">{about if "hold_still" in report["assisted"] else "Most checks were skipped."}</p>
+{_table([heading.capitalize() for heading in HEADINGS], [rows])}"""
 
 
 def _sweep(cases: list[Summary]) -> str:

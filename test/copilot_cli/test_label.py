@@ -70,7 +70,9 @@ def mixed(tmp_path_factory):
     ],
 )
 def test_the_filters_choose_alike_in_every_command(mixed, flags, numbers):
-    assert chosen("fit", mixed, *flags) == chosen("split", mixed, *flags) == numbers
+    assert chosen("split", mixed, *flags) == numbers
+    recorded = [number for number in numbers if number != 3 or "--generated" in flags]
+    assert chosen("fit", mixed, *flags) == recorded  # It models a person, so it must be asked.
     shown = report("inspect", mixed, *flags)["episodes"]
     assert [int(Path(episode["path"]).name[3:]) for episode in shown] == numbers
 
@@ -93,8 +95,8 @@ def test_every_command_that_reads_bags_has_every_filter():
 
 def test_a_command_with_a_task_of_its_own_takes_that_tasks_bags_and_those_of_none(mixed):
     train = ("train", mixed, "--out", "unused", "--task", "nut")
-    assert chosen(*train, task="nut") == [3, 5]
-    assert chosen(*train, "--only-task", "nut", task="nut") == [3]
+    assert chosen(*train, task="nut") == [5]
+    assert chosen(*train, "--generated", "--only-task", "nut", task="nut") == [3]
 
 
 def test_filters_that_leave_nothing_say_what_there_is(mixed):

@@ -5,10 +5,12 @@ from scipy.spatial.transform import Rotation
 
 from copilot_core.command import Command
 from copilot_core.geometry import Pose, compose, rotate
+from copilot_core.policy.doubt import REASONS
 from copilot_core.policy_step import (
     Inputs,
     PolicySpec,
     apply_action,
+    approach_gain,
     fresh_memory,
     observe,
     pack_memory,
@@ -82,6 +84,62 @@ def test_without_a_force_sensor_contact_is_read_from_the_lead():
     np.testing.assert_array_equal(*seen)
 
 
+def test_while_the_operator_is_still_and_nothing_touches_the_correction_only_shrinks():
+    def sizes(leads):
+        scenes = [scene()] * 2 + [scene(force=0, lead=lead) for lead in leads]
+        return [np.linalg.norm(run(scenes[:end]).residual) for end in range(2, len(scenes))]
+
+    assert (np.diff(sizes([-0.005] * 8)) < 0).all()
+    assert (np.diff(sizes(-0.005 - 0.001 * np.arange(1, 9))) > 0).all()
+
+
+FAMILIAR = SPEC.model_copy(update={"familiar": {"force": 60.0, "held_axis": 0.1}})
+TIPPED = (np.sin(0.075), 0, 0, np.cos(0.075))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"scene_age": 0.6}, "the part poses are stale"),
+        ({"fixed": pose(0.01, 0, 0)}, "the fixture's pose jumped"),
+        ({"fixed": pose(0, 0, 0, (0.15, 0, 0, 0.9887))}, "the fixture's pose jumped"),
+        ({"held": pose(-0.008, 0, 0)}, "the held part's pose jumped"),
+        ({"held": pose(0.002, 0, 0, TIPPED)}, "the part's tilt is far beyond its training"),
+        ({"wrench": np.array([[0, 0, 70.0, 0, 0, 0]])}, "the force is far beyond its training"),
+    ],
+)
+def test_in_doubt_it_fades_within_four_steps_says_why_and_comes_back(change, words):
+    good = [scene()] * 10
+    bad = [*good, scene()._replace(**change)]
+    assert REASONS[int(run(bad, spec=FAMILIAR).doubt.item())] == words
+    before, after = run(good, spec=FAMILIAR), run(bad + good[:3], spec=FAMILIAR)
+    assert np.linalg.norm(after.residual) < 0.03 * np.linalg.norm(before.residual)
+    recovered = run(bad + good * 2, spec=FAMILIAR)
+    assert recovered.active.all()
+    assert not recovered.doubt.any()
+
+
+def test_jitter_a_fast_carry_and_a_flipped_heading_raise_no_doubt():
+    flipped = scene()._replace(fixed=pose(0.003, 0, 0, (0, 0, 1, 0)))
+    assert not run([scene(), flipped, scene(), scene(x=0.014)], spec=FAMILIAR).doubt.any()
+
+
+def test_the_gain_takes_half_a_second_from_end_to_end():
+    gains = [0.0]
+    for wanted in [1.0] * 8 + [0.3] * 8:
+        gains.append(approach_gain(gains[-1], wanted))
+    assert (gains[8], gains[-1]) == (1.0, 0.3)
+    assert abs(np.diff(gains)).max() == pytest.approx(1 / 7.5)
+
+
+@pytest.mark.parametrize(("symmetry", "error"), [(0, 0), (1, np.pi / 2 + 0.1), (4, 0.1)])
+def test_a_heading_is_seen_from_the_nearest_one_that_fits(symmetry, error):
+    turned = Rotation.from_rotvec([0, 0, np.pi / 2 + 0.1]).as_quat()
+    inputs = scene()._replace(held=pose(0.002, 0, 0, turned))
+    seen = observe(inputs, fresh_memory(inputs), SPEC.model_copy(update={"symmetry": symmetry}))
+    assert seen.observation[0, -2] == pytest.approx(min(error / 0.05, 5))
+
+
 def at_pick(heights, gripper=1.0):
     return [scene(x=0.15, lead=0, force=0, gripper=gripper, tool=height) for height in heights]
 
@@ -117,9 +175,9 @@ def test_moving_and_turning_the_whole_cell_changes_nothing():
 
 def test_torch_runs_the_same_step():
     def tensors(value):
-        return (
-            type(value)(*map(tensors, value)) if isinstance(value, tuple) else torch.tensor(value)
-        )
+        if isinstance(value, tuple):
+            return type(value)(*map(tensors, value))
+        return torch.tensor(value) if isinstance(value, np.ndarray) else value
 
     scenes = at_pick([0.05, 0.03]) + [scene()] * 4
     residual = run([tensors(s) for s in scenes], torch.tensor(FULL)).residual

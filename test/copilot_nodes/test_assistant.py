@@ -89,7 +89,28 @@ def test_it_fades_out_and_says_why_when_an_input_is_bad(bench, topic, changes, w
     bench.run(20)
     assert bench.size < 1e-12
     bench.samples[topic] = good
-    assert bench.run(2).reason == "assisting"
+    assert bench.run(17).reason == "assisting"
+
+
+def test_it_says_so_when_a_pose_jumps(bench):
+    sample = bench.samples["scene/fixed_pose"]
+    moved = [sample.values[0] + 0.012, *sample.values[1:]]
+    bench.samples["scene/fixed_pose"] = sample._replace(values=moved)
+    assert bench.run(4)[:2] == ("the fixture's pose jumped", False)
+
+
+@pytest.mark.parametrize("change", [{"enabled": False}, {"gain": 0.0}])
+def test_switching_off_and_on_moves_the_correction_gradually(bench, change, monkeypatch):
+    monkeypatch.setattr(Copilot, "infer", lambda self, seen: np.ones((1, 6)))  # its very most
+    bench.run(30)
+    sizes = [bench.size]
+    for settings in (change, {"enabled": True, "gain": 1.0}):
+        vars(bench.assistant).update(settings)
+        for _ in range(10):
+            bench.run(1)
+            sizes.append(bench.size)
+    assert sizes[10] < 0.01 * sizes[0] < 0.1 * sizes[-1]
+    assert abs(np.diff(sizes)).max() < 0.25 * sizes[0]
 
 
 def test_it_fades_out_when_switched_off(bench):

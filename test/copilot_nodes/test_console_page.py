@@ -175,7 +175,8 @@ def test_a_controller_is_a_pose_only_while_it_is_tracked(browser):
             shows(page, "#ahead .reading", "2.0 mm left")
             until(lambda: middle_of(page, "#ahead", BRASS), "the peg is drawn without a worker")
             page.click("#enter-xr")
-            until(lambda: rig.inputs[-1].pose, "a pose comes")
+            # A squeeze counts only after the hand has been seen open, in a frame but the first.
+            until(lambda: sum(bool(sent.pose) for sent in rig.inputs) > 1, "poses come")
             page.evaluate("hand.pressed = [1]")
             pose = sends(rig, 1).pose
             assert pose[:3] == (0.3, -0.1, 0.2)  # It is ahead, to the right, and up,

@@ -13,6 +13,7 @@ from copilot_core.robot import load_robot
 from copilot_core.task import load_task
 from sim_training.evaluation.trials import run_trials
 from sim_training.learning import train as training
+from sim_training.learning.env import TrainingEnv
 from sim_training.learning.networks import ActorCritic
 from sim_training.learning.ppo import ENVIRONMENTS, HORIZON, Learner, advantages
 from sim_training.learning.train import Options, train
@@ -46,7 +47,7 @@ def test_the_onnx_policy_is_the_actor():
 
 
 def test_a_short_training_helps_an_operator_that_it_has_not_met(surrogate, tmp_path):
-    train(surrogate, SETUP, tmp_path / "copilot", Options(steps=100_000))
+    train(surrogate, SETUP, tmp_path / "copilot", Options(steps=40_000))
     copilot = Copilot(tmp_path / "copilot")
     novice = find_pilots("tuning.novice", SETUP.task)["tuning.novice"]
     alone, helped = (
@@ -56,9 +57,35 @@ def test_a_short_training_helps_an_operator_that_it_has_not_met(surrogate, tmp_p
     assert helped > alone + 0.25
 
 
+def test_a_warm_start_takes_the_networks_of_a_bundle():
+    copilot, nets = Copilot("gear"), ActorCritic()
+    nets.start_from(copilot)
+    assert nets.to_onnx() == copilot.policy
+    assert nets.critic_file() == copilot.critic
+    copilot.critic = copilot.critic[:100]
+    with pytest.raises(UserError, match="damaged critic"):
+        nets.start_from(copilot)
+
+
+def test_training_meets_operators_who_pause_back_out_and_go_elsewhere(surrogate):
+    env = TrainingEnv(
+        replace(SETUP, starts=surrogate.starts), surrogate, Copilot("peg").spec, 128, 0
+    )
+    strides = []
+    for step in range(40):
+        before = env.rig.command.pose.position
+        env.step(np.zeros((env.n, 6)))
+        strides += list((env.rig.command.pose.position - before)[env.sight.running] * 15)
+        if step % 4 == 3:
+            env.restart()
+    across, up = np.linalg.norm(np.array(strides)[:, :2], axis=1), np.array(strides)[:, 2]
+    for speeds in ((0, 0), (0, 0.05), (0.05, 0.05)):
+        assert np.sum(np.isclose(across, speeds[0]) & np.isclose(up, speeds[1])) >= 6
+
+
 def test_a_seed_repeats_a_run_whatever_the_number_of_threads(surrogate, tmp_path):
     def policy(name, threads, seed):
-        options = Options(steps=9 * ITERATION, seed=seed)
+        options = Options(steps=3 * ITERATION, seed=seed)
         train(surrogate, replace(SETUP, threads=threads), tmp_path / name, options)
         return (tmp_path / name / POLICY).read_bytes()
 
@@ -85,8 +112,10 @@ def test_an_interrupted_run_leaves_no_bundle_and_carries_on(surrogate, tmp_path,
 
     said = []
     train(surrogate, SETUP, out, options, said.append)
-    assert any(f"carrying on from {2 * ITERATION:,} steps" in line for line in said)
-    assert len(calls) == 5
-    assert json.loads((out / "manifest.json").read_text())["training"]["steps"] == 4 * ITERATION
+    curve = np.loadtxt(out / "learning_curve.csv", delimiter=",", skiprows=1)
+    assert any(f"carrying on from {curve[1, 0]:,.0f} steps" in line for line in said)
+    assert len(calls) == len(curve) + 1
+    assert json.loads((out / "manifest.json").read_text())["training"]["steps"] == curve[-1, 0]
+    assert curve[-2, 0] < options.steps <= curve[-1, 0]
     assert not Copilot(out).spec.uses_force
     assert [path.name for path in tmp_path.iterdir()] == ["copilot"]

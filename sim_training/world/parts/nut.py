@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from pydantic import PositiveFloat
 
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, clamp, namespace, norm
 from copilot_core.config import Config
 from copilot_core.geometry import Pose, to_matrix
 from copilot_core.task import Task
@@ -101,20 +101,21 @@ class Model(Parts):
     def assess(self, held: Pose, memory: Array) -> tuple[Array, Array]:
         """Count the turn made on the thread, and the turn made askew against it."""
         size, axes, height = self._size, to_matrix(held.orientation), held.position[:, 2]
-        heading = np.arctan2(axes[:, 1, 0], axes[:, 0, 0])
+        xp = namespace(height)
+        heading = xp.atan2(axes[:, 1, 0], axes[:, 0, 0])
         tightened = (memory[:, 0] - heading + np.pi) % (2 * np.pi) - np.pi
-        off_axis = np.linalg.norm(held.position[:, :2], axis=1)
-        tilt = np.arccos(np.clip(axes[:, 2, 2], -1, 1))
+        off_axis = norm(held.position[:, :2])[:, 0]
+        tilt = xp.acos(clamp(axes[:, 2, 2], -1.0, 1.0))
 
         # On the thread, height follows heading, to within a whole number of turns.
         turns = (height - self._caught) / size.pitch - (heading + _LEAD_IN) / (2 * np.pi)
-        in_step = abs(turns - np.round(turns)) < 0.2
+        in_step = abs(turns - xp.round(turns)) < 0.2
         over = (off_axis < size.diameter / 4) & (height < 0)
         askew = over & (tilt > size.crossed_tilt)
         on_thread = over & in_step & (off_axis < self.play) & ~askew
         memory[:, 0] = heading
         memory[:, 1] = over * (memory[:, 1] + tightened * (on_thread | (tightened < 0)))
-        memory[:, 2] = over * np.maximum(memory[:, 2] + tightened * askew, 0)
+        memory[:, 2] = over * clamp(memory[:, 2] + tightened * askew, 0.0, np.inf)
         done = on_thread & (height < self._caught) & (memory[:, 1] >= size.turn)
         return done, memory[:, 2] > size.crossed_turn
 

@@ -1,0 +1,1 @@
+"""The parts of the policy step: its state, the gate, its doubts, and what the network sees."""

@@ -1,0 +1,61 @@
+"""When a copilot knows that it does not know, and stands back."""
+
+from copilot_core.arrays import Array, dot, namespace, norm
+from copilot_core.command import POLICY_RATE
+from copilot_core.geometry import to_matrix
+from copilot_core.policy.observation import VECTORS, Measured
+from copilot_core.policy.state import Inputs, Memory, PolicySpec
+
+STALE_AFTER = 0.5  # s; pose estimators are slower than robots
+_JUMP = 0.008  # m from one step to the next, which is more than an estimator's jitter
+_TIP = 0.2  # rad, likewise
+_WARY = 1.0  # s that must pass without a cause before it trusts its inputs again
+
+WATCHED = {  # vectors of the observation whose size is held against training's
+    "force": "the force",
+    "tool_from_fixed": "the fingertips' distance from the fixture",
+    "command_from_tool": "the command's lead",
+    "command_turn_from_tool": "the command's turn from the tool",
+    "tool_axis": "the tool's tilt",
+    "held_axis": "the part's tilt",
+}
+REASONS = (
+    "",
+    "the part poses are stale",
+    "the fixture's pose jumped",
+    "the held part's pose jumped",
+    *(f"{words} is far beyond its training" for words in WATCHED.values()),
+)
+STALE, _FIXED_JUMPED, _HELD_JUMPED, _UNFAMILIAR = 1, 2, 3, 4
+_INDEX = {name: list(VECTORS).index(name) for name in WATCHED}
+
+
+def watched_sizes(vectors: Array) -> Array:
+    """Return the lengths of the `WATCHED` among `task_vectors`: (n, watched)."""
+    return norm(namespace(vectors).stack([vectors[:, i] for i in _INDEX.values()], axis=1))[..., 0]
+
+
+def update_doubt(
+    inputs: Inputs, memory: Memory, now: Measured, vectors: Array, active: Array, spec: PolicySpec
+) -> tuple[Array, Array]:
+    """Return the new `doubt` and `wary`. A state is judged only where the gate is open."""
+    xp = namespace(vectors)
+    cause = xp.zeros_like(memory.doubt)
+    for number, name in enumerate(WATCHED, _UNFAMILIAR):
+        if name in spec.familiar:
+            beyond = norm(vectors[:, _INDEX[name]]) > spec.familiar[name]
+            cause = xp.where(beyond & (active > 0), float(number), cause)
+
+    before = to_matrix(xp.stack([memory.fixed.orientation, memory.held.orientation]))
+    fixed_was, held_was = before[..., 2]
+    # A part may lie still, or move with the tool.
+    moved = inputs.held.position - memory.held.position
+    leapt = (norm(moved) > _JUMP) & (norm(moved - now.tool_step[:, :3]) > _JUMP)
+    tipped = norm(now.held_axis - held_was) > _TIP + norm(now.tool_step[:, 3:])
+    cause = xp.where((leapt | tipped) & (active > 0), float(_HELD_JUMPED), cause)
+    shifted = norm(inputs.fixed.position - memory.fixed.position) > _JUMP
+    cause = xp.where(shifted | (dot(now.out, fixed_was) < 1 - _TIP**2 / 2), _FIXED_JUMPED, cause)
+    cause = xp.where(xp.zeros_like(cause) + inputs.scene_age > STALE_AFTER, STALE, cause)
+
+    wary = xp.where(cause > 0, _WARY, xp.where(memory.wary > 0, memory.wary - 1 / POLICY_RATE, 0.0))
+    return xp.where(cause > 0, cause, xp.where(wary > 1e-6, memory.doubt, 0.0)), wary

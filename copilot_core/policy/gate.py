@@ -1,0 +1,81 @@
+"""When the network has a say. These rules keep the operator in charge, whatever it has learned.
+
+The gate opens when the operator presses the held part against the fixed one, and shuts when they
+pull away. With the gate shut, the only help is at the pick: a descent that would grasp the part
+too low is cut short.
+"""
+
+from typing import NamedTuple
+
+from copilot_core.arrays import Array, clamp, dot, namespace, norm
+from copilot_core.command import CLOSED_BELOW, POLICY_RATE
+from copilot_core.policy.observation import Measured
+from copilot_core.policy.state import DISARMED, Inputs, Memory, PolicySpec
+from copilot_core.task import Assistance
+
+_PULL = 0.001  # m by which the command must lie outward to count as pulling away
+_SWAY_KEPT = 0.5  # at each step
+_STILL = 0.0008  # m of sway: more than a tremor, and less than a steady 6 mm/s
+_LEVER = 0.05  # m of sway that a radian counts for
+
+
+class Gate(NamedTuple):
+    """The gate after a step. All but the last are fields of `Memory`."""
+
+    active: Array
+    quiet: Array
+    touch: Array
+    sway: Array
+    resting: Array  # (n, 1) mask: the operator holds still and the part touches nothing
+
+
+def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec) -> Gate:
+    """Open or shut the gate. A regrasp only pauses it."""
+    xp, bounds, out, lead = namespace(now.lead), spec.assistance, now.out, now.lead[:, :3]
+    tool, command = inputs.tool.position, inputs.command.pose.position
+    closed, armed = inputs.command.gripper < CLOSED_BELOW, memory.quiet < bounds.linger
+    touch = xp.where(armed & ((memory.active > 0) | ~closed), memory.touch, tool)
+
+    held = inputs.held.position - inputs.fixed.position
+    aimed, outward = held + lead, dot(lead, out)
+    in_zone = (norm(aimed - dot(aimed, out) * out) < bounds.radius) & (
+        dot(held, out) < bounds.height
+    )
+    touching = _felt(memory, now, spec) > bounds.contact_force
+    presses = closed & touching & (armed | (outward < 0))
+    pulls = (outward >= _PULL) | (dot(command - touch, out) >= _PULL)
+    leaves = ~in_zone | xp.where(closed, pulls, norm(command - touch) > bounds.radius)
+
+    waited = xp.where(closed, memory.quiet + 1 / POLICY_RATE, memory.quiet)
+    quiet = xp.where(leaves, DISARMED, xp.where(presses, 0.0, waited))
+    active = xp.where(closed & (quiet < bounds.linger), memory.active + 1 / POLICY_RATE, 0.0)
+    sway = _SWAY_KEPT * memory.sway + now.command_step
+    still = norm(sway[:, :3]) + _LEVER * norm(sway[:, 3:]) < _STILL
+    return Gate(active, quiet, touch, sway, still & ~touching)
+
+
+def _felt(memory: Memory, now: Measured, spec: PolicySpec) -> Array:
+    if spec.uses_force:
+        return norm(now.wrench[:, :3])
+    # What the spring pushes with and the damper does not account for is contact.
+    spring = spec.compliance.stiffness * (now.lead + memory.residual)
+    return -dot((spring - spec.compliance.damping * POLICY_RATE * now.tool_step)[:, :3], now.out)
+
+
+def guard_grasp(inputs: Inputs, memory: Memory, now: Measured, bounds: Assistance) -> Array:
+    """Return the (n, 1) lift along the held part that keeps the fingers above the lowest grasp.
+
+    It grows only by what an open gripper's command descends, so it never starts a motion.
+    """
+    xp, up = namespace(now.lead), now.held_axis
+    offset = inputs.command.pose.position - inputs.held.position
+    height = dot(offset, up)
+    picking = (
+        (norm(offset - height * up) < bounds.radius)
+        & (norm(inputs.held.position - inputs.fixed.position) > 3 * bounds.radius)
+        & (bounds.lowest_grasp > 0)
+    )
+    descent = clamp(-dot(now.command_step[:, :3], up), 0.0, bounds.lift)
+    growth = xp.where(inputs.command.gripper < CLOSED_BELOW, 0.0, descent)
+    most = clamp(dot(memory.residual[:, :3], up) + growth, 0.0, bounds.lift)
+    return xp.where(picking, clamp(bounds.lowest_grasp - height, 0.0, most), 0.0)

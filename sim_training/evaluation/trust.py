@@ -1,0 +1,70 @@
+"""The checks of trust in words, as the terminal and the page both show them."""
+
+from typing import Any
+
+Summary = dict[str, Any]
+HEADINGS = ["check", "without", "with the copilot", "trials with it"]
+_FAULTS = {
+    "stale": "stale part poses",
+    "jumping": "a jumping pose",
+    "unfamiliar": "a state far from training",
+}
+
+
+def trust_rows(report: Summary) -> list[list[str]]:
+    """Return a row of plain text for each check that was run."""
+    alone, helped = report["unassisted"], report["assisted"]
+
+    def both(words: str, key: str, show: Any) -> list[str]:
+        return [words, show(alone[key]), show(helped[key]), str(helped[key]["trials"])]
+
+    steps = f"{helped['steps']:,} steps"
+    overridden = [f"{way['gripper_overridden']} steps" for way in (alone, helped)]
+    rows = [
+        ["the gripper went against the operator", *overridden, steps],
+        ["it stood back in ordinary trials", "", f"{helped['stood_back']['share']:.2%}", steps],
+    ]
+    if "hold_still" not in helped:
+        return rows
+    rows += [
+        both("holding still with the part: most drift", "hold_still", _drift),
+        both("holding still with the part: inserted", "hold_still", _carried_on),
+        both("holding still with open fingers: most drift", "hold_open", _drift),
+        both("holding still with open fingers: grasped", "hold_open", _carried_on),
+        both("backing out: got out", "back_out", _share),
+        both("backing out: seconds", "back_out", lambda check: _figure(check, "seconds")),
+        both("going elsewhere: farthest from the aim", "go_elsewhere", _drift),
+    ]
+    switching = helped["switching"]
+    speed = f"{switching['fastest_mm_s']:.0f} mm/s"
+    rows.append(["switching: the correction's top speed", "", speed, str(switching["trials"])])
+    for key, words in _FAULTS.items():
+        check = helped["fading"][key]
+        faded = f"{check['slowest_seconds']:.2f} s" if check["slowest_seconds"] else "-"
+        faded += f", never in {check['never']}" * bool(check["never"])
+        rows.append([f"{words}: slowest fade", "", faded, str(check["trials"])])
+    for mm, check in helped["misplaced_mm"].items():
+        words = f"the fixture's pose off by {mm} mm: success"
+        rows.append([words, _share(alone), _share(check), str(check["trials"])])
+    if "leaning" in helped:
+        rows.append(both("operators who lean on a copilot: success", "leaning", _share))
+    return rows
+
+
+def _drift(check: Summary) -> str:
+    return f"{check['drift_mm']['max']:.2f} mm" if check["drift_mm"] else "-"
+
+
+def _carried_on(check: Summary) -> str:
+    return str(check["carried_on"])
+
+
+def _share(check: Summary) -> str:
+    return _figure(check, "success")
+
+
+def _figure(check: Summary, key: str) -> str:
+    if check[key] is None:
+        return "-"
+    ends = ", ".join(f"{end:.2f}" for end in check[f"{key}_interval"] or ())
+    return f"{check[key]:.2f}" + f" [{ends}]" * bool(ends)
