@@ -18,7 +18,7 @@ from copilot_nodes.session import BAD_INPUT
 
 _NAMES = (
     *("demo", "play", "run", "doctor", "calibrate_leader"),
-    *("rehearse", "first_run", "accept", "fixtures", "teach", "markers", "hand_eye"),
+    *("rehearse", "first_run", "accept", "check", "fixtures", "teach", "markers", "hand_eye"),
     *("inspect", "label", "recover", "split", "import_csv"),
     *("fit", "train", "evaluate", "identify", "replay", "augment", "export"),
 )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -97,8 +98,15 @@ def _refuse_decimal_commas(path: Path, raw: bytes) -> None:
                 )
 
 
-def load_config(kind: type[ConfigT], path: Path) -> ConfigT:
-    """Read a file into `kind`, whose `version` default is the newest format that it knows."""
+def load_config(
+    kind: type[ConfigT],
+    path: Path,
+    complete: Callable[[dict[str, Any], Path], dict[str, Any]] = lambda data, path: data,
+) -> ConfigT:
+    """Read a file into `kind`, whose `version` default is the newest format that it knows.
+
+    `complete` fills in what the file may leave out.
+    """
     data = read_mapping(path)
     known, found = kind.model_fields["version"].default, data.get("version")
     if str(found).isdecimal() and int(str(found)) > known:
@@ -107,7 +115,7 @@ def load_config(kind: type[ConfigT], path: Path) -> ConfigT:
             "upgrade teleop_copilot."
         )
     try:
-        return kind.model_validate(data)
+        return kind.model_validate(complete(data, path))
     except ValidationError as error:
         raise UserError(f"{path}: {explain(error)}") from error
 

@@ -4,13 +4,52 @@ A fixed part's pose is the centre of its mouth, with z pointing out of it. A hel
 the centre of its leading end, with z along it, so the two z axes agree when it is assembled.
 """
 
+import math
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+)
 
 from copilot_core.config import Config, Vector, load_config
+from copilot_core.errors import UserError, suggest
+from copilot_core.own_parts import KINDS
 from copilot_core.paths import find_preset
+
+_WAYS = {
+    f"{sign}{name}": tuple(float(f"{sign}1") if name == axis else 0.0 for axis in "xyz")
+    for name in "xyz"
+    for sign in "+-"
+}
+_WAYS |= {"down": _WAYS["-z"], "up": _WAYS["+z"]}
+
+
+def _named_way(value: Any) -> Any:
+    if isinstance(value, str) and value not in _WAYS:
+        raise ValueError(f"{value} is no direction: give {', '.join(_WAYS)} or [x, y, z].")
+    return _WAYS[value] if isinstance(value, str) else value
+
+
+def _not_zero(way: Vector) -> Vector:
+    if math.hypot(*way) < 1e-6:
+        raise ValueError("zero points nowhere: give the way that the part goes in.")
+    return way
+
+
+Approach = Annotated[Vector, BeforeValidator(_named_way), AfterValidator(_not_zero)]
+
+
+class Shapes(Config):
+    """Both parts' meshes, each in its own frame and packed, so that a task needs no other file."""
+
+    held: str = Field(repr=False)
+    fixed: str = Field(repr=False)
 
 
 class PartsSpec(Config):
@@ -23,6 +62,7 @@ class PartsSpec(Config):
     friction: PositiveFloat
     dimensions: dict[str, Any]
     symmetry: NonNegativeInt = 0  # headings at which it goes in; 0 if its heading does not matter
+    shapes: Shapes | None = None  # filled in from the files that a task of meshes names
 
 
 class Layout(Config):
@@ -39,7 +79,7 @@ class Layout(Config):
     angle_spread: NonNegativeFloat  # rad, of the tool
     heading_spread: NonNegativeFloat | None = None  # rad, of each part; by default, any heading
     perception_bias: NonNegativeFloat  # m on each axis of each part, fixed for a trial
-    approach: Vector = (0.0, 0.0, -1.0)  # the way that the part goes in, in the base frame
+    approach: Approach = (0.0, 0.0, -1.0)  # the way that the part goes in, in the base frame
     origin: Vector = (0.0, 0.0, 0.0)  # of the cell's frame, in the base frame
     heading: float = 0.0  # rad of the parts and the tool about the cell's z
     holder: bool = False  # whether the part waits in a holder, on one board with the fixture
@@ -48,10 +88,11 @@ class Layout(Config):
 class Grasp(Config):
     """How the part is meant to be held."""
 
-    METRES = {"height": 0.9}
+    METRES = {"height": 0.9, "width": 0.9}
 
     height: PositiveFloat  # m from the part's leading end to the fingertips
     force: PositiveFloat  # N from each finger
+    width: NonNegativeFloat = 0.0  # m between the fingers there, if that is known
 
 
 class Rules(Config):
@@ -99,4 +140,17 @@ class Task(Config):
 
 def load_task(name: str | Path) -> Task:
     """Return a shipped task by name, or the user's by path."""
-    return load_config(Task, find_preset("tasks", "task", name))
+    return load_config(Task, find_preset("tasks", "task", name), _complete)
+
+
+def _complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
+    parts = data.get("parts")
+    if not isinstance(parts, dict):
+        return data
+    if (kind := parts.get("kind")) not in KINDS:
+        if "layout" not in data and kind not in ("peg", "gear", "nut"):
+            raise UserError(f"{path}: parts.kind is {kind}. {suggest(str(kind), KINDS)}")
+        return data
+    from copilot_core.own_parts.defaults import complete  # It imports this module.
+
+    return complete(data, path)

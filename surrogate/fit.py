@@ -11,13 +11,14 @@ from surrogate.fidelity import AHEAD, held_out_errors, tune
 from surrogate.inferred import with_inferred_parts
 from surrogate.model import Surrogate, SurrogateManifest
 from surrogate.operators import by_operator, own_outcomes
+from surrogate.upright import upright
 
 MIN_EPISODES, MIN_SECONDS = 3, 10
 
 
 def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
     """Fit a surrogate. `measure` adds its held-out error, which takes most of the time."""
-    usable = [episode for episode in episodes if len(episode) > AHEAD + 1]
+    usable = upright([episode for episode in episodes if len(episode) > AHEAD + 1])
     seconds = sum(map(len, usable)) / POLICY_RATE
     if len(usable) < MIN_EPISODES or seconds < MIN_SECONDS:
         raise UserError(

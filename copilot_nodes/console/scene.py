@@ -9,8 +9,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from copilot_core.arm import load_arm
 from copilot_core.arrays import Array
+from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, compose
 from copilot_nodes.console.board import Board, Setup
 from sim_training.world.mounts import arm_mount, floating_mount
@@ -27,7 +27,8 @@ class Scene:
 
     def __init__(self, setup: Setup, board: Board) -> None:
         self._setup, self._board, profile = setup, board, setup.profile
-        arm = load_arm(profile.arm) if profile.arm else None
+        self._frame = CellFrame.of(setup.task)  # The model is in it; the page is in the base's.
+        arm = self._frame.arm(profile)
         mount = arm_mount(arm, profile) if arm else floating_mount(profile.compliance)
         self._model = model = build_model(setup.task, parts_of(setup.task), mount)
         self._data, self._joints = mujoco.MjData(model), len(arm.joints) if arm else 0
@@ -56,9 +57,10 @@ class Scene:
                 geom["triangles"] = points[faces].tolist()
             if kind != "plane":  # The page draws its own table.
                 bodies[model.geom_bodyid[index]]["geoms"].append(geom)
-        centre = np.mean([task.layout.fixed, task.layout.held], axis=0).tolist()
+        middle = np.mean([task.layout.fixed, task.layout.held], axis=0)
+        centre = self._frame.point_to_base([*middle, 0.05]).tolist()
         sizes = {"length": task.parts.length, "depth": task.parts.depth, "grasp": task.grasp.height}
-        return {"bodies": bodies, "centre": [*centre, 0.05], **sizes}
+        return {"bodies": bodies, "centre": centre, **sizes}
 
     def frame(self) -> dict[str, Any]:
         """Return the page's `frame` message. What is not known now is None, and is not drawn."""
@@ -97,7 +99,7 @@ class Scene:
         opening = STROKE * np.clip((self._values("robot/gripper") or [1.0])[0], 0, 1)
         data.joint("left").qpos = data.joint("right").qpos = opening
         if held:
-            data.joint("held").qpos = [*held[:3], *np.array(held[3:])[WXYZ]]
+            data.joint("held").qpos = self._in_model(held)
         poses = self._pose_all(fixed)
         if tool:  # The hand goes where the robot says that it is, whatever our arm's model says.
             at = Pose(np.array([tool[:3]]), np.array([tool[3:]]))
@@ -116,9 +118,13 @@ class Scene:
     def _pose_all(self, fixed: list[float] | None) -> Array:
         data = self._data
         if fixed:
-            data.mocap_pos[0], data.mocap_quat[0] = fixed[:3], np.array(fixed[3:])[WXYZ]
+            data.mocap_pos[0], data.mocap_quat[0] = np.split(self._in_model(fixed), [3])
         mujoco.mj_kinematics(self._model, data)
-        return np.hstack([data.xpos, data.xquat[:, XYZW]])
+        return np.hstack(self._frame.to_base(Pose(data.xpos, data.xquat[:, XYZW])))
+
+    def _in_model(self, pose: list[float]) -> Array:
+        position, orientation = self._frame.to_cell(Pose(*np.split(np.array([pose]), [3], axis=1)))
+        return np.hstack([position[0], orientation[0, WXYZ]])
 
     def _known(self, poses: Array, **known: bool) -> list[list[float] | None]:
         rows = zip(poses.round(_DIGITS).tolist(), self._roles, strict=True)

@@ -9,6 +9,7 @@ from itertools import count, cycle
 import numpy as np
 from std_srvs.srv import Trigger
 
+from copilot_core.cell_frame import CellFrame
 from copilot_core.command import POLICY_RATE, Command
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, displacement
@@ -43,6 +44,7 @@ class SimulatedDevice:
         self._node, self.trouble, self.operator = node, "", ""
         self._pilots = find_pilots(node.setting("pilot", Session.pilot), node.task)
         self._episodes, self._seed = node.setting("episodes", 0), node.setting("seed", 0)
+        self._frame = CellFrame.of(node.task)  # A pilot works in that one.
         self._records = bool(node.setting("record", ""))
         self._awaited = ["sim/status", "robot/status", *_SEEN]
         node.watch(*_SEEN[1:], "sim/status", "copilot/residual")
@@ -93,7 +95,7 @@ class SimulatedDevice:
     def _perform(self, pilot: Pilot) -> Script:
         node, view = self._node, self._view()
         pilot.reset(np.ones(1, bool), view)
-        goal = Command(view.tool, np.ones((1, 1)))
+        goal = Command(self._frame.to_base(view.tool), np.ones((1, 1)))
         due = pressed_at = time.monotonic()
         acted, least_ahead = 0.0, math.inf
         while self._running():
@@ -104,7 +106,7 @@ class SimulatedDevice:
                 if mode != "holding":
                     continue
                 # The arm has stopped short, and the command must start from where it is.
-                goal = goal._replace(pose=self._view().tool)
+                goal = goal._replace(pose=self._frame.to_base(self._view().tool))
                 yield Reading(*goal, engaged=True)
                 yield Reading(*goal, engaged=True)
             # The pilot waits for an arm that holds, and for a simulator that a busy computer has
@@ -117,6 +119,7 @@ class SimulatedDevice:
                 continue
             acted += 1 / POLICY_RATE
             start, goal = goal, pilot.act(self._view())
+            goal = goal._replace(pose=self._frame.to_base(goal.pose))
             step = displacement(start.pose, goal.pose)
             due = max(due, time.monotonic() - 0.5 / POLICY_RATE) + 1 / POLICY_RATE
             while (left := (due - time.monotonic()) * POLICY_RATE) > 0:
@@ -127,8 +130,10 @@ class SimulatedDevice:
         assert tool and gripper and wrench and fixed and held
         arm = view_arm(self._node.sample, self._node.status_of("robot/status"), self._node.profile)
         residual = arm.residual if arm else np.zeros((1, 6))
-        seen = (as_pose(tool), as_row(gripper), as_row(wrench), as_pose(fixed), as_pose(held))
-        return View(*seen, residual, self._node.profile.lead)
+        poses = [self._frame.to_cell(as_pose(sample)) for sample in (tool, fixed, held)]
+        felt, residual = map(self._frame.pairs_to_cell, (as_row(wrench), residual))
+        lead = self._node.profile.lead
+        return View(poses[0], as_row(gripper), felt, poses[1], poses[2], residual, lead)
 
     def _released(self) -> Reading | None:
         tool = self._node.sample("robot/pose")

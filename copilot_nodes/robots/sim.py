@@ -44,12 +44,12 @@ class SimulatedRobot:
 
     def push(self, wrench: Array) -> None:
         """Press on the tool from outside with a (1, 6) wrench, until told otherwise."""
-        physics = self._world.cell.physics
+        physics, wrench = self._world.cell.physics, self._world.frame.pairs_to_cell(wrench)
         physics.batch.bind("xfrc_applied")[0, physics.model.body("tool").id] = wrench[0]
 
     def _measure(self) -> None:
         node, cell = self._node, self._world.cell
-        sensed, stamp = cell.sensed, node.now()
+        sensed, stamp = self._world.sensed, node.now()
         self._state = RobotState(sensed.tool, sensed.wrench, sensed.gripper, time.monotonic())
         # The held part goes out with every state: it is compared with the tool, as it moves.
         if self._perceives:
@@ -58,15 +58,15 @@ class SimulatedRobot:
             whole = message_class("sim/qpos")(position=cell.physics.batch.qpos[0].tolist())
             whole.header.stamp.sec, whole.header.stamp.nanosec = divmod(stamp, 10**9)
             node.send_message("sim/qpos", whole)
-        node.send("sim/held_pose", stamp, *cell.truth.held)
+        node.send("sim/held_pose", stamp, *self._world.truth.held)
         if joints := self._world.joints():
             self._state = self._state._replace(angles=joints.angles, speeds=joints.speeds)
 
     def _tell(self) -> None:
         node, cell = self._node, self._world.cell
         if self._perceives:
-            node.send("scene/fixed_pose", node.now(), *cell.sensed.fixed)
-        node.send("sim/fixed_pose", node.now(), *cell.truth.fixed)
+            node.send("scene/fixed_pose", node.now(), *self._world.sensed.fixed)
+        node.send("sim/fixed_pose", node.now(), *self._world.truth.fixed)
         values = {
             "outcome": Outcome(cell.judge.outcome[0]).name.lower(),
             "seconds": f"{cell.judge.seconds[0]:.2f}",

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.geometry import Pose, from_rotvec, to_matrix
+from copilot_core.cell_frame import CellFrame
+from copilot_core.geometry import Pose, compose, from_rotvec, to_matrix
 from copilot_core.task import Task
 from copilot_data.episode import Episode
+from sim_training.world.own_parts.holder import holder_pose
 from sim_training.world.parts import parts_of
 from surrogate.anchors import carrying_steps, gripping
 from surrogate.demonstrations import shows_pick
+from surrogate.upright import in_cell, upright
 
 _NEAR = 0.015  # m across the table within which the tool is at a part
 _DOWN = 0.001  # m above its lowest within which the tool has not begun to lift
@@ -30,7 +33,14 @@ class Seed(NamedTuple):
 
 
 def to_seed(episode: Episode) -> Seed | None:
-    """Return an episode as a seed; None unless it picks a part up and takes it somewhere."""
+    """Return an episode as a seed; None unless it picks a part up and takes it somewhere.
+
+    The seed is turned as the simulator's cell is, so that the part goes down.
+    """
+    return _taken_apart(upright([episode])[0])
+
+
+def _taken_apart(episode: Episode) -> Seed | None:
     if episode.gripper is None or not shows_pick(episode):
         return None
     carrying, position = carrying_steps(episode), episode.tool.position
@@ -66,19 +76,23 @@ def recorded_parts(episode: Episode, task: Task) -> list[float]:
 
     The list is empty if the episode does not show them.
     """
-    seed, poses = to_seed(episode), []
+    frame, parts = CellFrame.of(task), parts_of(task)
+    episode = in_cell(episode, frame)
+    seed, poses = _taken_apart(episode), []
     places = (
         seed.seat if seed and episode.succeeded is not False else None,
         seed.pick if seed else None,
     )
-    heights = (parts_of(task).mouth_height, 0.0)
+    heights = (parts.mouth_height, 0.0)
     for place, seen, height in zip(places, (episode.fixed, episode.held), heights, strict=True):
         if place is None:
             if seen is None:
                 return []
             place = seen.position[0]
-        poses += [*place[:2].tolist(), height, *_heading(seen).tolist()]
-    return poses
+        poses.append(Pose(np.array([[*place[:2], height]]), _heading(seen)[None]))
+    if task.layout.holder:
+        poses[1] = compose(poses[0], holder_pose(task, parts))
+    return np.ravel([np.hstack(frame.to_base(pose)) for pose in poses]).tolist()
 
 
 def _heading(seen: Pose | None) -> Array:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.geometry import Pose, from_rotvec, turn
+from copilot_core.geometry import Pose, compose, from_rotvec, multiply, turn
 from copilot_core.task import Task
+from sim_training.world.own_parts.holder import holder_pose
 from sim_training.world.parts import parts_of
 from sim_training.world.physics import Placement
 
@@ -27,7 +28,7 @@ def draw_placement(
     layout, parts = task.layout, parts_of(task)
     fixed = np.tile([*layout.fixed, parts.mouth_height], (n, 1))
     held, tool = np.tile([*layout.held, 0.0], (n, 1)), np.tile(layout.tool, (n, 1))
-    orientation = np.tile(POINTING_DOWN, (n, 1))
+    orientation = np.tile(pointing_in(task), (n, 1))
     if starts is not None:
         chosen = starts[rng.integers(len(starts), size=n)]
         held[:, :2], tool = fixed[:, :2] + chosen[:, :2], fixed + chosen[:, 2:5]
@@ -44,7 +45,16 @@ def draw_placement(
     def heading() -> Array:
         spread = layout.heading_spread
         angle = rng.uniform(-np.pi, np.pi, n) if spread is None else rng.normal(0, spread, n)
-        return from_rotvec(np.outer(angle, [0, 0, 1]))
+        return from_rotvec(np.outer(layout.heading + angle, [0, 0, 1]))
 
     orientation = turn(orientation, rng.normal(0, layout.angle_spread, (n, 3)))
-    return Placement(Pose(tool, orientation), Pose(fixed, heading()), Pose(held, heading()))
+    placement = Placement(Pose(tool, orientation), Pose(fixed, heading()), Pose(held, heading()))
+    if layout.holder:
+        return placement._replace(held=compose(placement.fixed, holder_pose(task, parts)))
+    return placement
+
+
+def pointing_in(task: Task) -> Array:
+    """Return the tool's quaternion when it is square to the parts."""
+    about_z = from_rotvec(np.array([0, 0, task.layout.heading]))
+    return multiply(about_z, POINTING_DOWN) if task.layout.heading else POINTING_DOWN

@@ -46,6 +46,7 @@ class Mats:
         """Show a state. The simulator has no holder, so that is wherever the part last stood."""
         self.lay(views, "fixed", fixed)
         held = views.held(qpos)
-        if held.position[0, 2] < _STANDING and np.hypot(*held.orientation[0, :2]) < 0.002:
+        position, orientation = views.on_board(held)
+        if position[0, 2] < _STANDING and np.hypot(*orientation[0, :2]) < 0.002:
             self.lay(views, "held", held)
         views.show(qpos, fixed)

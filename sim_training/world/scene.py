@@ -2,10 +2,13 @@
 
 import mujoco
 
+from copilot_core.cell_frame import CellFrame
 from copilot_core.dynamics import FINGER_SPEED
+from copilot_core.geometry import rotate
 from copilot_core.task import Task
 from sim_training.world.mounts import Mount
 from sim_training.world.parts import DECOR, FINGER, TABLE, Parts
+from sim_training.world.shapes import HIDDEN
 
 PHYSICS_RATE = 150
 STROKE = 0.04  # m that each finger travels
@@ -28,6 +31,17 @@ def _finger(name: str, side: int, force: float, speed: float) -> str:
         <geom type="box" size="0.008 0.004 0.024" pos="0 {side * 0.009} -0.022"
               rgba="0.9 0.9 0.92 1" {_bits(DECOR)}/>
       </body>"""
+
+
+def _turn_room(spec: mujoco.MjSpec, frame: CellFrame) -> None:
+    """Put gravity, light and table where the cell has them. Its own z = 0 is then a board."""
+    spec.option.gravity = spec.option.gravity[2] * frame.up
+    position, orientation = frame.base.position[0], frame.base.orientation[0]
+    light, board = spec.lights[0], spec.worldbody.geoms[0]
+    light.pos, light.dir = position + rotate(orientation, light.pos), rotate(orientation, light.dir)
+    looks = {"type": board.type, "size": board.size, "rgba": board.rgba}
+    spec.worldbody.add_geom(pos=position, quat=orientation[WXYZ], **looks, **TABLE)
+    board.group = HIDDEN
 
 
 def build_model(
@@ -74,4 +88,6 @@ def build_model(
       </sensor>
     </mujoco>""")
     parts.build(spec, spec.body("fixed"), spec.body("held"))
+    if (frame := CellFrame.of(task)).moved:
+        _turn_room(spec, frame)
     return spec.compile()

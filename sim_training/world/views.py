@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import mujoco
 import numpy as np
 
-from copilot_core.arm import load_arm
 from copilot_core.arrays import Array
+from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, multiply
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
@@ -51,6 +51,14 @@ def _looking(eye: Array, aim: Array, up: Sequence[float]) -> dict[str, Array]:
     return {"pos": eye, "xyaxes": np.r_[right, np.cross(right, aim - eye)]}
 
 
+def _facing(up: Array) -> Array:
+    """Return the way to a camera that sees a board from in front, aside and a little above."""
+    level = np.cross(up, [0, 0, 1])
+    if np.linalg.norm(level) < 0.1:
+        return _SCENE
+    return 0.3 * level / np.linalg.norm(level) + 0.25 * up + [0, 0, 0.38]
+
+
 class _Furnished(Parts):
     """A task's parts, and then cameras and sheets, which add no joint and touch nothing."""
 
@@ -63,7 +71,8 @@ class _Furnished(Parts):
         wrist = _looking(_WRIST, _WRIST_AIM, [0, 0, -1])
         spec.body("tool").add_camera(name="wrist", fovy=_FIELD["wrist"], **wrist)
         aim = np.array([*np.mean([self.task.layout.fixed, self.task.layout.held], axis=0), 0.045])
-        scene = _looking(aim + _SCENE, aim, [0, 0, 1])
+        frame = CellFrame.of(self.task)
+        scene = _looking(aim + (_facing(frame.up) if frame.moved else _SCENE), aim, frame.up)
         spec.worldbody.add_camera(name="scene", fovy=_FIELD["scene"], **scene)
         for sheet, stickers in self._sheets.items():
             body = spec.worldbody.add_body(name=f"sheet {sheet}", mocap=True, pos=[0, 0, -1])
@@ -89,7 +98,8 @@ class Views:
         sheets: Sheets | None = None,
     ) -> None:
         """`sheets`, such as printed markers, are out of sight until `lay` puts them somewhere."""
-        arm = load_arm(robot.arm) if robot.arm else None
+        self._frame = CellFrame.of(task)  # Only qpos is in it: all poses are in the base frame.
+        arm = self._frame.arm(robot)
         mount = arm_mount(arm, robot) if arm else floating_mount(robot.compliance)
         self._model = model = build_model(task, _Furnished(task, sheets or {}), mount)
         self._data, self.size, self.joints = mujoco.MjData(model), size, int(model.nq)
@@ -146,12 +156,17 @@ class Views:
         """Return where a camera's optical frame is, in the state that is shown."""
         camera, turned = self._data.camera(name), np.empty(4)
         mujoco.mju_mat2Quat(turned, camera.xmat)
-        return Pose(camera.xpos[None].copy(), multiply(turned[None, XYZW], _OPTICAL))
+        optical = multiply(turned[None, XYZW], _OPTICAL)
+        return self._frame.to_base(Pose(camera.xpos[None].copy(), optical))
+
+    def on_board(self, pose: Pose) -> Pose:
+        """Return a pose as seen from the table, or from the board that the parts are on."""
+        return self._frame.to_cell(pose)
 
     def held(self, qpos: Array) -> Pose:
         """Return where a state has the held part."""
         values = qpos[None, self._model.joint("held").qposadr[0] :]
-        return Pose(values[:, :3].copy(), values[:, 3:7][:, XYZW])
+        return self._frame.to_base(Pose(values[:, :3].copy(), values[:, 3:7][:, XYZW]))
 
     def shoot(self, name: str, depth: bool = True) -> Shot:
         """Return what the camera `wrist` or `scene` sees."""
@@ -169,7 +184,7 @@ class Views:
         return Shot(color[::-1].copy(), millimetres, self.pose(name))
 
     def _move(self, body: str, pose: Pose) -> None:
-        index = self._model.body(body).mocapid[0]
+        index, pose = self._model.body(body).mocapid[0], self._frame.to_cell(pose)
         self._data.mocap_pos[index] = pose.position[0]
         self._data.mocap_quat[index] = pose.orientation[0, WXYZ]
 

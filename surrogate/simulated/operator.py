@@ -20,6 +20,7 @@ _CLEAR = 0.02  # m above the mouth at which they carry
 ENTERED = 0.003  # m into the hole at which they see that the part has gone in
 NOTICE = 0.2  # s without progress before they believe in a jam
 _DRIFT_SECONDS = 4.0
+_WIDEST, _NEARLY = 0.08, 0.008  # m between open fingers; and to spare, for them to look closed
 _SECOND_LOOK = 0.5  # correlation of the misjudgement before and after a failed try
 
 
@@ -49,6 +50,9 @@ class Seen(NamedTuple):
     held_axis: Array
     hand_axis: Array
     held_side: Array  # the held part's x axis
+    fixed_side: Array
+    tool_side: Array
+    hand_side: Array
     opening: Array  # (n, 1)
 
 
@@ -69,11 +73,15 @@ class SimulatedOperator:
         self._habits, self._task, self._rng = habits, task, rng
         self._hand = Hand(habits, n, rng)
         self._misjudged = Drift(n, 6, _DRIFT_SECONDS, rng)
-        self._error_scale = np.array([*habits.misjudgement, *[habits.tilt_error] * 2, 0.0])
+        heading_error = habits.tilt_error if task.parts.symmetry else 0.0
+        self._error_scale = np.array(
+            [*habits.misjudgement, *[habits.tilt_error] * 2, heading_error]
+        )
+        self._gripped = max(self._GRIPPED, (task.grasp.width + _NEARLY) / _WIDEST)
         self._phase = np.zeros(n, int)
         self._seconds, self._stuck, self._patience = np.zeros((3, n))
         self._lift_to, self._last_height = np.zeros((2, n))
-        self._sights = np.zeros((int(habits.delay * POLICY_RATE) + 2, n, 25))  # the newest first
+        self._sights = np.zeros((int(habits.delay * POLICY_RATE) + 2, n, 34))  # the newest first
 
     def reset(self, which: Array, view: View) -> None:
         """Start new trials."""
@@ -101,6 +109,8 @@ class SimulatedOperator:
             np.where(picking[:, None], -seen.tool_axis, seen.held_axis),
             seen,
         )
+        if task.parts.symmetry:
+            error[:, 5] = self._still_to_turn(picking, seen)
         error += wrong
         across, tilt = norm(error[:, :2])[:, 0], norm(error[:, 3:])[:, 0]
         above = np.where(across > 0.02, _CLEAR, _HOVER)
@@ -128,7 +138,7 @@ class SimulatedOperator:
         finished = [
             across < 0.008,
             (across < max(habits.tolerance, 0.002)) & (level < 0.002),
-            (seen.opening[:, 0] < self._GRIPPED) & (self._seconds > 0.3),
+            (seen.opening[:, 0] < self._gripped) & (self._seconds > 0.3),
             level < 0.006,
             (across < habits.tolerance) & (level < 0.004) & (tilt < 0.02),
             pressing_on > self._patience,
@@ -146,6 +156,18 @@ class SimulatedOperator:
         tilt = cross(axis, np.array([0.0, 0, 1])) - turned
         return np.hstack([offset - (hand.position - seen.hand), tilt])
 
+    def _still_to_turn(self, picking: Array, seen: Seen) -> Array:
+        """Return the (n,) turn that squares the fingers to the part, or the part to its hole."""
+
+        def heading(side: Array) -> Array:
+            return np.arctan2(side[:, 1], side[:, 0])
+
+        held, hand = heading(seen.held_side), to_matrix(self._hand.pose.orientation)[..., 0]
+        turn = np.where(picking, held - heading(seen.tool_side), heading(seen.fixed_side) - held)
+        turn -= heading(hand) - heading(seen.hand_side)
+        period = 2 * np.pi / np.where(picking, 2, self._task.parts.symmetry)
+        return (turn + period / 2) % period - period / 2
+
     def _advance(self, then: Array, tool_height_at_mouth: Array) -> None:
         finished = then != self._phase
         gave_up = (then == Phase.LIFT) & (self._phase >= Phase.INSERT)
@@ -160,12 +182,13 @@ class SimulatedOperator:
 
     def _sight(self, view: View) -> Array:
         poses = (view.tool, view.held, view.fixed, self._hand.pose)
-        tool, held, _, hand = (to_matrix(pose.orientation) for pose in poses)
+        tool, held, fixed, hand = (to_matrix(pose.orientation) for pose in poses)
         axes = [tool[..., 2], held[..., 2], hand[..., 2], held[..., 0]]
+        axes += [fixed[..., 0], tool[..., 0], hand[..., 0]]
         return np.hstack([*(pose.position for pose in poses), *axes, view.gripper])
 
     def _see(self, view: View) -> Seen:
         self._sights = np.concatenate([self._sight(view)[None], self._sights[:-1]])
         older = self._habits.delay * POLICY_RATE % 1
         seen = (1 - older) * self._sights[-2] + older * self._sights[-1]
-        return Seen(*np.split(seen, range(3, 25, 3), axis=1))
+        return Seen(*np.split(seen, range(3, 34, 3), axis=1))

@@ -5,10 +5,9 @@ from pkgutil import iter_modules
 from typing import TypeVar
 
 import mujoco
-import numpy as np
 from pydantic import ValidationError
 
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, namespace, norm
 from copilot_core.config import Config, explain
 from copilot_core.errors import UserError, suggest
 from copilot_core.geometry import Pose
@@ -22,6 +21,7 @@ TABLE = {"contype": 0b000, "conaffinity": 0b011}
 FIXED = {"contype": 0b000, "conaffinity": 0b001}
 OBSTACLE = GRIPPED  # the fixed part, as the fingers meet it
 SOLID = {"contype": 0b010, "conaffinity": 0b010}  # meets the fingers, the table and obstacles
+HOLDER = {"contype": 0b1000000, "conaffinity": 0b1000000}  # and the part, as that meets it
 DECOR = {"contype": 0, "conaffinity": 0}
 
 DimensionsT = TypeVar("DimensionsT", bound=Config)
@@ -62,9 +62,9 @@ class Parts:
             held: The held parts, in the fixed parts' frames.
             memory: (n, memory_size), zero when a trial starts, and updated in place.
         """
-        inside = np.linalg.norm(held.position[:, :2], axis=1) < self.play
+        inside = norm(held.position[:, :2])[:, 0] < self.play
         deep = held.position[:, 2] < self.task.rules.seated_within - self.task.parts.depth
-        return inside & deep, np.zeros_like(inside)
+        return inside & deep, namespace(inside).zeros_like(inside)
 
 
 def parts_of(task: Task) -> Parts:
