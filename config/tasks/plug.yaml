@@ -8,6 +8,6 @@ parts:
   dimensions:
     size: [0.014, 0.008]
     hole_size: [0.0142, 0.0082]
-    chamfer: 0.0008
+    chamfer: 0.0007
 layout:
   approach: +y

@@ -1,0 +1,87 @@
+"""The two examples of docs/own_parts.md, from demonstrations to held-out success.
+
+For each, the simulated demonstrator's trials are written as bags. Then `train` and `evaluate` run
+as a user runs them. Training's CPU seconds are the most that it can take on a machine that is idle.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from copilot_cli.printing import figure, print_table
+from copilot_core.robot import load_robot
+from copilot_core.task import load_task
+from sim_training.augmentation.trial_bags import TrialLog
+from sim_training.rig import Rig, Setup
+from surrogate.pilots import find_pilots
+
+
+def demonstrate(name: str, folder: Path, episodes: int, seed: int) -> None:
+    """Write unassisted trials on an FR3 as bags, failures included."""
+    task = load_task(name)
+    (pilot,) = find_pilots("demonstrator", task).values()
+    log = TrialLog(Rig(Setup(task, load_robot("fr3")), pilot, episodes, seed)).run()
+    for trial in range(episodes):
+        log.write(trial, folder, time.time_ns(), {"operator": "demonstrator"})
+
+
+def command(*words: object) -> tuple[dict[str, Any], float]:
+    """Run a command, and return its report and its CPU seconds."""
+
+    def used() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before, line = used(), [sys.executable, "-m", "copilot_cli", *map(str, words), "--json"]
+    done = subprocess.run(line, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(f"error: `{words[0]}` failed; its message is above.")
+    return json.loads(done.stdout), used() - before
+
+
+def measure(task: str, folder: Path, arguments: argparse.Namespace) -> list[list[object]]:
+    """Return a row for each robot."""
+    bags, copilot, seed = folder / "bags", folder / "copilot", arguments.seed
+    demonstrate(task, bags, arguments.episodes, seed)
+    budget = ("--steps", arguments.steps, "--seed", seed)
+    _, seconds = command("train", bags, "--task", task, "--out", copilot, *budget)
+    rows = []
+    for robot in arguments.robots.split(","):
+        how = ("--robot", robot, "--pilot", arguments.pilot, "--trials", arguments.trials)
+        report, _ = command("evaluate", copilot, *how, "--no-intent", "--no-report")
+        ways = [report[way] for way in ("unassisted", "assisted")]
+        changes = [" to ".join(f"{w[key]:.1f}" for w in ways) for key in ("seconds", "peak_force")]
+        shares = [figure(way, "success", 3) for way in ways]
+        rows.append([task, f"{seconds:.0f}", robot, *shares, *changes])
+    return rows
+
+
+def main() -> None:
+    """Measure and print."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", default="plug,connector", help="names or YAML files")
+    parser.add_argument("--robots", default="gripper,fr3,xarm7")
+    parser.add_argument("--pilot", default="held_out")
+    parser.add_argument("--episodes", type=int, default=24, help="demonstrations")
+    parser.add_argument("--steps", type=int, default=240_000)
+    parser.add_argument("--trials", type=int, default=400, help="each way")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, help="a new folder, to keep the bags and copilots")
+    arguments = parser.parse_args()
+    rows: list[list[object]] = [
+        ["task", "training, CPU s", "robot", "without", "with the copilot", "seconds", "peak, N"]
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        for task in arguments.tasks.split(","):
+            rows += measure(task, (arguments.out or Path(scratch)) / Path(task).stem, arguments)
+    print(f"{arguments.trials} trials each way of {arguments.pilot} operators [95 % interval]")
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()
