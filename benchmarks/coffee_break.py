@@ -1,0 +1,132 @@
+"""How soon a lab has a good copilot, and why. Run it on an idle computer.
+
+time        from bags to a good copilot, from nothing and from a shipped one
+throughput  training beside bare physics, and two cores beside one
+usual       Stable-Baselines3 on the same problem, and robosuite's steps per second
+surrogate   the cost of ten times the demonstrations
+
+After an interruption, the same command carries on from the work folder.
+"""
+
+import argparse
+import math
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import surrogate_scaling
+import training
+import usual_way
+from adaptation_bench import Bench
+
+from copilot_cli.printing import figure, print_table
+
+GOOD = {"peg": 0.95, "gear": 0.90, "nut": 0.90}  # held-out success
+_BUDGETS = (10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600)  # s, tried in turn
+_BAGS = 4.5  # minutes of demonstrations
+_PATIENCE = 10  # times our own time, after which Stable-Baselines3 is stopped
+
+Rows = list[list[Any]]
+
+
+def time_to_good(bench: Bench, warm: bool, backend: str) -> dict[str, Any]:
+    """Run the whole `train` command with ever larger budgets, until its copilot is good."""
+    bags = bench.bags("demonstrator", _BAGS)
+
+    def run(budget: int, out: Path) -> float:
+        words = ["train", bags, "--task", bench.task, "--out", out, "--minutes", budget / 60]
+        words += ["--seed", bench.seed, "--backend", backend, *("--from", bench.task) * warm]
+        began = time.perf_counter()
+        command = [sys.executable, "-m", "copilot_cli", *map(str, words)]
+        if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+            sys.exit(done.stderr)
+        return round(time.perf_counter() - began, 1)
+
+    for budget in _BUDGETS:
+        out = bags.with_name(f"copilot-{backend}-{'warm' if warm else 'cold'}-{budget}")
+        seconds = bench.kept(f"seconds-{out.name}", partial(run, budget, out))
+        summary = bench.judge("held_out", str(out))
+        if summary["success"] >= GOOD[bench.task]:
+            return summary | {"took": seconds, "out": out}
+    return summary | {"took": math.inf, "out": out}
+
+
+def times(benches: list[Bench], backend: str) -> Rows:
+    """Return each seed's time and success, and the median time."""
+    rows: Rows = [
+        ["task", "start", "median s", *(["s", "success"] * len({b.seed for b in benches}))]
+    ]
+    for task in dict.fromkeys(bench.task for bench in benches):
+        for warm in (False, True):
+            runs = [time_to_good(bench, warm, backend) for bench in benches if bench.task == task]
+            cells = [cell for run in runs for cell in (run["took"], figure(run, "success", 3))]
+            start = "shipped copilot" if warm else "nothing"
+            rows.append([task, start, median(run["took"] for run in runs), *cells])
+    return rows
+
+
+def beside_stable_baselines(bench: Bench, backend: str) -> Rows:
+    """Give it our problem and our calibrated surrogate, for which its clock does not run."""
+    ours = time_to_good(bench, False, backend)
+    given = (bench.task, GOOD[bench.task], _PATIENCE * ours["took"], bench.seed, ours["out"])
+    theirs = bench.kept("stable-baselines3", partial(usual_way.sb3_time_to, *given, bench.trials))
+    took = theirs["seconds"] or f"over {theirs['not_within']}"
+    ratio = ours["took"] / (theirs["seconds"] or theirs["not_within"])
+    shown = f"{'' if theirs['seconds'] else 'under '}{ratio:.2f}"
+    return [
+        [f"{bench.task}, seed {bench.seed}", "s", "success", "our time over theirs"],
+        ["ours", ours["took"], figure(ours, "success", 3), shown],
+        ["Stable-Baselines3", took, figure(theirs["best"], "success", 3), ""],
+    ]
+
+
+def _listed(records: list[dict[str, Any]]) -> Rows:
+    keys = list(records[0])
+    cells = ([record.get(key) for key in keys] for record in records)
+    return [keys, *([round(c, 2) if isinstance(c, float) else c for c in row] for row in cells)]
+
+
+def main() -> None:
+    """Measure and print."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parts = ["time", "throughput", "usual", "surrogate"]
+    parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--tasks", nargs="+", default=list(GOOD), choices=GOOD)
+    parser.add_argument("--seeds", type=int, default=3, help="each has bags of its own")
+    parser.add_argument("--trials", type=int, default=400, help="for each success")
+    parser.add_argument("--backend", default="cpu", choices=("cpu", "warp"))
+    parser.add_argument("--work", type=Path, default=Path("build/coffee_break"))
+    given = parser.parse_args()
+    benches = [
+        Bench(task, given.work.resolve(), given.trials, seed)
+        for task in given.tasks
+        for seed in range(given.seeds)
+    ]
+
+    def show(title: str, rows: Rows) -> None:
+        print(f"\n{title}")
+        print_table(rows)
+        sys.stdout.flush()
+
+    if "time" in given.parts:
+        show(f"{given.trials} held-out trials each [95 % interval]", times(benches, given.backend))
+    if "throughput" in given.parts:
+        for task in given.tasks:
+            show("median [quartiles] of 20 rounds", training.throughput(task, 20))
+    if "usual" in given.parts:
+        show("the usual way", beside_stable_baselines(benches[0], given.backend))
+        show("stepping alone", _listed(usual_way.steps_beside_robosuite()))
+    if "surrogate" in given.parts:
+        scaling = surrogate_scaling.measure()
+        ratios = f"time x{figure(scaling, 'time_ratio', 2)}, memory x{scaling['memory_ratio']:.1f}"
+        show(f"the surrogate: {ratios}", _listed([scaling["few"], scaling["many"]]))
+
+
+if __name__ == "__main__":
+    main()
