@@ -67,6 +67,7 @@ setup(
         "scikit-learn>=1.4",
         "scipy>=1.11",
         "tqdm>=4.66",
+        "trimesh>=4.4",
         "zstandard>=0.22",
     ],
     extras_require={

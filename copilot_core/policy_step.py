@@ -5,7 +5,7 @@ The network decides how to correct, never whether: `policy/gate.py` and `policy/
 
 from typing import NamedTuple
 
-from copilot_core.arrays import Array, clamp, clip_norm, namespace
+from copilot_core.arrays import Array, clamp, clip_norm, dot, namespace
 from copilot_core.command import POLICY_RATE
 from copilot_core.policy.doubt import update_doubt
 from copilot_core.policy.gate import guard_grasp, update_gate
@@ -55,6 +55,7 @@ class Observed(NamedTuple):
     frame: Array  # (n, 3, 3): the task axes, as columns
     memory: Memory  # up to date but for the residual
     heeded: Array  # (n, 1) mask of the robots on which the network's action counts
+    least_lift: Array  # (n, 1) m, whatever the network says
     idle: Array  # (n, 6): the residual where the gate is shut
 
 
@@ -74,13 +75,15 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
         *(now.wrench, gate.sway, inputs.fixed, inputs.held, doubt, wary),
     )
     observation = to_observation(vectors, now.heading, active)
-    return Observed(observation, vectors, now.frame, updated, (active > 0) & ~gate.resting, idle)
+    heeded = (active > 0) & ~gate.resting
+    return Observed(observation, vectors, now.frame, updated, heeded, gate.least_lift, idle)
 
 
 def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     """Turn the network's (n, 6) output, whatever it is, into a residual within the bounds.
 
     While the operator holds still and the part touches nothing, the residual can only shrink.
+    While they retreat, the part goes no deeper, however far their command had run ahead of it.
     """
     xp, bounds, memory = namespace(action), spec.assistance, observed.memory
     action = clamp(xp.where(xp.isfinite(action) & observed.heeded, action, 0.0), -1.0, 1.0)
@@ -93,6 +96,9 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     local = xp.concat(parts, axis=-1).reshape(-1, 2, 3)
     goal = (local @ xp.matrix_transpose(observed.frame)).reshape(-1, 6)
     smoothed = memory.residual + bounds.smoothing * (goal - memory.residual)
+    out = observed.frame[..., 2]
+    short = clamp(observed.least_lift - dot(smoothed[:, :3], out), 0.0, bounds.lift)
+    smoothed = smoothed + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
     return memory._replace(residual=xp.where(memory.active > 0, smoothed, observed.idle))
 
 

@@ -16,17 +16,20 @@ from copilot_core.task import Assistance
 _PULL = 0.001  # m by which the command must lie outward to count as pulling away
 _SWAY_KEPT = 0.5  # at each step
 _STILL = 0.0008  # m of sway: more than a tremor, and less than a steady 6 mm/s
+_RETREAT = 0.002  # m of sway outward that is no accident: a steady 15 mm/s
+_TAKE_UP = 0.008  # m by which the lift may grow in a step, to stop a part from going in further
 _LEVER = 0.05  # m of sway that a radian counts for
 
 
 class Gate(NamedTuple):
-    """The gate after a step. All but the last are fields of `Memory`."""
+    """The gate after a step. The first four are fields of `Memory`."""
 
     active: Array
     quiet: Array
     touch: Array
     sway: Array
     resting: Array  # (n, 1) mask: the operator holds still and the part touches nothing
+    least_lift: Array  # (n, 1): what keeps the part from going deeper while the operator retreats
 
 
 def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec) -> Gate:
@@ -51,7 +54,9 @@ def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec)
     active = xp.where(closed & (quiet < bounds.linger), memory.active + 1 / POLICY_RATE, 0.0)
     sway = _SWAY_KEPT * memory.sway + now.command_step
     still = norm(sway[:, :3]) + _LEVER * norm(sway[:, 3:]) < _STILL
-    return Gate(active, quiet, touch, sway, still & ~touching)
+    most = clamp(dot(memory.residual[:, :3], out) + _TAKE_UP, 0.0, bounds.lift)
+    least_lift = xp.where(dot(sway[:, :3], out) > _RETREAT, clamp(-outward, 0.0, most), 0.0)
+    return Gate(active, quiet, touch, sway, still & ~touching, least_lift)
 
 
 def _felt(memory: Memory, now: Measured, spec: PolicySpec) -> Array:

@@ -12,11 +12,13 @@ from copilot_core.task import Task
 from sim_training.evaluation.change_of_mind import ChangeOfMind, Wish
 from sim_training.evaluation.trials import Assistant, advance
 from sim_training.rig import Rig, Setup
+from sim_training.world.judge import Outcome
 
 _WATCH = 3 * POLICY_RATE  # steps for which a change of mind is followed
 _SETTLE = POLICY_RATE // 2  # steps that the robot gets to catch up with a command at rest
 _OUT, _IN = 0.005, -0.003  # m above the mouth
 _OPEN = 0.9
+_TOUCH = 0.5  # N
 
 
 class Probe(NamedTuple):
@@ -47,12 +49,16 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
     while (watching := rig.running & (mind.since < _WATCH)).any():
         rig.cell.judge.seconds[mind.since > 0] = 0  # The time limit is for those who still try.
         advance(rig, copilot)
+        # A part that snaps home as the operator turns back must still be got out.
+        outcome = rig.cell.judge.outcome
+        outcome[(outcome == Outcome.SUCCESS) & (mind.since > 0)] = Outcome.RUNNING
         truth, changed = rig.cell.truth, watching & (mind.since > 0)
         reached |= changed
         # Open fingers rest where the guard against a low grasp had stopped their descent.
         guard = np.where((opened & (mind.since == 1))[:, None], rig.memory.residual[:, :3], guard)
         astray = norm(truth.tool.position - rig.command.pose.position - guard)[:, 0]
         counts = changed & ((mind.at_rest > _SETTLE) | ~rig.running)
+        counts &= ~opened | (norm(truth.wrench[:, :3])[:, 0] < _TOUCH)  # They may rest on the part.
         drift = np.where(counts, np.maximum(drift, astray), drift)
         height = (truth.held.position - truth.fixed.position)[:, 2]
         carried_on |= changed & np.where(opened, truth.gripper[:, 0] < _OPEN, height < _IN)

@@ -18,6 +18,7 @@ from copilot_core.errors import UserError
 from copilot_core.intervals import share_summary
 from copilot_core.outputs import require_unused, whole_folder
 from copilot_core.policy_step import PolicySpec
+from sim_training.checking.check import ready_to_train
 from sim_training.evaluation.trials import run_trials, summarise
 from sim_training.learning.checkpoint import Checkpoint, Progress
 from sim_training.learning.curve import recent_success, write_curve
@@ -70,16 +71,20 @@ def train(
     """
     began = time.monotonic() - spent
     require_unused(out)
-    about, task = surrogate.manifest, setup.task
+    about = surrogate.manifest
     if about.lacks:
         raise UserError(about.lacks)
-    if other := [name for name in about.tasks if name != task.name]:
-        raise UserError(f"the bags include the task {other[0]}: give only bags of {task.name}.")
+    if other := [name for name in about.tasks if name != setup.task.name]:
+        raise UserError(
+            f"the bags include the task {other[0]}: give only bags of {setup.task.name}."
+        )
     for note in about.assumed:
         say(f"assumed: {note}")
     if about.successes is None:
         say(f"assumed: with no outcomes, {target_success(about):.0%} of attempts succeed")
+    setup = ready_to_train(setup, surrogate, say)
     setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
+    task = setup.task
     spec = PolicySpec(
         assistance=task.assistance,
         compliance=setup.robot.compliance,

@@ -93,6 +93,13 @@ def test_while_the_operator_is_still_and_nothing_touches_the_correction_only_shr
     assert (np.diff(sizes(-0.005 - 0.001 * np.arange(1, 9))) > 0).all()
 
 
+def test_once_the_operator_retreats_the_part_goes_no_deeper():
+    pressed = [scene(lead=-0.015)] * 3
+    assert run(pressed, 0 * FULL).residual[0, 2] == 0
+    retreating = [*pressed, scene(lead=-0.012), scene(lead=-0.009)]
+    assert run(retreating, 0 * FULL).residual[0, 2] == pytest.approx(0.009)
+
+
 FAMILIAR = SPEC.model_copy(update={"familiar": {"force": 60.0, "held_axis": 0.1}})
 TIPPED = (np.sin(0.075), 0, 0, np.cos(0.075))
 
