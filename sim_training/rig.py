@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from copilot_core.pilot import PilotFactory, View
 from copilot_core.policy_step import Inputs, fresh_memory
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from sim_training.backends import Backend, open_backend
 from sim_training.world.cell import Cell
 from sim_training.world.judge import Outcome
 from sim_training.world.layout import draw_placement
@@ -42,7 +42,7 @@ class Setup:
     conditions: Conditions = Conditions()
     starts: Array | None = None  # recorded scenes to start from; see `draw_placement`
     threads: int = 0  # 0 takes every core that the process may use
-    backend: Literal["cpu", "warp"] = "cpu"
+    backend: Backend = "cpu"
 
 
 class Rig:
@@ -56,8 +56,9 @@ class Rig:
         # Separate streams, so that a copilot changes neither the scenes nor the pilot's draws.
         self._rng, sensors, hands, self._dynamics_rng = np.random.default_rng(seed).spawn(4)
         threads = setup.threads or len(os.sched_getaffinity(0))
-        self.cell = Cell(setup.task, setup.robot, n, sensors, threads)
-        self.like = like = self.cell.physics.like
+        physics, (sensors, hands) = open_backend(setup.backend, setup, n, threads, [sensors, hands])
+        self.cell = Cell(setup.task, setup.robot, n, sensors, physics=physics)
+        self.like = like = physics.like
         self.pilot = pilot(setup.task, n, hands)
         self._limited = CellFrame.of(setup.task).robot(setup.robot)
         knots = 2 + int(np.ceil(setup.conditions.delay[1] * POLICY_RATE))

@@ -6,7 +6,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from copilot_core.arm import Arm
-from copilot_core.arrays import Array
+from copilot_core.arrays import Array, constant
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.kinematics import Chain, apply
@@ -27,7 +27,7 @@ from sim_training.world.sensors import measured_wrench
 
 _DT = 1 / PHYSICS_RATE
 _STICKING = 10.0  # the stiffness of dry friction before it slips, over the spring's
-_TO_CONTROL = [0, 1, 2, 6, 3, 4, 5, 7]
+_TO_CONTROL = np.eye(8)[:, [0, 1, 2, 6, 3, 4, 5, 7]] * [1, 1, 1, 1, 1, 1, 1, STROKE]
 
 
 class Drive(Protocol):
@@ -44,6 +44,11 @@ class Drive(Protocol):
 
     def roll(self, rows: Array, targets: Array) -> Array:
         """Take one physics step per (rows, steps, 8) target, and return the sensors at each."""
+
+
+def floating_controls(targets: Array) -> Array:
+    """Return the floating gripper's controls for (..., 8) targets."""
+    return targets @ constant(_TO_CONTROL, targets)
 
 
 class FloatingDrive:
@@ -75,9 +80,7 @@ class FloatingDrive:
 
     def roll(self, rows: Array, targets: Array) -> Array:
         """Step, and return the sensors."""
-        control = targets[..., _TO_CONTROL]
-        control[..., 7] *= STROKE
-        steps = targets.shape[1]
+        control, steps = floating_controls(targets), targets.shape[1]
         return self._batch.rollout(steps, control, record=["sensordata"], ids=rows)["sensordata"]
 
 

@@ -1,5 +1,6 @@
 """n copies of a scene, stepped on MuJoCo's thread pool. MuJoCo's conventions end here."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,11 @@ class Physics:
         dynamics = robot.dynamics
         mount = arm_mount(arm, robot) if arm else floating_mount(robot.measured, dynamics)
         finger_speed = dynamics.gripper_speed if dynamics else FINGER_SPEED
-        self.model = model = build_model(task, self.parts, mount, finger_speed)
+        self._mount, self._build = (
+            mount,
+            partial(build_model, task, self.parts, finger_speed=finger_speed),
+        )
+        self.model = model = self._build(mount)
         self._actuation = Actuation(dynamics, n, frame.up, self.like) if dynamics else None
         self.batch = Batch(model, n, threads)
         self.state_size: int = self.batch.nstate
@@ -72,6 +77,10 @@ class Physics:
 
     def place(self, rows: Array, placement: Placement) -> None:
         """Put scenes at rest in new places, with the gripper open."""
+        self._lay_out(rows, placement)
+        self._refresh(rows)
+
+    def _lay_out(self, rows: Array, placement: Placement) -> None:
         batch, (tool, fixed, held) = self.batch, placement
         batch.reset(rows, stage=0)
         self.drive.place(rows, tool)
@@ -80,7 +89,6 @@ class Physics:
         batch.joint("held").qpos[rows] = np.hstack([held.position, held.orientation[:, WXYZ]])
         batch.mocap_pos[rows, 0] = fixed.position
         batch.mocap_quat[rows, 0] = fixed.orientation[:, WXYZ]
-        self._refresh(rows)
 
     def vary(self, rows: Array, friction: Array, stiffness: Array, damping: Array) -> None:
         """Scale the parts' friction and the controller's gains, by one factor per row each."""

@@ -1,0 +1,94 @@
+"""Which physics a rig runs on. Warp and torch are imported only once they are wanted."""
+
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Literal, Protocol
+
+import numpy as np
+
+from copilot_core.errors import UserError, first_line
+from copilot_core.robot import RobotProfile
+from copilot_core.task import Task
+from sim_training.world.physics import Physics
+
+Backend = Literal["cpu", "warp"]
+
+_INSTALL = "pip install 'teleop_copilot[gpu]'"
+_CHECKED = 1024  # worlds on a GPU, which then uses the kernels that training will
+
+
+class Scene(Protocol):
+    """As much of a rig's `Setup` as decides its back end."""
+
+    @property
+    def task(self) -> Task:
+        """What is assembled."""
+
+    @property
+    def robot(self) -> RobotProfile:
+        """What assembles it."""
+
+
+def _note(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def choose_backend(asked: str, setup: Scene, say: Callable[[str], None] = _note) -> Backend:
+    """Return the back end to train on, given `auto`, `cpu` or `warp`.
+
+    Warp is taken only after it has agreed with the CPU on this scene. Where it cannot be used,
+    `auto` says why and takes the CPU, and `warp` raises a `UserError`.
+    """
+    if asked == "cpu":
+        return "cpu"
+    from sim_training.gpu.device import has_gpu
+
+    gpu = has_gpu()
+    if asked == "auto" and not gpu:
+        return "cpu"
+    if not (problem := _obstacle(setup)):
+        if not gpu:
+            say("warning: torch sees no GPU, so Warp uses its CPU mode, which is very slow.")
+        say("Checking Warp against the CPU's physics. The first time, its kernels are compiled.")
+        problem = _failure(setup, _CHECKED if gpu else 0)
+    if not problem:
+        return "warp"
+    if asked == "warp":
+        raise UserError(f"cannot train on Warp: {problem}. Use --backend cpu.")
+    say(f"warning: training on the CPU and not the GPU: {problem}.")
+    return "cpu"
+
+
+def _obstacle(setup: Scene) -> str | None:
+    if setup.robot.arm:
+        return f"Warp runs only the floating gripper, and not the arm {setup.robot.arm}"
+    if not find_spec("mujoco_warp"):
+        return f"MuJoCo Warp is not installed ({_INSTALL})"
+    return None
+
+
+def _failure(setup: Scene, worlds: int) -> str | None:
+    try:
+        from sim_training.gpu.check import disagreement
+
+        return disagreement(setup.task, setup.robot, worlds)
+    except UserError:
+        raise  # The task is at fault, on any back end.
+    except Exception as error:  # noqa: BLE001 - A driver or a compiler may raise anything.
+        return f"Warp failed its check ({type(error).__name__}: {first_line(error)})"
+
+
+def open_backend(
+    backend: Backend, setup: Scene, n: int, threads: int, seeds: list[np.random.Generator]
+) -> tuple[Physics, list[np.random.Generator]]:
+    """Return the physics of n scenes, and for each of `seeds` a source of arrays of its kind."""
+    if backend == "cpu":
+        return Physics(setup.task, setup.robot, n, threads), seeds
+    if problem := _obstacle(setup):
+        raise UserError(f"{problem}.")
+    from sim_training.gpu.draws import Draws
+    from sim_training.gpu.physics import WarpPhysics
+
+    physics = WarpPhysics(setup.task, setup.robot, n)
+    return physics, [Draws(seed, physics.like).as_generator() for seed in seeds]
