@@ -32,7 +32,7 @@ def _pairs(table: Array) -> tuple[Array, Array, Array]:
     return eye[:, first].copy(), eye[:, second].copy(), table[first, second].reshape(len(first), -1)
 
 
-_CROSS, _PRODUCT, _MATRIX = map(_pairs, (_CROSS, _PRODUCT, _MATRIX))
+_CROSS_PAIRS, _PRODUCT_PAIRS, _MATRIX_PAIRS = map(_pairs, (_CROSS, _PRODUCT, _MATRIX))
 
 
 def _bilinear(a: Array, b: Array, table: tuple[Array, Array, Array]) -> Array:
@@ -43,12 +43,12 @@ def _bilinear(a: Array, b: Array, table: tuple[Array, Array, Array]) -> Array:
 
 def cross(a: Array, b: Array) -> Array:
     """Return the cross product over the last axis."""
-    return _bilinear(a, b, _CROSS)
+    return _bilinear(a, b, _CROSS_PAIRS)
 
 
 def multiply(second: Array, first: Array) -> Array:
     """Return the rotation that does `first` and then `second`."""
-    return _bilinear(second, first, _PRODUCT)
+    return _bilinear(second, first, _PRODUCT_PAIRS)
 
 
 def inverse(rotation: Array) -> Array:
@@ -58,7 +58,7 @@ def inverse(rotation: Array) -> Array:
 
 def to_matrix(rotation: Array) -> Array:
     """Return (..., 3, 3) matrices whose columns are the rotated axes."""
-    return _bilinear(rotation, rotation, _MATRIX).reshape(*rotation.shape[:-1], 3, 3)
+    return _bilinear(rotation, rotation, _MATRIX_PAIRS).reshape(*rotation.shape[:-1], 3, 3)
 
 
 def rotate(rotation: Array, vectors: Array) -> Array:

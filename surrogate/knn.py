@@ -1,5 +1,7 @@
 """The nearest-neighbour model: what the operator did next, the times they were here before."""
 
+from functools import partial
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -19,11 +21,17 @@ class _Tree:
     """Finds the nearest points on the host."""
 
     def __init__(self, points: Array, owners: Array | None) -> None:
-        self._tree = KDTree(self._apart(points, owners), leafsize=32, balanced_tree=False)
+        points, grow = (
+            self._apart(points, owners),
+            partial(KDTree, leafsize=96, balanced_tree=False),
+        )
+        # With the points of each leaf side by side in memory, a large table costs little more.
+        self._order = grow(points).indices
+        self._tree = grow(points[self._order])
 
     def nearest(self, queries: Array, whose: Array | None, count: int) -> tuple[Array, Array]:
         distance, index = self._tree.query(self._apart(queries, whose), count)
-        return distance.reshape(-1, count), index.reshape(-1, count)
+        return distance.reshape(-1, count), self._order[index].reshape(-1, count)
 
     @staticmethod
     def _apart(points: Array, owners: Array | None) -> Array:

@@ -66,7 +66,7 @@ class Physics:
         self._actuation = Actuation(dynamics, n, frame.up, self.like) if dynamics else None
         self.batch = Batch(model, n, threads)
         self.state_size: int = self.batch.nstate
-        self._sensors = np.zeros((n, model.nsensordata))
+        self._sensors: Array = np.zeros((n, model.nsensordata))
         self._trace = self._sensors[:, None]
         self._weight = model.body("tool").subtreemass[0] * model.opt.gravity
         self._friction = self.batch.expand("geom_friction")

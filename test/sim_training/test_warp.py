@@ -9,12 +9,14 @@ import torch
 from copilot_core.arrays import to_numpy, upload
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
-from copilot_core.policy_step import apply_action, observe
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
 from sim_training.backends import choose_backend
-from sim_training.gpu.device import has_gpu
+from sim_training.gpu.device import device_name, has_gpu
 from sim_training.gpu.draws import Draws
+from sim_training.learning.env import TrainingEnv
+from sim_training.learning.ppo import Learner
+from sim_training.learning.rollout import collect
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.cell import Cell
 from sim_training.world.judge import Outcome
@@ -64,7 +66,7 @@ def surrogate_rig(name, n, robot=GRIPPER, backend="warp"):
     surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER)
     conditions = Conditions(friction=(0.6, 2.0), inertia=(6.0, 0.1))
     setup = Setup(load_task(name), robot, conditions, surrogate.starts, backend=backend)
-    return Rig(setup, partial(KnnPilot, surrogate, noise=0.0005), n, 0), copilot.spec
+    return Rig(setup, partial(KnnPilot, surrogate, noise=0.0005), n, 0)
 
 
 def test_asking_for_warp_checks_it_on_a_pick_a_carry_a_press_and_an_insertion(gpu):
@@ -83,12 +85,7 @@ def test_a_peg_goes_in_is_blocked_and_is_forced_as_on_the_cpu(gpu):
 
 def test_a_step_of_an_identified_robot_is_the_cpu_s_and_never_involves_the_host(gpu):
     robot = detuned(delay=0.03, friction=1.0, payload=0.3, gripper_lag=0.1, mass=2.0, spread=0.2)
-    (rig, spec), (twin, _) = (surrogate_rig("peg", 2, robot, on) for on in ("warp", "cpu"))
-
-    def step():
-        observed = observe(rig.inputs(), rig.memory, spec)
-        rig.memory = apply_action(observed, rig.memory.residual + 0.5, spec)
-        rig.step()
+    rig, twin = (surrogate_rig("peg", 2, robot, on) for on in ("warp", "cpu"))
 
     def both(which, targets):
         twin.cell.advance(to_numpy(which), to_numpy(targets).astype(float))
@@ -97,14 +94,35 @@ def test_a_step_of_an_identified_robot_is_the_cpu_s_and_never_involves_the_host(
     start, rig.cell.advance = twin.cell.truth.tool.position, both
     rig.abandon(upload([False, True], rig.like))
     for _ in range(8):
-        step()
+        rig.step()
     assert abs(twin.cell.truth.tool.position - start)[0].max() > 0.001
     for ours, theirs in zip(twin.cell.truth.tool, rig.cell.truth.tool, strict=True):
         assert to_numpy(theirs) == pytest.approx(ours, abs=1e-5)  # The ended trial stood still.
 
     del rig.cell.advance
     with no_host_transfers():
-        step()
+        rig.step()
+
+
+def test_training_learns_on_the_device_and_a_rollout_never_involves_the_host(gpu, monkeypatch):
+    copilot, bench = Copilot("peg"), Workbench("peg", np.zeros(2))
+    bench.move(0.4, x=np.array([0.002, -0.002])).move(0.3, z=0.0)
+    arrivals = gpu.physics.states_of(bench.cell.physics, bench.rows)
+    surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER)
+    setup = Setup(PEG, GRIPPER, starts=surrogate.starts, backend="warp")
+    like = torch.zeros(0, device=device_name())
+    env = TrainingEnv(setup, surrogate, copilot.spec, 4, 0, upload(arrivals, like))
+    learner = Learner(0, like.device)
+    before = [weights.clone() for weights in learner.nets.critic.parameters()]
+    assert all(np.isfinite(learner.iterate(env, 0.0).reward) for _ in range(2))
+    for old, new in zip(before, learner.nets.critic.parameters(), strict=True):
+        assert new.isfinite().all() and not new.equal(old)
+
+    noise = like.new_zeros(2, env.n, 6)
+    monkeypatch.setattr(env, "restart", lambda: None)  # It ends a rollout, and does use the host.
+    with no_host_transfers():
+        rollout = collect(env, learner.nets, noise)
+    assert rollout.running.any()
 
 
 def test_a_step_that_loses_contacts_is_taken_back_and_many_stop_the_run(gpu, monkeypatch):
@@ -147,7 +165,7 @@ def test_the_check_notices_other_physics(gpu, monkeypatch):
 @pytest.mark.parametrize("name", ["gear", "nut"])
 def test_other_tasks_agree_and_keep_off_the_host(gpu, name):
     assert gpu.check.disagreement(load_task(name), GRIPPER) is None
-    rig, _ = surrogate_rig(name, 2)
+    rig = surrogate_rig(name, 2)
     rig.step()
     with no_host_transfers():
         rig.step()

@@ -23,7 +23,8 @@ class _Calls(TorchFunctionMode):
         passing = name in ("asarray", "as_tensor") and isinstance(args[0], torch.Tensor)
         if foreign or (name in _CROSSING and not passing):
             raise HostTransfer(name)
-        return func(*args, **(kwargs or {}))
+        stays = {"device": args[0].device} if passing else {}
+        return func(*args, **stays | (kwargs or {}))
 
 
 class _Kernels(TorchDispatchMode):
