@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import PositiveFloat, ValidationError
 
 from copilot_core.cell_frame import CellFrame
 from copilot_core.config import Config, Vector, explain
@@ -29,9 +29,11 @@ ConfigT = TypeVar("ConfigT", bound=Config)
 class _Given(Config):
     """What the defaults hang on."""
 
-    length: float | None = Field(None, gt=0, le=1)
-    depth: float | None = Field(None, gt=0, le=1)
-    height: float | None = Field(None, gt=0, le=1)
+    METRES = {"length": 1, "depth": 1, "height": 0.9}
+
+    length: PositiveFloat | None = None
+    depth: PositiveFloat | None = None
+    height: PositiveFloat | None = None
     approach: Approach = (0.0, 0.0, -1.0)
 
 
@@ -60,8 +62,8 @@ def complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
         return getattr(read(_Given, section, values), key)
 
     parts: dict[str, Any] = {"density": 2700, "friction": 0.3} | own["parts"]
-    if "dimensions" not in parts:
-        read(PartsSpec, "parts", {"length": 1, "depth": 1} | parts)
+    sizes = {key: given("parts", key) or 1 for key in ("length", "depth")}
+    read(PartsSpec, "parts", sizes | parts)  # A slip here is named before any mesh is read.
     size = read(DIMENSIONS[parts["kind"]], "parts.dimensions", parts["dimensions"])
     if isinstance(size, Meshes) and "shapes" not in parts:
         if "length" in parts or "depth" in parts:

@@ -60,7 +60,8 @@ class Scene:
         middle = np.mean([task.layout.fixed, task.layout.held], axis=0)
         centre = self._frame.point_to_base([*middle, 0.05]).tolist()
         sizes = {"length": task.parts.length, "depth": task.parts.depth, "grasp": task.grasp.height}
-        return {"bodies": bodies, "centre": centre, **sizes}
+        out = (-np.array(task.layout.approach) / np.linalg.norm(task.layout.approach)).tolist()
+        return {"bodies": bodies, "centre": centre, "out": out, **sizes}
 
     def frame(self) -> dict[str, Any]:
         """Return the page's `frame` message. What is not known now is None, and is not drawn."""

@@ -8,6 +8,9 @@ import numpy as np
 from PIL import Image
 
 from copilot_core.arrays import Array
+from copilot_core.geometry import Pose, rotate
+from sim_training.world.scene import XYZW
+from sim_training.world.shapes import HIDDEN
 
 _TABLE = (0.3, 0.36, 0.46, 1)  # dark, so that white fingers and steel parts stand out
 _FINE = 2  # Pictures are drawn this many times too large and shrunk, which smooths their edges.
@@ -33,6 +36,10 @@ class Cameras:
         model.stat.extent, looks.map.znear = 1.0, 0.03
         table = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
         model.geom_size[table, :2], model.geom_rgba[table] = 20, _TABLE
+        # The model is in the cell's frame, and the table that is drawn shows how that is turned.
+        (drawn,) = np.flatnonzero(table & (model.geom_group < HIDDEN))
+        self._room = Pose(model.geom_pos[drawn], model.geom_quat[drawn][XYZW])
+        self._up = rotate(self._room.orientation, np.array([0.0, 0, 1]))
         self._close = mujoco.Renderer(model, _FINE * close[1], _FINE * close[0])
         self._whole = mujoco.Renderer(model, _FINE * whole[1], _FINE * whole[0])
 
@@ -53,16 +60,31 @@ class Cameras:
         follows = np.interp(np.linalg.norm((part - mouth)[:2]), _SETTLES, (0, 1))
         aim = follows * part + (1 - follows) * mouth
         aim[2] += follows * _ABOVE_PART + (1 - follows) * _AT_FIXTURE
-        close = self._draw(self._close, aim, distance=0.24, azimuth=160, elevation=-30)
+        level = np.cross(self._up, [0, 0, 1])
+        gaze = _gaze(azimuth=160, elevation=-30)
+        if np.linalg.norm(level) > 0.5:  # Sideways, it looks past the hand from above.
+            gaze = -0.7 * level - 0.55 * self._up - [0, 0, 0.45]
+        close = self._draw(self._close, aim, 0.24, gaze)
         if not self._has_arm:
             return close, None
-        return close, self._draw(self._whole, [0.27, 0, 0.32], 1.65, azimuth=110, elevation=-18)
+        aim = self._room.position + rotate(self._room.orientation, np.array([0.27, 0, 0.32]))
+        gaze = rotate(self._room.orientation, _gaze(azimuth=110, elevation=-18))
+        return close, self._draw(self._whole, aim, 1.65, gaze)
 
     def _draw(
-        self, renderer: mujoco.Renderer, aim: Array, distance: float, azimuth: int, elevation: int
+        self, renderer: mujoco.Renderer, aim: Array, distance: float, gaze: Array
     ) -> Image.Image:
-        camera = mujoco.MjvCamera()
+        camera, gaze = mujoco.MjvCamera(), gaze / np.linalg.norm(gaze)
         camera.lookat, camera.distance = aim, distance
-        camera.azimuth, camera.elevation = azimuth, elevation
+        camera.azimuth = np.degrees(np.arctan2(gaze[1], gaze[0]))
+        camera.elevation = np.degrees(np.arcsin(gaze[2]))
         renderer.update_scene(self._data, camera)
+        up = self._up - (self._up @ gaze) * gaze
+        for eye in renderer.scene.camera:
+            eye.up = up / np.linalg.norm(up)
         return Image.fromarray(renderer.render()).reduce(_FINE)
+
+
+def _gaze(azimuth: float, elevation: float) -> Array:
+    around, tilt = np.radians([azimuth, elevation])
+    return np.array([np.cos(around) * np.cos(tilt), np.sin(around) * np.cos(tilt), np.sin(tilt)])

@@ -209,3 +209,22 @@ def test_a_touch_screen_drives_while_it_is_touched(browser, drives):
         sends(rig, 1, [drives == "keys", 0, 0, 0, 0, 0])
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         sends(rig, 0)
+
+
+@pytest.mark.slow
+def test_a_sideways_hole_is_seen_and_steered_from_above(browser):
+    with Served(task="plug") as rig, tab(browser, rig.url) as page:
+        along_y = [0.5**0.5, 0, 0, 0.5**0.5]
+        rig.send("robot/pose", [0.422, 0.085, 0.251, *along_y[:3], -along_y[3]])
+        rig.send("robot/gripper", [0.1])
+        rig.send("scene/fixed_pose", [0.42, 0.121, 0.25, *along_y])
+        rig.send("scene/held_pose", [0.422, 0.116, 0.251, *along_y])
+        shows(page, "#across .reading", "5.0 mm short")
+        shows(page, "#ahead .reading", "1.0 mm above")
+        page.keyboard.down("Space")
+        box = page.locator("#across").bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] - 20
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x, y - 200)
+        sends(rig, 1, [0, 1, 0, 0, 0, 0])

@@ -26,11 +26,13 @@ def image(pixels, encoding):
     return message
 
 
-@pytest.mark.parametrize(("task", "robot"), [("peg", "fr3"), ("gear", "gripper"), ("nut", "xarm7")])
+@pytest.mark.parametrize(
+    ("task", "robot"), [("peg", "fr3"), ("gear", "gripper"), ("nut", "xarm7"), ("plug", "fr3")]
+)
 def test_a_real_robots_topics_give_the_same_scene_as_the_simulators_truth(task, robot):
     simulated, real = Rig(task=task, robot=robot), Rig(task=task, robot=robot, real=True)
     world = RealTimeCell(simulated.setup.task, simulated.setup.profile, 0, simulated.clock)
-    truth = world.cell.truth
+    truth = world.truth
     tool, fixed, held = (
         np.hstack(pose)[0].tolist() for pose in (truth.tool, truth.fixed, truth.held)
     )

@@ -1,6 +1,6 @@
 // What a frame means: where the work is, and the markers for command, correction and force.
 
-import { UP, add, length, place, scale, seenFrom, sub, turn, unit } from "./maths.js";
+import { UP, add, dot, length, place, scale, seenFrom, sub, turn, unit } from "./maths.js";
 
 const COMMAND = [0.27, 0.72, 1];
 const CORRECTION = [1, 0.47, 0.86];
@@ -14,18 +14,20 @@ const IN_HAND = 0.02; // m from the part's axis
 // With the part in hand those are its leading end and the mouth; else the fingertips and the grasp.
 export function workOf(scene, { tool, held, fixed, gripper }) {
   if (!tool) return null;
+  const { out } = scene; // of the fixture, which is up unless the task is approached from the side
   const at = held && seenFrom(held, tool);
   const carrying = at && gripper < 0.9 && gripper > 0.02 && Math.hypot(at[0], at[1]) < IN_HAND && at[2] < scene.length + 0.01;
-  if (carrying) return { carrying, tip: held.slice(0, 3), axis: turn(held, UP), goal: fixed?.slice(0, 3), goalAxis: fixed && turn(fixed, UP) };
-  return { carrying, tip: tool.slice(0, 3), axis: turn(tool, [0, 0, -1]), goal: held && place(held, [0, 0, scene.grasp]), goalAxis: held && turn(held, UP) };
+  if (carrying) return { carrying, out, tip: held.slice(0, 3), axis: turn(held, UP), goal: fixed?.slice(0, 3), goalAxis: fixed && turn(fixed, UP) };
+  return { carrying, out, tip: tool.slice(0, 3), axis: turn(tool, [0, 0, -1]), goal: held && place(held, [0, 0, scene.grasp]), goalAxis: held && turn(held, UP) };
 }
 
 export function marksOf(work, { tool, command, residual, force }) {
   if (!work) return [];
-  const { tip, axis, goal, goalAxis } = work;
+  const { tip, axis, goal, goalAxis, out } = work;
   const marks = [];
   if (goal) marks.push({ kind: "line", from: goal, to: add(goal, scale(goalAxis, 0.06)), colour: GUIDE });
-  if (tip[2] > (goal?.[2] ?? 0)) marks.push({ kind: "line", from: tip, to: [tip[0], tip[1], goal?.[2] ?? 0], colour: PLUMB });
+  const [plumb, drop] = goal ? [out, dot(sub(tip, goal), out)] : [UP, tip[2]];
+  if (drop > 0) marks.push({ kind: "line", from: tip, to: sub(tip, scale(plumb, drop)), colour: PLUMB });
   if (command) {
     // Both are drawn at the tip: where it would be under the command alone, and once corrected.
     const lever = turn(command, seenFrom(tool, tip));
@@ -44,11 +46,13 @@ export function marksOf(work, { tool, command, residual, force }) {
 }
 
 // Returns how far the tip is from its goal along `direction` and in height, in words.
-export function offsetWords({ tip, goal, carrying }, direction, [behind, beyond]) {
+// Seen `fromAbove`, the second line is of the way out of the fixture.
+export function offsetWords({ tip, goal, carrying, out }, direction, [behind, beyond], fromAbove) {
   if (!goal) return "";
   const off = scale(sub(tip, goal), 1000);
   const across = off[0] * direction[0] + off[1] * direction[1];
   const mm = (value) => `${Math.abs(value).toFixed(Math.abs(value) < 10 ? 1 : 0)} mm`;
   const side = Math.abs(across) < 0.05 ? "in line" : `${mm(across)} ${across < 0 ? behind : beyond}`;
-  return `${side}\n${mm(off[2])} ${off[2] >= 0 ? "above" : carrying ? "in" : "below"}`;
+  if (fromAbove) return `${side}\n${mm(dot(off, out))} ${dot(off, out) >= 0 ? "short" : carrying ? "in" : "past"}`;
+  return `${side}\n${mm(off[2])} ${off[2] >= 0 ? "above" : carrying && out[2] > 0.7 ? "in" : "below"}`;
 }

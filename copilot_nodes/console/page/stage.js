@@ -135,19 +135,25 @@ export class Stage {
 
   // The close-ups hold both tip and goal, and come to rest on the goal as the tip nears it.
   aim() {
-    const { tip, goal, carrying } = this.work;
+    const { tip, goal, carrying, out } = this.work;
     const gap = goal ? length(sub(tip, goal)) : 0;
-    const rest = goal ? add(goal, [0, 0, carrying ? -0.25 * Math.min(this.scene.depth, 0.025) : 0]) : tip;
+    const rest = goal ? add(goal, scale(out, carrying ? -0.25 * Math.min(this.scene.depth, 0.025) : 0)) : tip;
     const share = Math.max(0, Math.min((gap - 0.004) / 0.012, 1));
-    const inside = goal && tip[2] < goal[2] && gap < 1.2 * this.scene.depth;
+    const inside = goal && dot(sub(tip, goal), out) < 0 && gap < 1.2 * this.scene.depth;
     this.focus = mix(rest, tip, inside ? 0.2 * share : 0.5 * share);
     this.span = goal ? Math.max(CLOSEST, 1.5 * gap + (inside ? 0.01 : 0.022)) : 0.15;
   }
 
+  // A close-up that would look along a sideways hole looks down on it instead.
+  fromAbove(angle) {
+    return Math.abs(dot(heading(angle), this.scene?.out ?? UP)) > 0.71;
+  }
+
   closeUp({ id, box, height, aspect }, angle, sides) {
-    const [ahead, span] = [heading(angle), this.span / Math.min(aspect, 1)];
-    const camera = multiply(orthographic(span, aspect, 0.6), lookAlong(this.focus, gazeOf(angle, CLOSE_TILT)));
-    put(element(id).querySelector(".reading"), offsetWords(this.work, heading(angle - Math.PI / 2), sides));
+    const above = this.fromAbove(angle);
+    const [ahead, span] = [above ? scale(UP, -1) : heading(angle), this.span / Math.min(aspect, 1)];
+    const camera = multiply(orthographic(span, aspect, 0.6), lookAlong(this.focus, gazeOf(angle, above ? Math.PI / 2 - CLOSE_TILT : CLOSE_TILT)));
+    put(element(id).querySelector(".reading"), offsetWords(this.work, heading(angle - Math.PI / 2), sides, above));
     const cut = [...ahead, -dot(ahead, this.work.goal ?? this.work.tip)];
     return { box, camera, cut, light: lightFor(angle), pixel: span / height };
   }
@@ -159,8 +165,8 @@ export class Stage {
         const [cosine, sine] = heading(this.orbit.turn);
         return { forward: cosine * y - sine * x, left: sine * y + cosine * x };
       },
-      ahead: (x, y) => ({ left: x, up: y }),
-      across: (x, y) => ({ forward: -x, up: y }),
+      ahead: (x, y) => ({ left: x, [this.fromAbove(this.seat) ? "forward" : "up"]: y }),
+      across: (x, y) => ({ forward: -x, [this.fromAbove(this.seat + Math.PI / 2) ? "left" : "up"]: y }),
     };
     const overview = element("overview");
     let last = null;

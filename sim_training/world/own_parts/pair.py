@@ -18,7 +18,7 @@ _SHARE = 0.25  # of the gap that each part's pieces may take up
 _NEAR = 0.0015  # m from the other part within which that holds
 _LOOSENING = 0.5  # m of tolerance for each metre beyond that
 _GRIPPED = 0.001  # m: the most for the held part, which the fingers meet everywhere
-_STOPS = np.linspace(0.1, 1, 10)  # shares of the way out at which the fit is tried
+_STOPS = np.linspace(0.01, 1, 12)  # shares of the way out at which the fit is tried
 
 
 @dataclass(frozen=True)
