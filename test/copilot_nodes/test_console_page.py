@@ -213,7 +213,7 @@ def test_a_touch_screen_drives_while_it_is_touched(browser, drives):
 
 @pytest.mark.slow
 def test_a_sideways_hole_is_seen_and_steered_from_above(browser):
-    with Served(task="plug") as rig, tab(browser, rig.url) as page:
+    with Served(task="plug", real=True) as rig, tab(browser, rig.url) as page:
         along_y = [0.5**0.5, 0, 0, 0.5**0.5]
         rig.send("robot/pose", [0.422, 0.085, 0.251, *along_y[:3], -along_y[3]])
         rig.send("robot/gripper", [0.1])

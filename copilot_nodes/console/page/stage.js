@@ -7,6 +7,7 @@ import { element, put } from "./panels.js";
 
 const CLOSEST = 0.042; // m that a close-up spans at least
 const CLOSE_TILT = 0.14; // rad by which it looks down
+const TITLES = { ahead: "Looking ahead", across: "From the right" };
 const LENS = 0.6;
 const ROAM = 0.07; // m that the fingertips may stray before the overview follows
 const FRAMINGS = [
@@ -40,6 +41,7 @@ export class Stage {
 
   load(scene) {
     [this.scene, this.frame, this.shown] = [scene, null, null];
+    this.face();
     if (this.easel) this.easel.load(scene);
     this.more();
   }
@@ -68,12 +70,24 @@ export class Stage {
   setSeat(degrees) {
     const before = this.seat;
     this.seat = (degrees * Math.PI) / 180;
-    if (this.seat !== before) this.redraw();
+    if (this.seat === before) return;
+    this.face();
+    this.redraw();
+  }
+
+  // Swings the overview round to the front of a board that it would see from behind.
+  face() {
+    const ahead = heading(this.seat + this.orbit.turn);
+    if (this.scene && dot(ahead, this.scene.out) > 0.1) {
+      const across = Math.atan2(this.scene.out[1], this.scene.out[0]) + Math.PI / 2;
+      this.orbit.turn = 2 * (across - this.seat) - this.orbit.turn;
+    }
   }
 
   reframe(index = (this.framing + 1) % FRAMINGS.length) {
     [this.framing, this.orbit] = [index, { ...FRAMINGS[index] }];
     element("framing").firstChild.data = this.orbit.next;
+    this.face();
     this.redraw();
   }
 
@@ -153,6 +167,7 @@ export class Stage {
     const above = this.fromAbove(angle);
     const [ahead, span] = [above ? scale(UP, -1) : heading(angle), this.span / Math.min(aspect, 1)];
     const camera = multiply(orthographic(span, aspect, 0.6), lookAlong(this.focus, gazeOf(angle, above ? Math.PI / 2 - CLOSE_TILT : CLOSE_TILT)));
+    put(element(id).querySelector("h2"), above ? "From above" : TITLES[id]);
     put(element(id).querySelector(".reading"), offsetWords(this.work, heading(angle - Math.PI / 2), sides, above));
     const cut = [...ahead, -dot(ahead, this.work.goal ?? this.work.tip)];
     return { box, camera, cut, light: lightFor(angle), pixel: span / height };
