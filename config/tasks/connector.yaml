@@ -1,4 +1,4 @@
-# A D-shaped connector, from two meshes that were exported as assembled. See docs/own_parts.md.
+# A trapezoidal connector, from two meshes that were exported as assembled. See docs/own_parts.md.
 name: connector
 parts:
   kind: mesh

@@ -40,7 +40,7 @@ def check_trials(setup: Setup) -> Iterator[Finding]:
     trials = run_trials(setup, simulated(_FLAWLESS, setup.task), None, TRIALS, seed=0)
     done = trials.outcome == Outcome.SUCCESS
     text = f"a script with true poses seats it in {done.sum()} of {TRIALS} trials"
-    text += f" on {setup.robot.name}" * bool(setup.robot.arm)
+    text += " on the arm" * bool(setup.robot.arm)
     if done.all():
         figures = f"{trials.seconds.mean():.1f} s and at most {trials.peak_force.max():.0f} N"
         yield Finding("trial", "ok", f"{text}, with {figures}")
