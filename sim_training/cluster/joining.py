@@ -14,7 +14,8 @@ from copilot_core.errors import UserError, first_line
 _PATIENCE = 10  # s
 _DEFAULTS = {
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_NUM_REDIS_GET_RETRIES": "2",  # Its own 20 tries take minutes to find that nobody answers.
+    "RAY_NUM_REDIS_GET_RETRIES": "1",  # Its own 20 tries take minutes to give up a wrong port.
+    "RAY_py_gcs_connect_timeout_s": str(_PATIENCE),
     "RAY_gcs_server_request_timeout_seconds": str(_PATIENCE),
 }
 # Ray otherwise finds this computer's outward address, by routing to 8.8.8.8, and uses that.
@@ -67,9 +68,13 @@ def _why_not(address: str, error: BaseException) -> str:
             f"this computer is no node of the cluster at {address}: run the command on one, or "
             f"join with `ray start --address {address} --num-cpus 0`."
         )
+    if "token" in str(error).lower():
+        return f"the cluster at {address} needs its token: copy the head's ~/.ray/auth_token here."
+    if "Failed to connect to GCS" in str(error):
+        return f"what answers at {address} is no Ray head: give the head's port, by default 6379."
     return (
-        f"cannot join a Ray cluster at {address} ({first_line(error)}): give the port of its "
-        "head, and use the same Ray, Python and token as it does."
+        f"cannot join the cluster at {address} ({first_line(error)}): use the same versions of Ray "
+        "and Python as it does."
     )
 
 

@@ -73,11 +73,13 @@ def _finished(folder: Path, run: Run) -> bool:
         require_unused(folder)
         return False
     there, options = Copilot(folder).manifest, run.options
+    start = options.start and options.start.manifest.policy_sha256
     bags = run.surrogate.manifest.source_bags
     same = {
         "task": there.task == run.setup.task,
         "bags": sorted(there.source_bags.values()) == sorted(bags.values()),
         "seed": there.training.get("seed") == options.seed,
+        "starting copilot": there.training.get("started_from") == start,
         "sensors": there.spec.uses_force == options.uses_force,
         "robot": there.spec.compliance == run.setup.robot.floating().compliance,
         "steps": there.training.get("steps", 0) >= (options.steps or 0),

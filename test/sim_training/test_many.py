@@ -56,6 +56,7 @@ def test_another_runs_copilot_is_neither_taken_for_finished_nor_replaced(tmp_pat
     before = snapshot(tmp_path)
     for key, other in {
         "sensors": peg._replace(options=replace(peg.options, uses_force=False)),
+        "starting copilot": peg._replace(options=replace(peg.options, start=Copilot("gear"))),
         "steps": peg._replace(options=replace(peg.options, steps=10**9)),
         "bags": peg._replace(surrogate=shipped_run("gear").surrogate),
     }.items():

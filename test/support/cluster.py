@@ -59,9 +59,9 @@ class Network:
         self.processes.append(process)
         return process
 
-    def run(self, *words):
+    def run(self, *words, **options):
         """Run Python to its end."""
-        process = self.start(*words)
+        process = self.start(*words, **options)
         out, said = process.communicate(timeout=600)
         return subprocess.CompletedProcess(words, process.returncode, out, said)
 
