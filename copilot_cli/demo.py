@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     sizes = (
         ("--episodes", count, 12, "demonstrations to record"),
-        ("--minutes", positive, 2.5, "of training"),
+        ("--minutes", positive, 1.0, "of training"),
         ("--trials", count, 160, "each way in the evaluation"),
         ("--live", count, 4, "assisted episodes in the live session"),
     )

@@ -43,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the copilot")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument(
-        "--minutes", type=positive, help="in all, for each copilot (default: 5, or 1 with --from)"
+        "--minutes", type=positive, help="in all, for each copilot (default: 3, or 1 with --from)"
     )
     budget.add_argument(
         "--steps", type=count, help="control steps instead, to repeat a run exactly"
@@ -55,6 +55,12 @@ def configure(parser: ArgumentParser) -> None:
         help="start from this copilot, a folder or a shipped one, and refit it to the bags",
     )
     parser.add_argument("--no-force", action="store_true", help="for a robot with no wrist wrench")
+    parser.add_argument(
+        "--backend",
+        choices=("auto", "cpu", "warp"),
+        help="the physics (default: auto, which takes a GPU if there is one; cpu with --steps or "
+        "--ray, whose runs repeat exactly)",
+    )
     add_seed(parser)
     parser.add_argument(
         "--seeds", type=seeds, metavar="N,N", help="train a copilot for each, into OUT/TASK-seedN"
@@ -88,9 +94,10 @@ def execute(arguments: Namespace) -> None:
         from sim_training.learning.many import Run, train_into, train_many
         from sim_training.learning.train import Options, train
 
-        minutes = arguments.minutes or (1.0 if start else 5.0)
+        minutes = arguments.minutes or (1.0 if start else 3.0)
         uses_force = not arguments.no_force and (not start or start.spec.uses_force)
-        options = Options(minutes, arguments.steps, arguments.seed, uses_force, start)
+        backend = arguments.backend or ("cpu" if arguments.steps or arguments.ray else "auto")
+        options = Options(minutes, arguments.steps, arguments.seed, uses_force, start, backend)
         runs = [
             Run(fitted[setup.task.name][0], setup, replace(options, seed=seed))
             for setup in setups

@@ -33,7 +33,7 @@ assistance:
   height: 0.012           # this near its mouth,
   contact_force: 1.5      # and after a touch of this force
   lateral: 0.01           # hard bounds on its correction
-  lift: 0.02
+  lift: 0.03
   tilt: 0.1
   twist: 0.0
   lowest_grasp: 0.036     # at the pick, it keeps the fingers from going lower than this

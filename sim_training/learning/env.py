@@ -82,6 +82,9 @@ class TrainingEnv:
         else:
             rig.abandon(rig.running)
         self.restart()
+        if arrivals is None:  # Cut the first trials short, or all would stay at one stage together.
+            judge, cut = rig.cell.judge, self._rng.random(n) * ~self.arrivals.awaited
+            judge.seconds += upload(cut * _JOINED * setup.task.rules.time_limit, rig.like)
 
     def step(self, action: Array) -> tuple[Array, Array]:
         """Apply (n, 6) actions. Return the rewards, and how each trial stands."""

@@ -17,7 +17,7 @@ from copilot_core.policy_step import ACTION_SIZE, OBSERVATION_SIZE
 from sim_training.learning.env import CRITIC_SIZE
 
 _HIDDEN = (128, 128)
-_START_STD = 0.3
+_START_STD = 0.2
 
 
 def _mlp(inputs: int, outputs: int, last_gain: float) -> nn.Sequential:

@@ -15,11 +15,10 @@ from sim_training.learning.rollout import Rollout, collect
 from sim_training.world.judge import Outcome
 
 ENVIRONMENTS, HORIZON = 256, 8
-DEVICE_ENVIRONMENTS = 2048  # on a GPU, where a step takes about as long for many as for few
 _GAMMA, _LAMBDA = 0.96, 0.85
 _CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 6
-_HINT, _FINAL_HINT = 1.0, 0.3  # its weight in the loss
-_RATE, _FINAL_RATE = 3e-3, 1e-4
+_HINT, _FINAL_HINT = 3.0, 1.0  # its weight in the loss
+_RATE, _REFIT_RATE, _FINAL_RATE = 3e-3, 1e-3, 1e-4
 _FAR = 2.0  # times a rollout's usual largest size, beyond which a state is far from training
 
 
@@ -45,7 +44,9 @@ def advantages(reward: Tensor, value: Tensor, ended: Tensor) -> Tensor:
 class Learner:
     """The networks and their optimiser."""
 
-    def __init__(self, seed: int, device: str | torch.device = "cpu") -> None:
+    def __init__(self, seed: int, device: str | torch.device = "cpu", refits: bool = False) -> None:
+        """One that `refits` is given a good policy, and takes smaller steps."""
+        self._rate = _REFIT_RATE if refits else _RATE
         torch.manual_seed(seed)
         self.nets = ActorCritic().to(device)
         self._optimiser = torch.optim.Adam(self.nets.parameters(), _RATE, fused=True)
@@ -62,7 +63,7 @@ class Learner:
         """
         acting = deepcopy(self.nets)
         noise = torch.randn(HORIZON, env.n, len(acting.log_std)).to(acting.log_std.device)
-        self._optimiser.param_groups[0]["lr"] = _RATE + (_FINAL_RATE - _RATE) * progress
+        self._optimiser.param_groups[0]["lr"] = self._rate + (_FINAL_RATE - self._rate) * progress
         hint_weight = _HINT + (_FINAL_HINT - _HINT) * progress
         learning = self._rollout and self._thread.submit(self._update, self._rollout, hint_weight)
         self._rollout = rollout = collect(env, acting, noise)

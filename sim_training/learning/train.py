@@ -18,18 +18,21 @@ from copilot_core.errors import UserError
 from copilot_core.intervals import share_summary
 from copilot_core.outputs import require_unused, whole_folder
 from copilot_core.policy_step import PolicySpec
+from sim_training.backends import choose_backend
 from sim_training.checking.check import ready_to_train
 from sim_training.evaluation.trials import run_trials, summarise
+from sim_training.gpu.device import has_gpu
 from sim_training.learning.checkpoint import Checkpoint, Progress
 from sim_training.learning.curve import recent_success, write_curve
 from sim_training.learning.env import CONDITIONS, TrainingEnv
-from sim_training.learning.ppo import DEVICE_ENVIRONMENTS, ENVIRONMENTS, Learner
+from sim_training.learning.ppo import ENVIRONMENTS, Learner
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome
 from surrogate.calibration import calibrate, target_success
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import SURROGATE_FOLDER, Surrogate
 
+_ON_GPU, _WITHOUT_GPU = 1024, 16  # environments on Warp, whose CPU mode is only for checking it
 _SAVE_EVERY = 5.0  # s
 _WRITING = 2.0  # s of the budget kept for writing the bundle
 
@@ -38,11 +41,12 @@ _WRITING = 2.0  # s of the budget kept for writing the bundle
 class Options:
     """What a user chooses about a run."""
 
-    minutes: float = 5.0  # for everything, from reading the bags to the finished bundle
+    minutes: float = 3.0  # for everything, from reading the bags to the finished bundle
     steps: int | None = None  # instead of a time budget: a run that repeats exactly
     seed: int = 0
     uses_force: bool = True
     start: Copilot | None = None  # whose networks to begin with
+    backend: str | None = None  # auto, cpu or warp; by default, the setup's
 
     @property
     def check_trials(self) -> int:
@@ -84,6 +88,8 @@ def train(
         say(f"assumed: with no outcomes, {target_success(about):.0%} of attempts succeed")
     setup = ready_to_train(setup, surrogate, say)
     setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
+    if options.backend:
+        setup = replace(setup, backend=choose_backend(options.backend, setup, say))
     task = setup.task
     spec = PolicySpec(
         assistance=task.assistance,
@@ -105,14 +111,14 @@ def train(
             began = time.monotonic() - progress.seconds
             say(f"carrying on from {progress.steps:,} steps in {checkpoint.folder}")
         else:
-            say("calibrating the surrogate")
+            say("trying the surrogate without a copilot")
             progress = _calibrate(surrogate, on_cpu, options)
         calibrated = about.model_copy(update={"aim_error": progress.aim_error})
         surrogate = replace(surrogate, manifest=calibrated)
-        on_gpu = setup.backend == "warp" and torch.cuda.is_available()
-        n = DEVICE_ENVIRONMENTS if on_gpu else ENVIRONMENTS
+        n = ENVIRONMENTS if setup.backend == "cpu" else _ON_GPU if has_gpu() else _WITHOUT_GPU
         env = TrainingEnv(setup, surrogate, spec, n, options.seed + progress.steps)
-        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device)
+        refits = bool(options.start and options.start.manifest.task.name == task.name)
+        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits)
         if saved:
             learner.from_arrays(saved[1])
         elif options.start:
