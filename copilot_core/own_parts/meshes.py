@@ -1,5 +1,6 @@
 """Mesh files read as solids, and solids packed as text so that a task can carry them."""
 
+import atexit
 import base64
 import zlib
 from functools import lru_cache
@@ -119,3 +120,6 @@ def unpack(text: str) -> Manifold:
     if solid.is_empty():
         raise UserError("the task's parts.shapes are damaged: use the task's own YAML file.")
     return solid
+
+
+atexit.register(unpack.cache_clear)  # manifold3d complains of solids that outlive Python.

@@ -1,5 +1,6 @@
 """What the kinds `round`, `rectangular`, `keyed` and `mesh` share: from solids to geoms."""
 
+import atexit
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -78,6 +79,9 @@ class OwnParts(Parts):
 @lru_cache(maxsize=8)
 def _pair(solids: Callable[[PartsSpec], Pair], parts: str) -> Pair:
     return solids(PartsSpec.model_validate_json(parts))
+
+
+atexit.register(_pair.cache_clear)  # manifold3d complains of solids that outlive Python.
 
 
 def _both(one: dict[str, int], other: dict[str, int]) -> dict[str, int]:
