@@ -1,7 +1,7 @@
 """The two examples of docs/own_parts.md, from demonstrations to held-out success.
 
 For each, the simulated demonstrator's trials are written as bags. Then `train` and `evaluate` run
-as a user runs them. Training's CPU seconds are the most that it can take on a machine that is idle.
+as a user runs them. On an idle machine, training takes at most its CPU seconds.
 """
 
 import argparse
@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--pilot", default="held_out")
     parser.add_argument("--episodes", type=int, default=24, help="demonstrations")
     parser.add_argument("--steps", type=int, default=240_000)
-    parser.add_argument("--trials", type=int, default=400, help="each way")
+    parser.add_argument("--trials", type=int, default=200, help="each way")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="a new folder, to keep the bags and copilots")
     arguments = parser.parse_args()

@@ -20,7 +20,8 @@ _APART = 0.16  # m between the parts, unless they are large
 _HAND = 0.07  # m around the held part that an open gripper needs
 _MIDDLE = np.array([0.5, 0.0, 0.25])  # of the work, where that is not on the table
 _AHEAD = 0.14  # m from there to the board
-_HIGHER = np.array([0.17, 0.0, 0.11])  # m by which a wrist that points ahead or up needs it raised
+_FORWARD = np.array([0.16, 0.0, 0.17])  # m more that a wrist needs to point away from the base
+_OVERHEAD = np.array([0.0, 0.0, 0.11])  # and to point up
 _UPRIGHT = np.cos(np.radians(2))
 
 ConfigT = TypeVar("ConfigT", bound=Config)
@@ -136,7 +137,7 @@ def _layout(parts: PartsSpec, size: _Size, approach: Vector) -> dict[str, Any]:
     middle, origin, along = np.array([0.5, -0.01]), np.zeros(3), np.array([0.0, 1.0])
     if not on_table:
         middle, origin = np.zeros(2), _MIDDLE + _AHEAD * towards
-        origin[2] += _HIGHER @ np.maximum(towards, 0)
+        origin += max(towards[0], 0) * _FORWARD + max(towards[2], 0) * _OVERHEAD
         up = CellFrame(-towards).up
         if np.hypot(*up[:2]) > 0.1:
             along = np.array([-up[1], up[0]]) / np.hypot(*up[:2])

@@ -61,8 +61,11 @@ def check_arm(task: Task, robot: RobotProfile) -> Iterator[Finding]:
         return
     arm = load_arm(robot.arm)
     chain = Chain(arm, robot.tool_length if robot.real else TOOL_LENGTH)
+    spare = np.full(len(arm.joints), np.inf)
     for name, poses in _stops(task).items():
-        if not (reached := chain.inverse(poses)[1]).all():
+        angles, reached = chain.inverse(poses)
+        spare = np.minimum(spare, np.minimum(angles - chain.low, chain.high - angles).min(axis=0))
+        if not reached.all():
             text = (
                 f"{name}, at {_at(poses.position[~reached])}, is out of reach of {arm.name} with "
                 f"the gripper along the approach: {_move(task)}, or change layout.heading."
@@ -70,6 +73,12 @@ def check_arm(task: Task, robot: RobotProfile) -> Iterator[Finding]:
             yield Finding("reach", "fault", text)
             return
     yield Finding("reach", "ok", f"{arm.name} reaches the start, the pick and the seat")
+    if spare.min() < robot.limits.joint_margin:
+        text = (
+            f"joint {spare.argmin() + 1} comes within {spare.min():.2f} rad of its limit, where "
+            f"the arm is slowed: {_move(task)}, or change layout.heading."
+        )
+        yield Finding("reach", "warning", text)
     home = np.array(robot.home_orientation) / np.linalg.norm(robot.home_orientation)
     approach = np.array(task.layout.approach) / np.linalg.norm(task.layout.approach)
     if robot.real and rotate(home, np.array([0.0, 0, 1])) @ approach < _HOME_WITHIN:
