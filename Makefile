@@ -6,7 +6,7 @@ PYTHON312 ?= python3.12
 LOADERS ?= .loaders
 ARGS ?=
 
-BENCHMARKS := training latency device_latency console_load recorder crashes reading export
+BENCHMARKS := coffee_break latency device_latency console_load recorder crashes reading export
 VENV := .venv
 BIN := $(VENV)/bin
 
@@ -70,6 +70,7 @@ format: $(VENV)/.dev  ## format the code
 	$(BIN)/ruff format .
 
 benchmarks: $(VENV)/.dev  ## speed, memory and crashes; for an idle computer
+	$(PIP_INSTALL) --editable '.[compare]'
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:  ## remove the environment and the caches; bags and copilots stay
