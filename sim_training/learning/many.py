@@ -9,6 +9,7 @@ from typing import NamedTuple
 from copilot_core.bundle import MANIFEST, Copilot, Manifest
 from copilot_core.errors import UserError
 from copilot_core.outputs import require_unused, whole_folder
+from sim_training.checking.recorded import as_recorded
 from sim_training.fan_out import Files, Spread, here, pack, unpack
 from sim_training.learning.train import Options, train
 from sim_training.rig import Setup
@@ -72,11 +73,11 @@ def _finished(folder: Path, run: Run) -> bool:
     if not (folder / MANIFEST).is_file():
         require_unused(folder)
         return False
-    there, options = Copilot(folder).manifest, run.options
+    there, options, task = Copilot(folder).manifest, run.options, run.setup.task
     start = options.start and options.start.manifest.policy_sha256
     bags = run.surrogate.manifest.source_bags
     same = {
-        "task": there.task == run.setup.task,
+        "task": there.task in (task, as_recorded(task, run.surrogate, lambda line: None)),
         "bags": sorted(there.source_bags.values()) == sorted(bags.values()),
         "seed": there.training.get("seed") == options.seed,
         "starting copilot": there.training.get("started_from") == start,
