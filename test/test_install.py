@@ -45,7 +45,7 @@ def check_installation(prefix, set_up, folder):
     script = f"""{set_up}
         command -v teleop-copilot
         python -c 'from copilot_core.bundle import Copilot; print(Copilot("peg").folder)'
-        teleop-copilot evaluate peg --pilot demonstrator --trials 1 --json"""
+        teleop-copilot evaluate peg --pilot demonstrator --trials 1 --no-intent --json"""
     command, copilot, report = run(["bash", "-ec", script], folder).split("\n", 2)
     share = prefix / "share" / "teleop_copilot"
     assert Path(command) == prefix / "bin" / "teleop-copilot"
