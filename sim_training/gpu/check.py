@@ -21,7 +21,7 @@ _SHARE = 95  # % of the states that must agree: as a contact begins, rounding ca
 
 
 class Gaps(NamedTuple):
-    """How far apart two back ends are after one policy step, in each state or over all."""
+    """How far apart two back ends are after one policy step, from each state."""
 
     metres: Array
     radians: Array
@@ -32,23 +32,23 @@ TOLERANCE = Gaps(metres=1e-5, radians=5e-4, newtons=0.1)
 
 
 def disagreement(task: Task, robot: RobotProfile, least: int = 0) -> str | None:
-    """Return how Warp departs from the CPU on this task, or None. See `gaps` for `least`."""
-    found = np.percentile(gaps(task, robot, least), _SHARE, axis=1)
+    """Return how Warp departs from the CPU in a scripted pick, carry and press, or None.
+
+    Its states are repeated to fill at least `least` worlds: Warp picks its kernels by that number.
+    """
+    states, targets = _rehearse(task, robot)
+    rows = np.arange(max(least, len(states))) % len(states)
+    found = np.percentile(gaps(task, robot, states[rows], targets[rows]), _SHARE, axis=1)
     for gap, most, unit in zip(found, TOLERANCE, Gaps._fields, strict=True):
         if not gap <= most:
             return f"its physics differs from the CPU's by {gap:.2g} {unit}"
     return None
 
 
-def gaps(task: Task, robot: RobotProfile, least: int = 0) -> Gaps:
-    """Step both back ends once from each state of a scripted pick, carry, and press or insertion.
-
-    The states are repeated to fill at least `least` worlds: Warp picks its kernels by that number.
-    """
-    states, targets = _rehearse(task, robot)
-    n = max(least, len(states))
+def gaps(task: Task, robot: RobotProfile, states: Array, targets: Array) -> Gaps:
+    """Step both back ends from n of the CPU's saved states, towards (n, STEPS, 8) targets."""
+    n = len(states)
     rows, rng = np.arange(n), np.random.default_rng(0)
-    states, targets = states[rows % len(states)], targets[rows % len(states)]
     factors = rng.uniform(0.7, 1.3, (3, n))
 
     here, physics = Cell(task, robot, n, rng), WarpPhysics(task, robot, n)

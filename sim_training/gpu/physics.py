@@ -1,8 +1,5 @@
 """The floating gripper's scenes, stepped by MuJoCo Warp."""
 
-import re
-
-import mujoco
 import numpy as np
 import torch
 
@@ -13,6 +10,7 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from sim_training.gpu.model import WRIST, warp_model
 from sim_training.gpu.worlds import CONTACTS, STATE, Worlds
 from sim_training.world.actuation import Actuation
 from sim_training.world.drives import floating_controls
@@ -21,7 +19,6 @@ from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH
 from sim_training.world.sensors import TOOL, measured_force, measured_pose, xyzw
 
 STEPS = PHYSICS_RATE // POLICY_RATE
-_WRIST = 3  # of the CPU's actuators
 _MOST_SPOILED = 0.01  # share of the steps
 
 
@@ -40,7 +37,7 @@ class WarpPhysics(Physics):
 
     def __init__(self, task: Task, robot: RobotProfile, n: int) -> None:
         super().__init__(task, robot, n, threads=1)
-        self._worlds = Worlds(self._sprung_model(), n, STEPS)
+        self._worlds = Worlds(warp_model(self._build, self._mount), n, STEPS)
         self._data = self._worlds.data
         self._fields = [self._data[name].view(n, -1) for name in STATE]
         self._widths = [field.shape[1] for field in self._fields]
@@ -62,9 +59,9 @@ class WarpPhysics(Physics):
         model, wrist = self._worlds.model, self.model.joint("wrist")
         for name in ("actuator_gainprm", "actuator_biasprm"):
             model[name][rows] = upload(
-                np.delete(self.batch.expand(name)[rows], _WRIST, 1), self.like
+                np.delete(self.batch.expand(name)[rows], WRIST, 1), self.like
             )
-        gains = -upload(self.batch.expand("actuator_biasprm")[rows, _WRIST], self.like)
+        gains = -upload(self.batch.expand("actuator_biasprm")[rows, WRIST], self.like)
         model["jnt_stiffness"][rows, wrist.id] = gains[:, 1]
         model["dof_damping"][rows, wrist.dofadr[0] : wrist.dofadr[0] + 3] = gains[:, 2:3]
 
@@ -123,18 +120,6 @@ class WarpPhysics(Physics):
         """Return a copy of the present state."""
         position, orientation = self._data["mocap_pos"][:, 0], self._data["mocap_quat"][:, 0]
         return self._truth(self._sensors.clone(), Pose(position.clone(), xyzw(orientation)))
-
-    def _sprung_model(self) -> mujoco.MjModel:
-        """Return the scene without the `orientation` actuator, which Warp lacks.
-
-        A spring and a damper in the wrist's ball joint give the same motion, to rounding.
-        """
-        others = re.sub("<orientation[^>]*>", "", self._mount.actuators)
-        model = self._build(self._mount._replace(actuators=others))
-        wrist = model.joint("wrist")
-        wrist.stiffness[:], wrist.damping[:] = -self.model.actuator_biasprm[_WRIST, 1:3]
-        model.opt.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_MIDPHASE)  # Warp has none.
-        return model
 
     def _send(self, rows: Array, name: str) -> None:
         self._worlds.model[name][rows] = upload(self.batch.expand(name)[rows], self.like)

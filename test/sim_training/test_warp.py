@@ -1,6 +1,7 @@
 """The Warp back end beside the CPU's. Without a GPU, Warp runs the same graphs in its CPU mode."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import torch
 
 from copilot_core.arrays import to_numpy, upload
 from copilot_core.bundle import Copilot
+from copilot_core.command import Command
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
@@ -162,10 +164,51 @@ def test_the_check_notices_other_physics(gpu, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["gear", "nut"])
+@pytest.mark.parametrize("name", ["gear", "nut", "plug", "connector"])
 def test_other_tasks_agree_and_keep_off_the_host(gpu, name):
     assert gpu.check.disagreement(load_task(name), GRIPPER) is None
-    rig = surrogate_rig(name, 2)
+    still = SimpleNamespace(reset=lambda *_: None, act=lambda view: Command(*view[:2]))
+    rig = Rig(Setup(load_task(name), GRIPPER, backend="warp"), lambda *_: still, 2, 0)
     rig.step()
     with no_host_transfers():
         rig.step()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["peg", "gear", "nut"])
+def test_the_states_in_which_a_surrogate_presses_agree(gpu, name):
+    rig, met = surrogate_rig(name, 24, backend="cpu"), []
+
+    def noting(which, targets):
+        rows = np.flatnonzero(which & (np.linalg.norm(rig.cell.truth.wrench[:, :3], axis=1) > 3))
+        met.extend(zip(rig.cell.physics.save(rows), targets[rows], strict=True))
+        Cell.advance(rig.cell, which, targets)
+
+    rig.cell.advance = noting
+    while rig.running.any():
+        rig.step()
+    states, targets = map(np.array, zip(*met[:: len(met) // 200][:200], strict=True))
+    gaps = gpu.check.gaps(rig.setup.task, GRIPPER, states, targets)
+    within = np.all(np.transpose(gaps) < gpu.check.TOLERANCE, axis=1)
+    print(name, within.sum(), "of", len(within), np.percentile(gaps, [50, 95, 100], axis=1))
+    assert within.mean() > 0.9
+
+
+@pytest.mark.slow
+def test_tooth_on_tooth_blocks_a_gear_and_a_twist_seats_it_as_on_the_cpu(gpu):
+    tooth = 2 * np.pi / 40
+    bench = Workbench("gear", tooth * np.array([0, 0.5, 0.5]))
+    cell = follower(gpu, bench)
+    bench.move(1.2, z=-0.014).move(0.6, yaw=np.array([0, 0, tooth])).move(0.6, yaw=0)
+    bench.move(1, z=-0.03)
+    assert list(bench.outcome) == [Outcome.SUCCESS, Outcome.RUNNING, Outcome.SUCCESS]
+    assert_same_end(bench, cell, metres=1e-4)
+
+
+@pytest.mark.slow
+def test_a_nut_is_threaded_by_turning_and_not_by_pushing_as_on_the_cpu(gpu):
+    bench = Workbench("nut", np.zeros(2))
+    cell = follower(gpu, bench)
+    bench.move(1, z=-0.009).move(3, yaw=np.array([-4, 0]), z=np.array([-0.012, -0.035])).move(0.3)
+    assert list(bench.outcome) == [Outcome.SUCCESS, Outcome.RUNNING]
+    assert_same_end(bench, cell, metres=1e-4)
