@@ -34,7 +34,7 @@ def _note(line: str) -> None:
     print(line, file=sys.stderr)
 
 
-def choose_backend(asked: str, setup: Scene, say: Callable[[str], None] = _note) -> Backend:
+def choose_backend(asked: str, setup: Scene, say: Callable[[str], object] = _note) -> Backend:
     """Return the back end to train on, given `auto`, `cpu` or `warp`.
 
     Warp is taken only after it has agreed with the CPU on this scene. Where it cannot be used,
