@@ -148,7 +148,7 @@ def _complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
     if not isinstance(parts, dict):
         return data
     if (kind := parts.get("kind")) not in KINDS:
-        if "layout" not in data and kind not in ("peg", "gear", "nut"):
+        if "rules" not in data and kind not in ("peg", "gear", "nut"):
             raise UserError(f"{path}: parts.kind is {kind}. {suggest(str(kind), KINDS)}")
         return data
     from copilot_core.own_parts.defaults import complete  # It imports this module.

@@ -1,4 +1,4 @@
-"""All that a short task file leaves out. The figures are the peg's, where its size has no say."""
+"""All that a short task file leaves out. The figures follow the peg's, scaled to the parts."""
 
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -66,6 +66,7 @@ def complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
     sizes = {key: given("parts", key) or 1 for key in ("length", "depth")}
     read(PartsSpec, "parts", sizes | parts)  # A slip here is named before any mesh is read.
     size = read(DIMENSIONS[parts["kind"]], "parts.dimensions", parts["dimensions"])
+    parts["dimensions"] = size.model_dump(mode="json")
     if isinstance(size, Meshes) and "shapes" not in parts:
         if "length" in parts or "depth" in parts:
             raise UserError(f"{path}: the meshes give the length and the depth: take those out.")
@@ -81,7 +82,6 @@ def complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
     height = given("grasp", "height") or max(length - 0.009, min(lowest, length - 0.002))
     measured = _measure(spec, size, height)
     derived: dict[str, dict[str, Any]] = {
-        "parts": spec.model_dump(),
         "layout": _layout(spec, measured, given("layout", "approach")),
         "grasp": {"height": round(height, 6), "force": 40, "width": round(measured.width, 6)},
         "rules": {
@@ -103,6 +103,7 @@ def complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
         },
     }
     sections = {name: values | own[name] for name, values in derived.items()}
+    sections["parts"] = spec.model_dump()
     if "tool" not in own["layout"]:  # The tool starts over the part, wherever that was put.
         layout = read(Layout, "layout", sections["layout"])
         x, y = np.add(0.8 * np.array(layout.held), 0.2 * np.array(layout.fixed)).round(4).tolist()
