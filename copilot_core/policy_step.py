@@ -83,7 +83,7 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     """Turn the network's (n, 6) output, whatever it is, into a residual within the bounds.
 
     While the operator holds still and the part touches nothing, the residual can only shrink.
-    While they retreat, the part goes no deeper, however far their command had run ahead of it.
+    While they retreat, the part follows at once, however far their command had run ahead of it.
     """
     xp, bounds, memory = namespace(action), spec.assistance, observed.memory
     action = clamp(xp.where(xp.isfinite(action) & observed.heeded, action, 0.0), -1.0, 1.0)

@@ -29,7 +29,7 @@ class Gate(NamedTuple):
     touch: Array
     sway: Array
     resting: Array  # (n, 1) mask: the operator holds still and the part touches nothing
-    least_lift: Array  # (n, 1): what keeps the part from going deeper while the operator retreats
+    least_lift: Array  # (n, 1): what makes the part follow at once when the operator retreats
 
 
 def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec) -> Gate:
@@ -54,8 +54,9 @@ def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec)
     active = xp.where(closed & (quiet < bounds.linger), memory.active + 1 / POLICY_RATE, 0.0)
     sway = _SWAY_KEPT * memory.sway + now.command_step
     still = norm(sway[:, :3]) + _LEVER * norm(sway[:, 3:]) < _STILL
-    most = clamp(dot(memory.residual[:, :3], out) + _TAKE_UP, 0.0, bounds.lift)
-    least_lift = xp.where(dot(sway[:, :3], out) > _RETREAT, clamp(-outward, 0.0, most), 0.0)
+    lift = clamp(dot(memory.residual[:, :3], out), 0.0, bounds.lift)
+    taken_up = clamp(-outward, lift, clamp(lift + _TAKE_UP, 0.0, bounds.lift))
+    least_lift = xp.where(dot(sway[:, :3], out) > _RETREAT, taken_up, 0.0)
     return Gate(active, quiet, touch, sway, still & ~touching, least_lift)
 
 

@@ -68,11 +68,12 @@ class ChangeOfMind:
         return self._command
 
     def _due(self, view: View, aimed: Array, there: Array) -> Array:
-        above = there & (aimed[:, 2] > 0.001) & (aimed[:, 2] < self._height)
+        depth = (view.fixed.position - view.held.position)[:, 2]
+        above = there & (depth < 0.001) & (aimed[:, 2] > 0.001) & (aimed[:, 2] < self._height)
         reach = self._command.pose.position - view.held.position
         opened = (self._command.gripper[:, 0] >= CLOSED_BELOW) & (self._pressed == 0)
         over = opened & (norm(reach[:, :2])[:, 0] < _OVER) & (reach[:, 2] < self._reach)
-        deep = there & ((view.fixed.position - view.held.position)[:, 2] > self._depth)
+        deep = there & (depth > self._depth)
         leaves = np.where(self._press > 0, there & (self._pressed > self._press), above)
         half_done = deep & (abs(self._turned) >= self._turn)
         return np.choose(self._wishes, [above, over, half_done, leaves])

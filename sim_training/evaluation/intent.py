@@ -51,7 +51,7 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
         advance(rig, copilot)
         # A part that snaps home as the operator turns back must still be got out.
         outcome = rig.cell.judge.outcome
-        outcome[(outcome == Outcome.SUCCESS) & (mind.since > 0)] = Outcome.RUNNING
+        outcome[(outcome == Outcome.SUCCESS) & watching & (mind.since > 0)] = Outcome.RUNNING
         truth, changed = rig.cell.truth, watching & (mind.since > 0)
         reached |= changed
         # Open fingers rest where the guard against a low grasp had stopped their descent.
