@@ -121,6 +121,7 @@ class Assistance(Config):
     twist: NonNegativeFloat  # rad about the axis
     linger: PositiveFloat = 1.0  # s of gripping without a touch, after which it lets go
     lowest_grasp: NonNegativeFloat = 0.0  # m up the held part; open fingers are kept above it
+    follows_retreat: bool = True  # whether the part rises at once with a command that had run ahead
     smoothing: float = Field(gt=0, le=1)  # share of a new action in the residual
 
 

@@ -42,4 +42,5 @@ assistance:
   tilt: 0.2
   twist: 0.0
   lowest_grasp: 0.012     # at the pick, it keeps the fingers from going lower than this
+  follows_retreat: false  # easing off before a stroke must not lift the nut off its thread
   smoothing: 0.5

@@ -16,7 +16,7 @@ from copilot_core.task import Assistance
 _PULL = 0.001  # m by which the command must lie outward to count as pulling away
 _SWAY_KEPT = 0.5  # at each step
 _STILL = 0.0008  # m of sway: more than a tremor, and less than a steady 6 mm/s
-_RETREAT = 0.002  # m of sway outward that is no accident: a steady 15 mm/s
+_RETREAT = 0.002  # m of sway, or of one step, outward that is no accident
 _TAKE_UP = 0.008  # m by which the lift may grow in a step, to stop a part from going in further
 _LEVER = 0.05  # m of sway that a radian counts for
 
@@ -56,7 +56,8 @@ def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec)
     still = norm(sway[:, :3]) + _LEVER * norm(sway[:, 3:]) < _STILL
     lift = clamp(dot(memory.residual[:, :3], out), 0.0, bounds.lift)
     taken_up = clamp(-outward, lift, clamp(lift + _TAKE_UP, 0.0, bounds.lift))
-    least_lift = xp.where(dot(sway[:, :3], out) > _RETREAT, taken_up, 0.0)
+    retreats = (dot(sway[:, :3], out) > _RETREAT) | (dot(now.command_step[:, :3], out) > _RETREAT)
+    least_lift = xp.where(retreats & bounds.follows_retreat, taken_up, 0.0)
     return Gate(active, quiet, touch, sway, still & ~touching, least_lift)
 
 
