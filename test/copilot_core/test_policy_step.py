@@ -93,11 +93,14 @@ def test_while_the_operator_is_still_and_nothing_touches_the_correction_only_shr
     assert (np.diff(sizes(-0.005 - 0.001 * np.arange(1, 9))) > 0).all()
 
 
-def test_once_the_operator_retreats_the_part_goes_no_deeper():
+def test_once_the_operator_retreats_the_part_follows_unless_it_is_threaded():
     pressed = [scene(lead=-0.015)] * 3
     assert run(pressed, 0 * FULL).residual[0, 2] == 0
     retreating = [*pressed, scene(lead=-0.012), scene(lead=-0.009)]
     assert run(retreating, 0 * FULL).residual[0, 2] == pytest.approx(0.009)
+    assert run([*retreating, scene(lead=-0.005)], 0 * FULL).residual[0, 2] == pytest.approx(0.009)
+    threaded = SPEC.model_copy(update={"assistance": load_task("nut").assistance})
+    assert run(retreating, 0 * FULL, spec=threaded).residual[0, 2] == 0
 
 
 FAMILIAR = SPEC.model_copy(update={"familiar": {"force": 60.0, "held_axis": 0.1}})
