@@ -1,5 +1,7 @@
 """When a copilot knows that it does not know, and stands back."""
 
+from math import inf
+
 from copilot_core.arrays import Array, dot, namespace, norm
 from copilot_core.command import POLICY_RATE
 from copilot_core.geometry import to_matrix
@@ -19,6 +21,8 @@ WATCHED = {  # vectors of the observation whose size is held against training's
     "tool_axis": "the tool's tilt",
     "held_axis": "the part's tilt",
 }
+# Training meets such tilts only in trials that are already lost, which teach nothing.
+_MOST = {"tool_axis": 0.5, "held_axis": 0.5}  # the sine of 30 degrees
 REASONS = (
     "",
     "the part poses are stale",
@@ -43,7 +47,7 @@ def update_doubt(
     cause = xp.zeros_like(memory.doubt)
     for number, name in enumerate(WATCHED, _UNFAMILIAR):
         if name in spec.familiar:
-            beyond = norm(vectors[:, _INDEX[name]]) > spec.familiar[name]
+            beyond = norm(vectors[:, _INDEX[name]]) > min(spec.familiar[name], _MOST.get(name, inf))
             cause = xp.where(beyond & (active > 0), float(number), cause)
 
     before = to_matrix(xp.stack([memory.fixed.orientation, memory.held.orientation]))

@@ -58,7 +58,7 @@ def opengl():
 
 def filmed(task, robot, copilot=None, trials=1, pilot="demonstrator"):
     footage, setup = Footage(), Setup(task, load_robot(robot))
-    pilots = find_pilots(pilot, task)
+    pilots, copilot = find_pilots(pilot, task), copilot or Copilot(task.name)
     report = evaluate(setup, pilots, copilot, trials, 0, intent=False, footage=footage)
     return report, footage.choose()
 
