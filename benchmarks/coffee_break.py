@@ -27,6 +27,7 @@ from copilot_cli.printing import figure, print_table
 
 GOOD = {"peg": 0.95, "gear": 0.90, "nut": 0.90}  # held-out success
 _BUDGETS = (10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600)  # s, tried in turn
+_FIRST = {"peg": 20, "gear": 20, "nut": 60}  # the first that is tried from nothing
 _BAGS = 4.5  # minutes of demonstrations
 _PATIENCE = 10  # times our own time, after which Stable-Baselines3 is stopped
 
@@ -46,7 +47,7 @@ def time_to_good(bench: Bench, warm: bool, backend: str) -> dict[str, Any]:
             sys.exit(done.stderr)
         return round(time.perf_counter() - began, 1)
 
-    for budget in _BUDGETS:
+    for budget in (b for b in _BUDGETS if warm or b >= _FIRST[bench.task]):
         out = bags.with_name(f"copilot-{backend}-{'warm' if warm else 'cold'}-{budget}")
         seconds = bench.kept(f"seconds-{out.name}", partial(run, budget, out))
         summary = bench.judge("held_out", str(out))

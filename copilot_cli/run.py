@@ -1,8 +1,10 @@
 """Start a live session: the same nodes as the launch files, without `ros2 launch`."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
+from collections.abc import Callable
+from dataclasses import Field, fields
 from pathlib import Path
+from typing import Any
 
 from copilot_cli.printing import say
 from copilot_nodes.session import Session, require_domain
@@ -13,12 +15,17 @@ EXAMPLE = "run --task peg --robot sim --device sim --copilot peg --record bags/ 
 def configure(parser: ArgumentParser) -> None:
     """Add a flag for each field of a session."""
     for spec in fields(Session):
-        flag, text, default = f"--{spec.name}", spec.metadata["help"], spec.default
-        if isinstance(default, bool):
-            parser.add_argument(flag, action="store_true", help=text)
-        else:
-            text += f" (default: {default})" if default != "" else ""
-            parser.add_argument(flag, type=type(default), default=default, help=text)
+        add_flag(parser.add_argument, spec, spec.default)
+
+
+def add_flag(add: Callable[..., object], spec: Field[Any], default: Any) -> None:
+    """Add the flag of one field, with a parser's `add_argument`."""
+    flag, text = f"--{spec.name}", spec.metadata["help"]
+    if isinstance(default, bool):
+        add(flag, action="store_true", help=text)
+    else:
+        text += f" (default: {default})" if default != "" else ""
+        add(flag, type=type(default), default=default, help=text)
 
 
 def check(session: Session) -> None:
@@ -62,9 +69,13 @@ def check(session: Session) -> None:
 
 def execute(arguments: Namespace) -> int:
     """Run until the session ends, or until Ctrl-C."""
+    return run(Session(**{spec.name: getattr(arguments, spec.name) for spec in fields(Session)}))
+
+
+def run(session: Session) -> int:
+    """Check a session, run it, and return its exit status."""
     from copilot_nodes.supervisor import Graph
 
-    session = Session(**{spec.name: getattr(arguments, spec.name) for spec in fields(Session)})
     check(session)
     with Graph(session) as graph:
         try:

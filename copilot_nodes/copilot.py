@@ -26,13 +26,16 @@ def _is_gain(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value <= 1  # NaN fails too.
 
 
+def _identity(copilot: Copilot) -> dict[str, str]:
+    return {"policy": copilot.manifest.policy_sha256, "name": copilot.folder.resolve().name}
+
+
 class CopilotNode(RigNode):
     """Connects an `Assistant` to the graph."""
 
     def __init__(self) -> None:
         super().__init__("copilot")
-        copilot = Copilot(self.setting("copilot", self.task.name))
-        copilot.require_task(self.task)
+        copilot = self._offered = self._load(self.setting("copilot", self.task.name, fixed=False))
         for warning in copilot.untrained_gains(self.profile.measured):
             self.get_logger().warning(warning)
         # Typed dynamically, since `ros2 param set` sends 0 and 1 as integers.
@@ -49,7 +52,7 @@ class CopilotNode(RigNode):
         self._commands = Inbox(
             "operator/pose", profile.timeouts.operator, time.monotonic, profile.base_frame
         )
-        self._policy = copilot.manifest.policy_sha256
+        self._identity = _identity(copilot)
         self._health: Health = (OK, "starting", {})
 
         self.offer("target/pose", "target/gripper", "copilot/residual", "copilot/status")
@@ -65,6 +68,14 @@ class CopilotNode(RigNode):
         """Return what the last policy step said."""
         level, reason, values = self._health
         return level, reason, {k: v for k, v in values.items() if k.endswith("gain")}
+
+    def _load(self, name: str) -> Copilot:
+        copilot = Copilot(name)
+        copilot.require_task(self.task)
+        return copilot
+
+    def _following(self) -> bool:
+        return self.status_of("robot/status").get("mode") == "following"
 
     def _servo(self, sample: Sample) -> None:
         if not self._commands.offer(sample):
@@ -90,14 +101,14 @@ class CopilotNode(RigNode):
         return command._replace(age=(self.now() - command.stamp) / 1e9) if command.values else None
 
     def _step(self) -> None:
-        following = self.status_of("robot/status").get("mode") == "following"
+        following = self._following()
         if self._fader:
             self._assistant.gain = self._fader.step(self._assistant.gain)
         reason, healthy, values = self._assistant.step(self._read, following)
         if self._fader:
             values |= self._fader.values()
         level = OK if healthy or not following else WARN
-        self._health = (level, reason, values | {"policy": self._policy})
+        self._health = (level, reason, values | self._identity)
         self.send_status("copilot/status", self._health)
 
     def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
@@ -112,10 +123,22 @@ class CopilotNode(RigNode):
         return True, "the schedule sets the gain again"
 
     def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        valid = all(_is_gain(p.value) for p in parameters if p.name == "gain")
-        return SetParametersResult(successful=valid, reason="" if valid else f"give {_GAINS}")
+        try:
+            for parameter in parameters:
+                if parameter.name == "gain" and not _is_gain(parameter.value):
+                    raise UserError(f"give {_GAINS}")
+                if parameter.name == "copilot":
+                    if self._following():
+                        raise UserError("another copilot can be loaded only while the arm holds")
+                    self._offered = self._load(str(parameter.value))
+        except UserError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
 
     def _take_parameters(self, parameters: list[Parameter]) -> None:
+        if any(parameter.name == "copilot" for parameter in parameters):
+            self._assistant.take(self._offered)
+            self._identity = _identity(self._offered)
         if any(parameter.name == "gain" for parameter in parameters):
             self._assistant.gain = float(self.get_parameter("gain").value)
             if self._fader:

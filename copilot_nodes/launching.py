@@ -12,7 +12,7 @@ from copilot_core.errors import UserError
 from copilot_nodes.session import COPILOT_DIED, Session, ends_session, exit_status, misspelt
 
 _LOG = get_logger("teleop_copilot")
-_ASSISTED_ONLY = ("copilot", "gain", "fade")
+_ASSISTED_ONLY = ("copilot", "gain", "fade", "sitting")
 
 
 def describe(assisted: bool) -> LaunchDescription:

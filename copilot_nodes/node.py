@@ -72,10 +72,10 @@ class RigNode(Node):
     def close(self) -> None:
         """Leave things safe. Called once, however the node ends."""
 
-    def setting(self, name: str, default: T) -> T:
-        """Declare a parameter that is fixed at start-up, and return its value."""
+    def setting(self, name: str, default: T, fixed: bool = True) -> T:
+        """Declare a parameter, by default one that is fixed at start-up, and return its value."""
         try:
-            return self.declare_parameter(name, default, ParameterDescriptor(read_only=True)).value
+            return self.declare_parameter(name, default, ParameterDescriptor(read_only=fixed)).value
         except InvalidParameterTypeException as error:
             cure = "put it in quotes" if isinstance(default, str) else f"give one like {default}"
             raise UserError(f"the parameter {name} has the wrong type: {cure}.") from error

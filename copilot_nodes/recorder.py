@@ -110,6 +110,7 @@ class RecorderNode(RigNode):
         copilot = self.status_of("copilot/status")
         return self._fixed_labels | {
             "operator": self._operator(),
+            "copilot": copilot.get("name", self._fixed_labels["copilot"]),
             "gain": copilot.get("gain", "0.0"),
             "copilot_sha256": copilot.get("policy", ""),
         }

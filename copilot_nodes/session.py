@@ -65,6 +65,7 @@ class Session:
     topics: str = _argument("", "more topics to record, of any type, with commas")
     storage: str = _argument("", "record through rosbag2_py, with this storage plug-in")
     fade: bool = _argument(False, "lower the gain as each operator succeeds; raise it if they fail")
+    sitting: str = _argument("", "a participant's file in a user study; `study` gives it")
 
     def __post_init__(self) -> None:
         devices = [*DEVICES, *presets("devices")]
@@ -83,6 +84,10 @@ class Session:
                 "fading sets a copilot's gain by the recorded outcomes: give a copilot, and a "
                 "folder to record into."
             )
+        if self.sitting and not (self.copilot and self.record):
+            raise UserError("a sitting needs a copilot and a folder: use `teleop-copilot study`.")
+        if self.sitting and (self.device == "sim" or self.console == "off"):
+            raise UserError("a study needs a person at the console: give a device, and a console.")
         if self.sentence and self.copilot:
             raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
@@ -137,7 +142,7 @@ class Session:
         if self.parts:
             specs.append(spec("part_poses", "parts", "cameras"))
         if self.console != "off":
-            shown = ("device", "copilot", "shadow", "record", "operator", "sentence")
+            shown = ("device", "copilot", "shadow", "record", "operator", "sentence", "sitting")
             specs.append(spec("console", "console", "tls", "cameras", *shown))
         return specs
 

@@ -29,6 +29,7 @@ class Setup(NamedTuple):
     sentence: str = ""  # given for a task that has no model
     shadow: bool = False
     cameras: tuple[Camera, ...] = ()
+    sitting: str = ""  # the file of a study's participant
 
 
 def part_of_page(device: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from copilot_core.topics import ACTIONS
 from copilot_nodes.console.board import ERROR, Board, Setup
@@ -77,6 +77,14 @@ class Desk:
             )
             self.operator = name if done else self.operator
             self._tell(done, f"the operator is now {name or 'unnamed'}" if done else text)
+
+    async def fill_in(self, letter: str, answers: tuple[int, ...]) -> None:
+        """Take a study's form."""
+        self._tell(False, "this session is no study")
+
+    def amend(self, status: dict[str, Any]) -> dict[str, Any]:
+        """Return the status that a page may see."""
+        return status
 
     def copilot(self, key: str) -> float | None:
         """Return the copilot's `gain`, or `enabled` as 0 or 1; None while it is not heard."""
@@ -157,9 +165,12 @@ class Desk:
             await self._until(lambda: self._robot("mode") not in ("holding", ""))
             done, text = False, "the arm has stopped, so no episode was started"
             if self._robot("mode") == "following":
-                done, text = await self._services.trigger("recorder/start")
+                done, text = await self._start()
         self.phase = ""
         self._tell(done, "" if done else text)
+
+    async def _start(self) -> Answer:
+        return await self._services.trigger("recorder/start")
 
     async def _reset(self) -> Answer:
         if not (before := self._robot("arrivals")):

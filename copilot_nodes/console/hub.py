@@ -10,7 +10,7 @@ from copilot_nodes.console.board import Board, Setup
 from copilot_nodes.console.controls import Controls
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.pictures import Pictures
-from copilot_nodes.console.protocol import Gain, Input, Message, Named, Request
+from copilot_nodes.console.protocol import Form, Gain, Input, Message, Named, Request
 from copilot_nodes.console.summary import summary
 
 if TYPE_CHECKING:
@@ -88,6 +88,8 @@ class Hub:
                 self.spawn(self._desk.set_operator(message.name))
             case Gain():
                 self.spawn(self._desk.set_gain(message.value))
+            case Form():
+                self.spawn(self._desk.fill_in(message.letter, message.answers))
 
     async def feed(self, page: Page) -> None:
         """Keep a page up to date, until this is cancelled."""
@@ -110,7 +112,8 @@ class Hub:
     async def _statuses(self, page: Page) -> None:
         sent, clock, due = "", asyncio.get_running_loop().time, 0.0
         while True:
-            status = summary(self._setup, self._board, self._desk, self._pictures.rows())
+            rows = self._pictures.rows()
+            status = self._desk.amend(summary(self._setup, self._board, self._desk, rows))
             driver = self._controls.driver
             role = "driver" if driver is page else "watcher" if driver else "vacant"
             text = _json("status", status | {"role": role, "refusal": page.refusal})

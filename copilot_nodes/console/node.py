@@ -19,6 +19,7 @@ from copilot_nodes.console.controls import Controls
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.hub import Hub
 from copilot_nodes.console.pictures import Pictures
+from copilot_nodes.console.proctor import Proctor
 from copilot_nodes.console.protocol import Input
 from copilot_nodes.console.server import Server
 from copilot_nodes.console.services import RosServices
@@ -31,6 +32,7 @@ _SHOWN = (
     *("robot/pose", "robot/wrench", "robot/gripper"),
     *("scene/fixed_pose", "scene/held_pose", "scene/status"),
 )
+_TEXTS = ("copilot", "record", "sentence", "sitting")
 _SIMULATED, _REAL = ("sim/qpos", "sim/fixed_pose", "sim/status"), ("robot/joint_states",)
 
 
@@ -49,14 +51,22 @@ class ConsoleNode(RigNode):
             part_of_page(device),
             shadow=self.setting("shadow", False),
             cameras=tuple(parse_cameras(self.setting("cameras", ""))),
-            **{name: self.setting(name, "") for name in ("copilot", "record", "sentence")},
+            **{name: self.setting(name, "") for name in _TEXTS},
         )
         board = self._board = Board(time.monotonic, self._decode)
-        self._desk = Desk(setup, board, RosServices(self, setup), self.setting("operator", ""))
+        services, operator = RosServices(self, setup), self.setting("operator", "")
+        self._desk = (
+            Proctor(setup, board, services)
+            if setup.sitting
+            else Desk(setup, board, services, operator)
+        )
         self._pictures = Pictures(setup.cameras, board, lambda: self.now() / 1e9)
         controls = Controls(self._publish, time.monotonic, self.profile.timeouts.operator)
         self._hub = Hub(setup, board, self._desk, controls, self._pictures)
-        self._shown = (*_SHOWN, *(_REAL if self.profile.real else _SIMULATED), "/diagnostics")
+        self._shown = {*_SHOWN, *(_REAL if self.profile.real else _SIMULATED), "/diagnostics"}
+        if setup.sitting:  # A participant sees no correction, and a verdict needs no page.
+            self._shown -= {"copilot/residual", "sim/status"}
+            self.listen("sim/status", board["sim/status"].hear, raw=True)
         self._subscribed: dict[str, Any] = {}
         self._joy, self._pose = Joy(), PoseStamped()
 

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from copilot_data.study.sitting import Answers
+
 MOST_BYTES = 2048  # in one message
 BAD_TOKEN, BAD_MESSAGE = 4401, 4400  # WebSocket close codes
 
@@ -48,13 +50,21 @@ class Gain(_Message):
     value: float = Field(ge=0, le=1)
 
 
+class Form(_Message):
+    """A participant's answers about one method of a study."""
+
+    type: Literal["form"]
+    letter: str
+    answers: Answers
+
+
 class Request(_Message):
     """For the scene's next frame, or to become the driver."""
 
     type: Literal["frame", "drive"]
 
 
-Message = Hello | Input | Named | Gain | Request
+Message = Hello | Input | Named | Gain | Form | Request
 _ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 
 

@@ -6,6 +6,7 @@ from copilot_nodes.console.board import OK, Board, Setup
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.health import Row, health, plain
 
+NO_ROBOT, NO_INPUT = "Waiting for the robot", "No input"
 _STANDS_BACK = {
     "assisting": "Correcting your command",
     "waiting for contact": "Standing back until the parts touch",
@@ -34,7 +35,7 @@ def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
     if not (robot := board.status("robot/status")):
         if board["robot/status"].count:
             return Prompt("stop", "The robot's bridge is silent", "Use the emergency stop.")
-        return Prompt("idle", "Waiting for the robot")
+        return Prompt("idle", NO_ROBOT)
     mode, homing = robot.values.get("mode"), robot.values.get("homing")
     reason = _sentence(robot.text.removeprefix(f"{mode}: "))
     hold = "Hold Space" if setup.drives in ("keys", "deadman") else "Hold the deadman"
@@ -48,7 +49,7 @@ def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
     if mode == "following":
         return Prompt("moving", "Moving", "Not recording." if unrecorded else "")
     if (device := board.status("operator/status")) and device.level != OK:
-        return Prompt("warn", "No input", _sentence(device.text))
+        return Prompt("warn", NO_INPUT, _sentence(device.text))
     if setup.device == "sim":
         return Prompt("idle", "Holding", "A simulated operator drives this session.")
     again = "Let go, then h" + hold[1:] if robot.level != OK else hold

@@ -37,14 +37,19 @@ class Assistant:
     """Runs a policy step when one is due, and ramps the residual in between."""
 
     def __init__(self, copilot: Copilot, robot: RobotProfile, clock: Clock, gain: float) -> None:
-        self._copilot, self._robot, self._clock = copilot, robot, clock
+        self._robot, self._clock = robot, clock
         self.gain, self.enabled = gain, True
         self._applied = gain  # It follows those two gradually.
-        self._needed = [t for t in POLICY_INPUTS if copilot.spec.uses_force or t != "robot/wrench"]
-        self._memory: Memory | None = None
+        self.take(copilot)
         self._start = self._goal = np.zeros((1, 6))
         self._stepped_at = self._due = clock()
         self._count = 0
+
+    def take(self, copilot: Copilot) -> None:
+        """Run that copilot from the next step on."""
+        self._copilot = copilot
+        self._needed = [t for t in POLICY_INPUTS if copilot.spec.uses_force or t != "robot/wrench"]
+        self._memory: Memory | None = None
 
     def residual(self) -> Array:
         """Return the (1, 6) correction to apply now, gain included."""

@@ -12,6 +12,9 @@ from sensor_msgs.msg import Image
 
 from copilot_core.cameras import parse_cameras
 from copilot_core.topics import ACTIONS
+from copilot_data.study.folder import Study
+from copilot_data.study.protocol import load_protocol
+from copilot_data.study.sitting import Trial
 from copilot_nodes.console.board import WARN
 
 from support.browser import chromium, shows, tab
@@ -228,3 +231,20 @@ def test_a_sideways_hole_is_seen_and_steered_from_above(browser):
         page.mouse.down()
         page.mouse.move(x, y - 200)
         sends(rig, 1, [0, 1, 0, 0, 0, 0])
+
+
+def test_a_study_hides_the_copilot_and_takes_only_whole_forms(browser, tmp_path):
+    study = Study(tmp_path, load_protocol("published", task="nut"))
+    with study.book(due := study.next_for("P1", "gripper", "keyboard")):
+        trials = (Trial(outcome="success", seconds=9, bag="ep_0001"),) * 10
+        due.sitting.saved(due.path, trials=trials, warm_up=0.0)
+    with Served(sitting=str(due.path)) as rig, tab(browser, rig.url) as page:
+        for score, method in enumerate(due.sitting.methods.values(), 2):
+            shows(page, "#form", f"method {method.letter}")
+            assert page.is_hidden("#switch")
+            for scale in page.get_by_role("radiogroup").all():
+                page.get_by_text("Save the answers").click()
+                scale.get_by_label(str(score)).check()
+            page.get_by_text("Save the answers").click()
+        shows(page, "#title", "Finished")
+    assert study.sittings()[0].answers == {"unassisted": (2,) * 7, "copilot": (3,) * 7}

@@ -11,6 +11,7 @@ from copilot_nodes.console.controls import Controls
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.hub import Hub
 from copilot_nodes.console.pictures import Pictures
+from copilot_nodes.console.proctor import Proctor
 from copilot_nodes.console.server import Server
 from copilot_nodes.console.tls import context_for
 from copilot_nodes.inbox import Sample
@@ -33,7 +34,7 @@ class Rig:
     def __init__(self, **fields):
         self.setup, self.clock = make_setup(**fields), Clock()
         self.board = Board(self.clock, lambda _, data: data)
-        self.desk = Desk(self.setup, self.board, self)
+        self.desk = (Proctor if self.setup.sitting else Desk)(self.setup, self.board, self)
         self.calls, self.refuses, self.hangs = [], {}, set()
         self.robot()
         self.say("recorder/status", episode="", saved="0")

@@ -56,6 +56,14 @@ class Person(Probe):
         """Record one episode in a new scene, and return whether it succeeded."""
         self.new_scene()
         until(lambda: self.call("recorder/start").success, "the recorder starts")
+        succeeded = self.attempt(pilot, lead)
+        time.sleep(0.3)
+        assert self.call("recorder/success" if succeeded else "recorder/failure").success
+        self.engaged = False
+        return succeeded
+
+    def attempt(self, pilot, lead):
+        """Drive until the simulator has judged, or the arm holds. Return whether it succeeded."""
         view = self._view(lead)
         pilot.reset(np.ones(1, bool), view)
         goal = Command(view.tool, np.ones((1, 1)))
@@ -71,11 +79,7 @@ class Person(Probe):
                 self._move = (before.pose, goal.pose, time.monotonic())
                 self.gripper, acted = float(goal.gripper[0, 0]), acted + 1 / POLICY_RATE
             time.sleep(1 / POLICY_RATE)
-        succeeded = self.status("sim")["outcome"] == "success"
-        time.sleep(0.3)
-        assert self.call("recorder/success" if succeeded else "recorder/failure").success
-        self.engaged = False
-        return succeeded
+        return self.status("sim")["outcome"] == "success"
 
     def _view(self, lead):
         tool, gripper, wrench, fixed, held = (

@@ -5,6 +5,7 @@ import { ACTION_KEYS, Input } from "./input.js";
 import { Link } from "./link.js";
 import { element, make, notify, put, showGauges, showSession, showStatus } from "./panels.js";
 import { Stage } from "./stage.js";
+import { showStudy } from "./study.js";
 import { Immersion } from "./xr.js";
 
 const REMEDIES = { recover: "Recover", arm: "Arm", cancel: "Cancel", drive: "Take control" };
@@ -27,6 +28,7 @@ const link = new Link({
   },
   status(message) {
     showStatus(message, status);
+    if (message.study) showStudy(message.study, message.role === "driver", (form) => link.send(form));
     [status, heard] = [message, performance.now()];
     stage.setSeat(status.seat);
     showBanner();

@@ -26,7 +26,7 @@ export function notify(text, done = false) {
 }
 
 export function showSession({ task, robot, real, device, drives, record, shadow }) {
-  Object.assign(document.body.dataset, { drives, records: Boolean(record) });
+  Object.assign(document.body.dataset, { drives, real, records: Boolean(record) });
   put("task", task);
   put("rig", `${device.split("/").pop()} · ${real ? robot : "simulated robot"}`);
   put("next", record ? "Success, then next" : "New start");
@@ -43,6 +43,19 @@ export function showStatus(status, before) {
   element("fine").hidden = !status.fine;
   if (document.activeElement !== element("operator")) element("operator").value = status.operator;
 
+  if (copilot) showCopilot(copilot); // A study's participant is told nothing of it.
+  for (const control of document.querySelectorAll("aside :is(button, input)")) {
+    control.disabled = status.role !== "driver" || (!copilot?.heard && Boolean(control.closest("#copilot")));
+  }
+
+  showHealth(status.health);
+  if (!before) return; // What was said before this page came is old news.
+  const seen = before.notices.at(-1)?.[0] ?? 0;
+  for (const [number, done, text] of status.notices) if (number > seen) notify(text, done);
+  if (status.refusal[0] !== before.refusal[0]) notify(status.refusal[1]);
+}
+
+function showCopilot(copilot) {
   put("state", copilot.on ? "On" : "Off");
   element("switch").setAttribute("aria-checked", copilot.on);
   if (!element("gain").matches(":active")) element("gain").value = copilot.gain;
@@ -51,15 +64,6 @@ export function showStatus(status, before) {
   element("resume").hidden = !copilot.by_hand;
   put("fade", copilot.fade);
   put("why", copilot.why).classList.toggle("acting", copilot.acting);
-  for (const control of document.querySelectorAll("aside :is(button, input)")) {
-    control.disabled = status.role !== "driver" || (!copilot.heard && Boolean(control.closest("#copilot")));
-  }
-
-  showHealth(status.health);
-  if (!before) return; // What was said before this page came is old news.
-  const seen = before.notices.at(-1)?.[0] ?? 0;
-  for (const [number, done, text] of status.notices) if (number > seen) notify(text, done);
-  if (status.refusal[0] !== before.refusal[0]) notify(status.refusal[1]);
 }
 
 function showHealth(rows) {

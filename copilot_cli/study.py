@@ -1,0 +1,115 @@
+"""Run a blinded user study in the console, or report on one. The same command carries on."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from copilot_cli import run
+from copilot_cli.options import add_json
+from copilot_cli.printing import figure, print_json, print_table, say
+from copilot_core.errors import UserError
+from copilot_nodes.session import Session
+
+if TYPE_CHECKING:
+    from copilot_data.study.sitting import Sitting
+
+EXAMPLE = "study study/ --participant P01 --protocol short --task gear --device spacemouse"
+
+_RIG = ("robot", "device", "seat", "console", "tls", "cameras", "parts", "namespace", "network")
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the flags."""
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="of the study")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--participant", metavar="ID", help="run their next task")
+    what.add_argument("--report", action="store_true", help="print the statistics, and write CSV")
+    add_json(parser)
+    new = parser.add_argument_group("for a new study")
+    new.add_argument("--protocol", default="", help="published (default), short, or a YAML file")
+    new.add_argument("--task", default="", help="only this one: a shipped task, or a YAML file")
+    new.add_argument("--copilot", default="", help="a folder, in place of the shipped one")
+    rig = parser.add_argument_group("as for `run`")
+    for spec in fields(Session):
+        if spec.name in _RIG:
+            default = "keyboard" if spec.name == "device" else spec.default
+            run.add_flag(rig.add_argument, spec, default)
+
+
+def execute(arguments: Namespace) -> int:
+    """Run one sitting until Ctrl-C, or report."""
+    if arguments.report:
+        return _report(arguments)
+    from copilot_core.config import load_config
+    from copilot_core.robot import load_robot
+    from copilot_data.study.folder import BAGS, PROTOCOL, Study
+    from copilot_data.study.protocol import load_protocol
+    from copilot_data.study.sitting import Sitting
+
+    folder, chosen = arguments.folder, (arguments.protocol, arguments.task, arguments.copilot)
+    protocol = None
+    if any(chosen) or not (folder / PROTOCOL).exists():
+        protocol = load_protocol(chosen[0] or "published", *chosen[1:])
+    study, robot = Study(folder, protocol), load_robot(arguments.robot).name
+    if not (due := study.next_for(arguments.participant, robot, Path(arguments.device).stem)):
+        raise UserError(f"{arguments.participant} has finished: give the next participant's id.")
+    sitting = due.sitting
+    rig: dict[str, Any] = {name: getattr(arguments, name) for name in _RIG} | {
+        "task": due.task,
+        "copilot": next(method.copilot for method in sitting.methods.values() if method.copilot),
+        "gain": 0.0,
+        "operator": sitting.participant,
+        "seed": (10**6 * study.protocol.seed + 10**3 * sitting.number + sitting.started) % 2**32,
+    }
+    session = Session(**rig, record=str(folder / BAGS), sitting=str(due.path))
+    run.check(Session(**rig))  # before anything is written
+    with study.book(due):
+        say(f"{sitting.participant}, {sitting.task}: {_progress(sitting)}")
+        status = run.run(session)
+    sitting = load_config(Sitting, due.path)
+    left = study.next_for(sitting.participant, sitting.robot, sitting.device)
+    then = f"The same command goes on, with {left.sitting.task}." if left else "That was all."
+    say(f"{sitting.participant}, {sitting.task}: {_progress(sitting)}. {then}")
+    return status
+
+
+def _progress(sitting: "Sitting") -> str:
+    return f"{len(sitting.trials)} of {len(sitting.order)} trials are done"
+
+
+def _report(arguments: Namespace) -> int:
+    from copilot_data.study.analysis import MEASURES, analyse
+    from copilot_data.study.folder import Study
+    from copilot_data.study.tables import write_tables
+
+    sittings = Study(arguments.folder).sittings()
+    report = analyse(sittings)
+    if written := write_tables(sittings, arguments.folder):
+        say(f"wrote {' and '.join(map(str, written))}")
+    if arguments.json:
+        print_json(report)
+        return 0
+    if methods := report["methods"]:
+        keys, first = [key for key in MEASURES if key in methods[0]], methods[0]["method"]
+        print("Means over participants [95 % interval]. A failure counts as the time limit.")
+        _table(methods, "task", "method", "participants", "trials", *keys)
+        if any(row["pairs"] > 1 for row in report["comparisons"]):
+            print(f"\nAgainst {first}, paired by participant, by Wilcoxon's signed-rank test.")
+            columns = ("measure", "pairs", "difference", "p", "p_holm")
+            _table(report["comparisons"], "task", "method", *columns)
+        print(f"\nEach participant against {first}, paired by round. The difference is in seconds.")
+        columns = ("pairs", "successes", "difference", "p", "verdict", "repeated")
+        _table(report["operators"], "task", "participant", "method", *columns)
+    for row in report["unfinished"]:
+        print("Left out: {participant} on {task}, after {trials} of {of} trials.".format(**row))
+    return 0
+
+
+def _table(rows: list[dict[str, Any]], *keys: str) -> None:
+    def cell(row: dict[str, Any], key: str) -> object:
+        if key == "successes":
+            return "{} to {}".format(*row[key])
+        return figure(row, key, 2) if f"{key}_interval" in row else row[key]
+
+    print_table([keys, *([cell(row, key) for key in keys] for row in rows)])

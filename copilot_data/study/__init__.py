@@ -1,0 +1,1 @@
+"""User studies: what is to be done, what each participant has done, and what it shows."""

@@ -1,0 +1,102 @@
+"""What a study shows. Every method is compared with the first, in pairs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.stats import wilcoxon
+
+from copilot_core.arrays import Array
+from copilot_core.intervals import mean_interval
+from copilot_data.study.sitting import Sitting
+
+Row = dict[str, Any]
+_LEVEL = 0.05
+
+
+def _successes(sitting: Sitting, method: str) -> Array:
+    return np.array([trial.outcome == "success" for trial in sitting.trials_of(method)])
+
+
+def _times(sitting: Sitting, method: str) -> Array:
+    """A failure counts as the time limit, or failing early would look quick."""
+    seconds = [trial.seconds for trial in sitting.trials_of(method)]
+    return np.where(_successes(sitting, method), seconds, sitting.time_limit)
+
+
+MEASURES: dict[str, Callable[[Sitting, str], Any]] = {  # of one participant with one method
+    "success": lambda sitting, method: _successes(sitting, method).mean(),
+    "seconds": lambda sitting, method: _times(sitting, method).mean(),
+    "workload": lambda sitting, method: np.mean(sitting.answers[method][:-1]),
+    "satisfaction": lambda sitting, method: sitting.answers[method][-1],
+}
+_OF_TRIALS = ("success", "seconds")
+
+
+def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
+    """Return `methods`, `comparisons` and `operators` of the finished ones, and `unfinished`."""
+    report: dict[str, list[Row]] = {"methods": [], "comparisons": [], "operators": []}
+    done = [sitting for sitting in sittings if sitting.finished]
+    for task in sorted({sitting.task for sitting in done}):
+        group = [sitting for sitting in done if sitting.task == task]
+        first, *others = group[0].methods
+        measures = list(MEASURES if group[0].forms else _OF_TRIALS)
+        values = {
+            (method, key): np.array([MEASURES[key](sitting, method) for sitting in group], float)
+            for method in (first, *others)
+            for key in measures
+        }
+        for method in (first, *others):
+            row: Row = {"task": task, "method": method, "participants": len(group)}
+            row["trials"] = sum(len(sitting.trials_of(method)) for sitting in group)
+            for key in measures:
+                row |= _mean(key, values[method, key])
+            report["methods"].append(row)
+        comparisons = [
+            {"task": task, "method": method, "measure": key}
+            | _paired(values[method, key] - values[first, key])
+            for method in others
+            for key in measures
+        ]
+        for row, adjusted in zip(comparisons, holm([row["p"] for row in comparisons]), strict=True):
+            report["comparisons"].append(row | {"p_holm": adjusted})
+        report["operators"] += [_operator(s, first, method) for s in group for method in others]
+    report["unfinished"] = [
+        {"task": s.task, "participant": s.participant, "trials": len(s.trials), "of": len(s.order)}
+        for s in sittings
+        if not s.finished
+    ]
+    return report
+
+
+def holm(values: list[float]) -> list[float]:
+    """Return p-values adjusted for there being several."""
+    order = np.argsort(values)
+    stepped = np.maximum.accumulate(np.sort(values) * np.arange(len(values), 0, -1))
+    return np.minimum(stepped, 1)[np.argsort(order)].round(5).tolist()
+
+
+def _mean(key: str, values: Array) -> Row:
+    interval = mean_interval(values) if len(values) > 1 else None
+    return {key: round(float(values.mean()), 4), f"{key}_interval": interval}
+
+
+def _paired(differences: Array) -> Row:
+    differences = differences.round(9)  # Equal ones must tie in rank.
+    unequal = differences[differences != 0]
+    p = float(wilcoxon(unequal).pvalue) if len(unequal) > 1 else 1.0
+    return {"pairs": len(differences), **_mean("difference", differences), "p": round(p, 5)}
+
+
+def _operator(sitting: Sitting, first: str, method: str) -> Row:
+    """One test for each operator, on the times of the rounds: they hold the failures too."""
+    row = _paired(_times(sitting, method) - _times(sitting, first))
+    verdict = "helps" if row["difference"] < 0 else "hinders"
+    return row | {
+        "task": sitting.task,
+        "participant": sitting.participant,
+        "method": method,
+        "successes": [int(_successes(sitting, name).sum()) for name in (first, method)],
+        "repeated": sitting.started - len(sitting.trials),
+        "verdict": verdict if row["p"] < _LEVEL else "not shown",
+    }

@@ -1,0 +1,26 @@
+"""A study's raw results, for a spreadsheet or a statistics program."""
+
+from pathlib import Path
+
+from copilot_data.report.tables import write_csv
+from copilot_data.study.sitting import QUESTIONS, Sitting
+
+_WHO = ["participant", "task", "method"]
+
+
+def write_tables(sittings: list[Sitting], folder: Path) -> list[Path]:
+    """Write a row for each trial and for each form, unfinished sittings included."""
+    trials: list[list[object]] = [[*_WHO, "trial", "round", "success", "outcome", "seconds", "bag"]]
+    forms: list[list[object]] = [[*_WHO, *QUESTIONS]]
+    for sitting in sittings:
+        who = [sitting.participant, sitting.task]
+        for index, (method, trial) in enumerate(zip(sitting.order, sitting.trials, strict=False)):
+            when = [index + 1, index // len(sitting.methods) + 1]
+            how = [int(trial.outcome == "success"), trial.outcome, trial.seconds, trial.bag]
+            trials.append([*who, method, *when, *how])
+        forms += [[*who, method, *answers] for method, answers in sitting.answers.items()]
+    tables = {folder / "trials.csv": trials, folder / "forms.csv": forms}
+    written = {path: rows for path, rows in tables.items() if len(rows) > 1}
+    for path, rows in written.items():
+        write_csv(path, rows)
+    return list(written)

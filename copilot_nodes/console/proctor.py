@@ -1,0 +1,190 @@
+"""The desk during a user study: it sets each trial's method, and hides it. Runs without ROS."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from copilot_core.config import load_config
+from copilot_data.study.sitting import QUESTIONS, Sitting, Trial
+from copilot_nodes.console.board import Board, Setup
+from copilot_nodes.console.desk import Answer, Desk, Services
+from copilot_nodes.console.summary import NO_INPUT, NO_ROBOT
+
+_LABELS = ("success", "failure", "success_next", "failure_next")
+_ALLOWED = (*_LABELS, "discard", "recover", "arm", "home", "cancel")
+_FIXED = (False, "the study decides that")
+_LOOK = 0.05  # s between looks at an open trial
+
+
+class Proctor(Desk):
+    """A label's key also begins the next trial, when none is open."""
+
+    def __init__(self, setup: Setup, board: Board, services: Services) -> None:
+        self._path = Path(setup.sitting)
+        self.sitting = load_config(Sitting, self._path)
+        super().__init__(setup, board, services, self.sitting.participant)
+        self._warm_until: float | None = None
+        self._bag, self._began = "", 0.0  # of the open trial
+        self._watcher: asyncio.Task[None] | None = None
+
+    async def set_operator(self, name: str) -> None:
+        """Refuse: a sitting is one participant's."""
+        self._tell(*_FIXED)
+
+    async def fill_in(self, letter: str, answers: tuple[int, ...]) -> None:
+        """Take the form that is due. One that is sent twice is not taken for the next method's."""
+        async with self._in_turn:
+            sitting = self.sitting
+            if (due := sitting.form_due) and sitting.methods[due].letter == letter:
+                self._save(answers=sitting.answers | {due: answers})
+
+    def amend(self, status: dict[str, Any]) -> dict[str, Any]:
+        """Return the page's status with the study's state, and nothing that tells the method."""
+        sitting, prompt = self.sitting, status["prompt"]
+        due, method = sitting.form_due, sitting.next_method
+        title, detail = f"Trial {len(sitting.trials) + 1} of {len(sitting.order)}", ""
+        if left := self._warm_up_left():
+            title, clock = "Warm-up", f"{int(left) // 60}:{int(left) % 60:02d} left"
+        elif due or not method:
+            title, clock = ("Questions" if due else "Finished"), ""
+            detail = (
+                "Answer them to go on." if due else "Thank you. Ctrl-C in the terminal ends it."
+            )
+        else:
+            title += f", method {sitting.methods[method].letter}" * sitting.forms
+            clock = f"{max(sitting.time_limit - self._seconds(), 0):.0f} s left"
+        practising = bool(left) and self._warm_until is not None
+        if prompt["tone"] == "moving":
+            prompt = prompt | ({"detail": ""} if left else {})
+        elif not (self.phase or prompt["action"] or prompt["tone"] == "stop"):
+            if self._bag or practising:
+                detail = prompt["detail"].partition(" Start an episode")[0]
+                prompt = prompt | {"detail": detail}
+            elif prompt["title"] not in (NO_INPUT, NO_ROBOT):
+                detail = detail or "Press Enter when you are ready."
+                prompt = {"tone": "ready", "title": title, "detail": detail, "action": ""}
+        study = {
+            "participant": sitting.participant,
+            "title": title,
+            "clock": clock,
+            "open": bool(self._bag),
+            "practising": practising,
+            "form": due and {"letter": sitting.methods[due].letter, "questions": QUESTIONS},
+        }
+        return status | {"prompt": prompt, "copilot": None, "study": study}
+
+    def _refusal(self, action: str) -> Answer | None:
+        return None if action in _ALLOWED else _FIXED
+
+    async def _do(self, action: str) -> Answer:
+        if action == "discard":
+            return await self._end("") if self._bag else (False, "no trial is open")
+        if action not in _LABELS:
+            busy = action == "home" and self._bag
+            return (False, "end the trial first") if busy else await super()._do(action)
+        if not self._bag:
+            return self._proceed()
+        if action.startswith("failure"):
+            return await self._end("failure")
+        if not self._setup.profile.real:
+            return False, "the simulator judges success"
+        return await self._end("success")
+
+    def _proceed(self) -> Answer:
+        sitting = self.sitting
+        if sitting.form_due or not sitting.next_method:
+            return False, "answer the questions first" if sitting.form_due else "that was the last"
+        if sitting.warm_up and self._warm_until is None:
+            self._warm_until = self._board.clock() + sitting.warm_up
+        if sitting.warm_up and not self._warm_up_left() and not self._save(warm_up=0.0):
+            return False, ""
+        if not self.phase:
+            self.phase, self._next = "resetting", asyncio.create_task(self._go_on())
+        return True, ""
+
+    async def _go_on(self) -> None:
+        if not self.sitting.warm_up:
+            return await super()._go_on()
+        done, text = await self._reset()
+        self.phase = ""
+        self._tell(done, "" if done else text)
+
+    async def _reset(self) -> Answer:
+        sitting = self.sitting
+        copilot = "" if sitting.warm_up else sitting.methods[sitting.next_method].copilot
+        # The same calls for every method, so that not even a delay tells them apart.
+        settings: dict[str, float | str] = {"copilot": copilot or self._setup.copilot}
+        settings["gain"] = float(bool(copilot))
+        done, text = await super()._reset()
+        for name, value in settings.items():
+            if done:
+                done, text = await self._services.set_parameter("copilot", name, value)
+        if done and not self._setup.profile.real:  # Until then, its verdict is the last trial's.
+            await self._until(lambda: self._board.value("sim/status", "outcome") == "running")
+        return done, text
+
+    async def _start(self) -> Answer:
+        # A stop cancels our caller, and must not leave an episode that nobody watches.
+        return await asyncio.shield(self._open())
+
+    async def _open(self) -> Answer:
+        async with self._in_turn:
+            done, text = await super()._start()
+            if done:
+                self._bag, self._began = text.rpartition(" ")[2], self._board.clock()
+                self._save(started=self.sitting.started + 1)
+                self._watcher = asyncio.create_task(self._watch(self._bag))
+        return done, text
+
+    async def _watch(self, bag: str) -> None:
+        while self._bag == bag:
+            await asyncio.sleep(_LOOK)
+            async with self._in_turn:
+                if self._bag != bag:
+                    break
+                if not self._board.status("copilot/status"):
+                    await self._end("")
+                    self._tell(False, "the copilot has died: end the session, and start it again")
+                elif outcome := self._verdict():
+                    self._tell(*await self._end(outcome))
+
+    def _verdict(self) -> str:
+        if self._setup.profile.real:
+            return "timeout" * (self._seconds() >= self.sitting.time_limit)
+        return self._board.value("sim/status", "outcome").replace("running", "")
+
+    async def _end(self, outcome: str) -> Answer:
+        """Close the open trial, and hold the arm. One with no outcome is done again."""
+        trial = Trial(outcome=outcome, seconds=round(self._seconds(), 2), bag=self._bag)
+        label = "discard" if not outcome else "success" if outcome == "success" else "failure"
+        self._bag = ""
+        done, text = await self._services.trigger(f"recorder/{label}")
+        await self._services.trigger("robot/reset")
+        if not done:
+            return False, f"{text}. The trial does not count"
+        if not outcome:
+            return True, "the trial does not count, and will be done again"
+        if not self._save(trials=(*self.sitting.trials, trial)):
+            return False, ""
+        self._proceed()
+        return True, f"trial {len(self.sitting.trials)}: {outcome.replace('_', ' ')}"
+
+    def _seconds(self) -> float:
+        if not self._bag:
+            return 0.0
+        if self._setup.profile.real:
+            return self._board.clock() - self._began
+        return self._board.number("sim/status", "seconds") or 0.0
+
+    def _warm_up_left(self) -> float:
+        if self._warm_until is None:
+            return self.sitting.warm_up
+        return max(self._warm_until - self._board.clock(), 0.0)
+
+    def _save(self, **changes: Any) -> bool:
+        try:
+            self.sitting = self.sitting.saved(self._path, **changes)
+        except OSError as error:
+            self._tell(False, f"that was not saved ({error.strerror}): check {self._path.parent}")
+            return False
+        return True
