@@ -96,10 +96,10 @@ def _report(arguments: Namespace) -> int:
         _table(methods, "task", "method", "participants", "trials", *keys)
         if any(row["pairs"] > 1 for row in report["comparisons"]):
             print(f"\nAgainst {first}, paired by participant, by Wilcoxon's signed-rank test.")
-            columns = ("measure", "pairs", "difference", "p", "p_holm")
+            columns = ["measure", "pairs", "difference", "p", "p_holm"]
             _table(report["comparisons"], "task", "method", *columns)
         print(f"\nEach participant against {first}, paired by round. The difference is in seconds.")
-        columns = ("pairs", "successes", "difference", "p", "verdict", "repeated")
+        columns = ["pairs", "successes", "difference", "p", "verdict", "repeated"]
         _table(report["operators"], "task", "participant", "method", *columns)
     for row in report["unfinished"]:
         print("Left out: {participant} on {task}, after {trials} of {of} trials.".format(**row))

@@ -52,7 +52,7 @@ def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
             for key in measures:
                 row |= _mean(key, values[method, key])
             report["methods"].append(row)
-        comparisons = [
+        comparisons: list[Row] = [
             {"task": task, "method": method, "measure": key}
             | _paired(values[method, key] - values[first, key])
             for method in others
