@@ -88,6 +88,7 @@ setup(
             "colcon-ros",
             "franky-control",
             "franky-sim",
+            "hypothesis",
             "import-linter",
             "mypy",
             "playwright",

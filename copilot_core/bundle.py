@@ -20,6 +20,7 @@ from copilot_core.policy_step import (
     observe,
 )
 from copilot_core.robot import Compliance
+from copilot_core.sizes import NETWORK_BYTES, read_up_to
 from copilot_core.task import Task
 
 MANIFEST, POLICY = "manifest.json", "policy.onnx"
@@ -58,7 +59,8 @@ class Copilot:
             raise UserError(f"{name} expects another observation layout: train it again.")
         policy = self.folder / POLICY
         self.policy, self.critic = (
-            file.read_bytes() if file.is_file() else b"" for file in (policy, self.folder / CRITIC)
+            read_up_to(file, NETWORK_BYTES) if file.is_file() else b""
+            for file in (policy, self.folder / CRITIC)
         )
         if hashlib.sha256(self.policy).hexdigest() != self.manifest.policy_sha256:
             raise UserError(f"{policy} is missing or damaged: copy the bundle again, or retrain.")

@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from copilot_core.errors import UserError, first_line, suggest
+from copilot_core.sizes import JSON_BYTES, YAML_BYTES, read_up_to, require_few_values
 
 Vector = tuple[float, float, float]
 
@@ -62,8 +63,10 @@ ConfigT = TypeVar("ConfigT", bound=Config)
 def read_mapping(path: Path) -> dict[Any, Any]:
     """Return the top-level mapping of a YAML or JSON file. A repeated YAML key is an error."""
     try:
-        raw = path.read_bytes()
+        raw = read_up_to(path, JSON_BYTES if path.suffix == ".json" else YAML_BYTES)
         data = json.loads(raw) if path.suffix == ".json" else YAML(typ="safe").load(raw)
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be settings: check the path.") from None
     except OSError as error:
         raise UserError(f"cannot read {path} ({error.strerror}): check the path.") from error
     except (YAMLError, ValueError) as error:
@@ -80,6 +83,7 @@ def read_mapping(path: Path) -> dict[Any, Any]:
     if not isinstance(data, dict):
         raise UserError(f"{path} holds no settings: write it as `key: value` lines.")
     if path.suffix != ".json":
+        require_few_values(data, path)
         _refuse_decimal_commas(path, raw)
     return data
 

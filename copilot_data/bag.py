@@ -9,6 +9,7 @@ import yaml  # type: ignore[import-untyped, unused-ignore]
 import zstandard
 
 from copilot_core.errors import UserError
+from copilot_core.sizes import METADATA_BYTES, read_up_to, require_few_values
 from copilot_data.curation.edits import (
     Edit,
     History,
@@ -196,9 +197,11 @@ def _information(folder: Path) -> Any:
     """
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        return yaml.load((folder / METADATA).read_bytes(), loader)["rosbag2_bagfile_information"]
+        data = yaml.load(read_up_to(folder / METADATA, METADATA_BYTES), loader)
     except OSError as error:
         raise UserError(f"cannot read {folder / METADATA} ({error.strerror}): check it.") from error
+    require_few_values(data, folder / METADATA)
+    return data["rosbag2_bagfile_information"]
 
 
 def _is_true(label: str) -> bool:

@@ -11,6 +11,7 @@ from pydantic import PositiveInt
 from copilot_core.arrays import Array
 from copilot_core.config import Config, load_config
 from copilot_core.errors import UserError
+from copilot_core.sizes import read_arrays
 from surrogate.demonstrations import Steps
 
 MANIFEST, ARRAYS = "surrogate.json", "steps.npz"
@@ -85,8 +86,8 @@ def load_surrogate(folder: Path) -> Surrogate:
     """Read a folder written by `Surrogate.save`."""
     manifest = load_config(SurrogateManifest, folder / MANIFEST)
     try:
-        with np.load(folder / ARRAYS, allow_pickle=False) as stored:
-            arrays = {k: v.astype(float) if v.dtype == np.float32 else v for k, v in stored.items()}
+        stored = read_arrays(folder / ARRAYS)
+        arrays = {k: v.astype(float) if v.dtype == np.float32 else v for k, v in stored.items()}
         steps, starts = Steps(*(arrays[k] for k in Steps._fields)), arrays["starts"]
         if manifest.operators and sum(o.episodes for o in manifest.operators) != len(starts):
             raise ValueError("these are the steps of another surrogate")

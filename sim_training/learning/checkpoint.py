@@ -12,6 +12,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.outputs import whole_file
+from copilot_core.sizes import read_arrays
 
 _VERSION = 1
 
@@ -51,8 +52,7 @@ class Checkpoint:
             return None
         cure = f"remove {self.folder} to start again, or choose another --out."
         try:
-            with np.load(self._file, allow_pickle=False) as stored:
-                arrays = dict(stored)
+            arrays = read_arrays(self._file)
             about = json.loads(str(arrays.pop("about")))
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
             raise UserError(f"an unfinished run's checkpoint is damaged: {cure}") from error

@@ -14,6 +14,7 @@ from copilot_core.arrays import to_numpy
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.policy_step import ACTION_SIZE, OBSERVATION_SIZE
+from copilot_core.sizes import read_arrays
 from sim_training.learning.env import CRITIC_SIZE
 
 _HIDDEN = (128, 128)
@@ -58,8 +59,8 @@ class ActorCritic(nn.Module):
                 name = f"actor.{stored.name.removeprefix(kind)}.{kind}"
                 state[name] = torch.tensor(numpy_helper.to_array(stored))
             if copilot.critic:
-                with np.load(io.BytesIO(copilot.critic), allow_pickle=False) as arrays:
-                    state |= {name: torch.tensor(values) for name, values in arrays.items()}
+                arrays = read_arrays(io.BytesIO(copilot.critic))
+                state |= {name: torch.tensor(values) for name, values in arrays.items()}
             self.load_state_dict(state)
         except (OSError, ValueError, RuntimeError, EOFError, BadZipFile) as error:
             raise UserError(
