@@ -57,8 +57,9 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
         # Open fingers rest where the guard against a low grasp had stopped their descent.
         guard = np.where((opened & (mind.since == 1))[:, None], rig.memory.residual[:, :3], guard)
         astray = norm(truth.tool.position - rig.command.pose.position - guard)[:, 0]
-        counts = changed & ((mind.at_rest > _SETTLE) | ~rig.running)
-        counts &= ~opened | (norm(truth.wrench[:, :3])[:, 0] < _TOUCH)  # They may rest on the part.
+        # They may also rest on the part, or have knocked it over before they could stop.
+        settled, free = mind.at_rest > _SETTLE, norm(truth.wrench[:, :3])[:, 0] < _TOUCH
+        counts = changed & np.where(opened, settled & free, settled | ~rig.running)
         drift = np.where(counts, np.maximum(drift, astray), drift)
         height = (truth.held.position - truth.fixed.position)[:, 2]
         carried_on |= changed & np.where(opened, truth.gripper[:, 0] < _OPEN, height < _IN)
