@@ -44,6 +44,7 @@ __all__ = [
 
 ACTION_SIZE = 6
 _RELEASE = 0.4  # share of the residual left after each step with the gate shut
+_AT_REST = 0.5  # least share of it that goes at each step while the operator rests
 _GAIN_SECONDS = 0.5  # that the gain takes from 0 to 1, or back
 
 
@@ -95,7 +96,10 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     ]
     local = xp.concat(parts, axis=-1).reshape(-1, 2, 3)
     goal = (local @ xp.matrix_transpose(observed.frame)).reshape(-1, 6)
-    smoothed = memory.residual + bounds.smoothing * (goal - memory.residual)
+    change, briskly = goal - memory.residual, max(bounds.smoothing, _AT_REST)
+    smoothed = memory.residual + xp.where(
+        observed.heeded, bounds.smoothing * change, briskly * change
+    )
     out = observed.frame[..., 2]
     short = clamp(observed.least_lift - dot(smoothed[:, :3], out), 0.0, bounds.lift)
     smoothed = smoothed + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
