@@ -15,7 +15,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.task import Task
 from copilot_data.episode import Episode
-from surrogate.advice import Advice, advise, first_tries
+from surrogate.advice import Advice, advise, first_tries, forced
 from surrogate.calibration import LARGEST_AIM_ERROR
 from surrogate.demonstrations import Steps, concatenate
 from surrogate.fit import MIN_EPISODES, fit
@@ -64,12 +64,10 @@ def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
         aim = min(aim * after.miss / before.miss, LARGEST_AIM_ERROR)
     joined = _changed(joined, aim_error=aim)
     policy = start.manifest.policy_sha256
-    outcomes = [
-        episode.succeeded
-        for episode in fresh
-        if episode.succeeded is not None and _fully_assisted(episode, policy)
-    ]
-    return Refit(_noting(joined, *notes), advise(outcomes, before, first_tries(new, task)))
+    judged = [e for e in fresh if e.succeeded is not None and _fully_assisted(e, policy)]
+    outcomes, forcings = [bool(e.succeeded) for e in judged], sum(forced(e, task) for e in judged)
+    advice = advise(outcomes, before, first_tries(new, task), forcings)
+    return Refit(_noting(joined, *notes), advice)
 
 
 def join(old: Surrogate, new: Surrogate) -> Surrogate:

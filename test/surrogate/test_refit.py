@@ -15,7 +15,7 @@ from copilot_core.robot import load_robot
 from copilot_core.task import load_task
 from copilot_data.episode import load_episodes
 from sim_training.rig import Rig, Setup
-from surrogate.advice import Tries, advise
+from surrogate.advice import Tries, advise, forced
 from surrogate.calibration import STUDY_SUCCESS, target_success
 from surrogate.fit import fit
 from surrogate.knn_pilot import KnnPilot
@@ -143,3 +143,17 @@ def test_assisted_success_decides_whether_a_refit_is_worth_it(successes, episode
     advice = advise(outcomes, Tries(0.002, 0.03), Tries(0.004, 0.05))
     assert advice.worth_it is worth_it
     assert "are 4.0 mm off at 50 mm/s" in advice.sentence
+
+
+def test_no_refit_is_advised_where_the_operator_pressed_beyond_the_lift():
+    def episode(lead, succeeded=False):
+        command, tool = (Pose(np.array([[0, 0, z]]), None) for z in (-lead, 0))
+        return SimpleNamespace(command=command, tool=tool, succeeded=succeeded)
+
+    episodes = [episode(0.07), episode(0.04), episode(0.07, succeeded=True)]
+    assert [forced(each, TASK) for each in episodes] == [True, False, False]
+    outcomes = [True] * 15 + [False] * 5
+    assert advise(outcomes, None, None, forcings=2).worth_it
+    advice = advise(outcomes, None, None, forcings=3)
+    assert advice.worth_it is False
+    assert "In 3 of the 5 failures" in advice.sentence
