@@ -24,6 +24,7 @@ import usual_way
 from adaptation_bench import Bench
 
 from copilot_cli.printing import figure, print_table
+from copilot_core.bundle import Copilot
 
 GOOD = {"peg": 0.95, "gear": 0.90, "nut": 0.90}  # held-out success
 _BUDGETS = (10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600)  # s, tried in turn
@@ -50,6 +51,8 @@ def time_to_good(bench: Bench, warm: bool, backend: str) -> dict[str, Any]:
     for budget in (b for b in _BUDGETS if warm or b >= _FIRST[bench.task]):
         out = bags.with_name(f"copilot-{backend}-{'warm' if warm else 'cold'}-{budget}")
         seconds = bench.kept(f"seconds-{out.name}", partial(run, budget, out))
+        if warm and Copilot(out).policy == Copilot(bench.task).policy:
+            continue  # It had no time to learn, so judging it would measure nothing.
         summary = bench.judge("held_out", str(out))
         if summary["success"] >= GOOD[bench.task]:
             return summary | {"took": seconds, "out": out}

@@ -124,6 +124,8 @@ def train(
         elif options.start:
             learner.nets.start_from(options.start)
         _learn(learner, env, progress, checkpoint, options, began)
+        if len(progress.curve) == 1:  # Each rollout is learned from during the next.
+            say("warning: the budget ran out before any learning: give more --minutes or --steps")
         spec = spec.model_copy(update={"familiar": learner.familiar()})
         with whole_folder(out) as folder:
             manifest = _write_bundle(folder, learner, surrogate, setup, spec, progress, options)

@@ -15,6 +15,7 @@ def test_train_says_what_it_assumed_and_how_the_surrogate_compares(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "assumed: there is no scene/fixed_pose" in done.stderr
     assert "assumed: with no outcomes" in done.stderr
+    assert "warning: the budget ran out before any learning" in done.stderr
     assert "surrogate, unassisted" in done.stdout
     assert len(Copilot(tmp_path / "copilot").manifest.source_bags) == 5
     assert (tmp_path / "copilot" / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
