@@ -125,6 +125,16 @@ class RigNode(Node):
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         return self.create_subscription(kind or message_class(topic), topic, callback, qos, raw=raw)
 
+    def watch_for_rivals(self, callback: Callable[[str], object], *topics: str) -> None:
+        """Keep calling back with a sentence if a topic has a second publisher, or else with none."""
+        names = {topic: self.resolve_topic_name(topic) for topic in topics}
+
+        def look() -> None:
+            shared = (topic for topic, name in names.items() if self.count_publishers(name) > 1)
+            callback(next((f"{topic} has a second publisher" for topic in shared), ""))
+
+        self.every(0.05, look)
+
     def listen_for_samples(
         self, topic: str, callback: Callable[[Sample], object], kind: Any = None
     ) -> None:

@@ -16,6 +16,7 @@ from copilot_nodes.robots import Hardware, RobotState
 from copilot_nodes.robots.needs import require_driver
 
 _NEW = 3.0  # s after starting, which is time enough to discover another bridge
+_COMMAND = ("pose", "engaged", "gripper")
 
 
 class RobotBridgeNode(RigNode):
@@ -43,6 +44,8 @@ class RobotBridgeNode(RigNode):
         self.listen_for_samples("operator/pose", self._on_command)
         self.listen_for_samples("operator/gripper", bridge.gripper.offer)
         self.listen_for_samples("target/pose", bridge.correction.note_target)
+        self.watch_for_rivals(bridge.on_rival, *(f"operator/{name}" for name in _COMMAND))
+        self.watch_for_rivals(bridge.correction.note_rival, "target/pose")
         if self.profile.real:
             self.listen(
                 "operator/status", lambda m: bridge.on_device(status_values(m).get("device", ""))

@@ -46,6 +46,7 @@ class Bridge:
         self.target = self.state.tool
         self._command, self._sent_at = self.target, clock()
         self._released = False  # A deadman that is down at start-up moves nothing.
+        self._rival = ""
         self._route: Route | None = None
         self._work: Steps | None = None  # arming or recovering, which take a real robot a while
         self.arrivals = 0  # finished homes and resets
@@ -73,7 +74,8 @@ class Bridge:
         """What the operator should know, although the arm may move."""
         slowed = self._governor.slowed if self.mode == Mode.FOLLOWING else ""
         blind = "the robot gives no wrench, as near a singularity" * self.state.blind
-        return "; ".join(filter(None, [self.state.warning, slowed, blind]))
+        ignored = self.correction.rival and f"{self.correction.rival}, so it is ignored"
+        return "; ".join(filter(None, [self.state.warning, slowed, blind, ignored]))
 
     def tick(self) -> None:
         """Read the robot and run the watchdogs. Call this at the state rate."""
@@ -87,14 +89,12 @@ class Bridge:
         elif fault := self._governor.fault_in(state):
             if self.mode != Mode.FAULT:
                 self._fail(fault)
-        elif self.mode == Mode.FOLLOWING:
-            for inbox in (self.heartbeat, self.commands):
-                if not inbox.fresh:
-                    self.hold(f"lost the operator ({inbox.trouble}): {_PRESS_AGAIN}")
-                    break
+        else:
+            self._watch_operator()
 
     def on_heartbeat(self, pressed: bool) -> None:
         """Take a message of `operator/engaged`."""
+        self._watch_operator()
         if not self.heartbeat.fresh:
             self._released = False  # A press counts only if its release was seen just before.
         self.heartbeat.offer(Sample([pressed]))
@@ -107,11 +107,12 @@ class Bridge:
 
     def on_command(self, sample: Sample) -> bool:
         """Take a message of `operator/pose`, and return whether a new target went to the robot."""
+        self._watch_operator()
         if not self.commands.offer(sample):
             return False
         before, self._command = self._command, as_pose(sample)
         self.correction.note_command(sample.stamp, self._command)
-        if self.mode != Mode.FOLLOWING or not self.heartbeat.fresh:
+        if self.mode != Mode.FOLLOWING:
             return False
         leap = np.linalg.norm(self._command.position - before.position)
         if leap > self._profile.limits.jump:
@@ -119,6 +120,12 @@ class Bridge:
             return False
         self._follow()
         return True
+
+    def on_rival(self, rival: str) -> None:
+        """Take a sentence on a second source of commands, such as a bag being played, or none."""
+        self._rival = rival
+        if rival and self.mode == Mode.FOLLOWING:
+            self.hold(f"{rival}: stop that, then {_PRESS_AGAIN}")
 
     def on_device(self, device: str) -> None:
         """Take the device that `operator/status` names. A simulated one disarms a real robot."""
@@ -180,6 +187,12 @@ class Bridge:
         self.state = self._robot.read()
         self._halt(Mode.HOLDING if self.mode == Mode.FOLLOWING else self.mode, self.reason)
 
+    def _watch_operator(self) -> None:
+        """Messages call this too: after a stall they may come before the tick, and look fresh."""
+        for inbox in (self.heartbeat, self.commands):
+            if self.mode == Mode.FOLLOWING and not inbox.fresh:
+                self.hold(f"lost the operator ({inbox.trouble}): {_PRESS_AGAIN}")
+
     def _give_way(self, before: RobotState) -> None:
         if target := self._governor.yielded(self.target, before, self.state):
             self.target = target
@@ -223,8 +236,8 @@ class Bridge:
 
     def _engage(self) -> None:
         self._released, limits = False, self._profile.limits
-        if not self.commands.fresh:
-            self.reason = f"{self.commands.trouble}: mend that, then {_PRESS_AGAIN}"
+        if self._rival or not self.commands.fresh:
+            self.reason = f"{self._rival or self.commands.trouble}: mend that, then {_PRESS_AGAIN}"
             return
         away, turned = np.linalg.norm(
             displacement(self.state.tool, self._command).reshape(2, 3), axis=1

@@ -27,6 +27,7 @@ class Correction:
         self._commands: OrderedDict[int, Pose] = OrderedDict()
         self._wanted = self.applied = np.zeros((1, 6))
         self._matched, self._expires = 0, -np.inf
+        self.rival = ""
 
     def note_command(self, stamp: int, command: Pose) -> None:
         """Remember an operator's command, for the target that will answer it."""
@@ -36,7 +37,12 @@ class Correction:
 
     def note_target(self, sample: Sample) -> None:
         """Take a message of `target/pose`."""
-        self.targets.offer(sample)
+        if not self.rival:
+            self.targets.offer(sample)
+
+    def note_rival(self, rival: str) -> None:
+        """Take a sentence on a second source of targets, or none. With two, neither is believed."""
+        self.rival = rival
 
     def clear(self) -> None:
         """Start from no correction."""
@@ -47,8 +53,10 @@ class Correction:
         limits, target = self._limits, self.targets.latest
         if self.targets.fresh and target.stamp != self._matched and target.stamp in self._commands:
             offset = displacement(self._commands[target.stamp], as_pose(target))
-            self._wanted = clip_offset(offset, limits.correction, limits.angular_correction)
-            self._matched, self._expires = target.stamp, self._clock() + self._timeout
+            self._matched = target.stamp
+            if np.linalg.norm(offset[:, :3]) <= limits.jump:  # Any farther is a fault.
+                self._wanted = clip_offset(offset, limits.correction, limits.angular_correction)
+                self._expires = self._clock() + self._timeout
         # A target can overtake its command on the way here, so one without a match is no loss yet.
         if self._clock() > self._expires:
             self._wanted, dt = np.zeros((1, 6)), dt * _FADE

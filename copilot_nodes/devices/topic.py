@@ -38,6 +38,8 @@ class TopicDevice:
         )
         self._sent: float | None = None  # the program's last word on the gripper
         self._grip: float | None = None
+        self._rival = ""
+        node.watch_for_rivals(self._take_rival, "input/pose", "input/engaged")
         node.listen_for_samples("input/pose", self._take_pose)
         node.listen_for_samples(
             "input/gripper", lambda s: self._gripper.offer(_unstamped_as_new(s))
@@ -49,8 +51,8 @@ class TopicDevice:
         self._read_keys()
         measured = self._node.sample("robot/pose")
         quiet = [inbox.trouble for inbox in (self._pose, self._engaged) if not inbox.fresh]
-        if quiet or measured is None:
-            self.trouble = quiet[0] if quiet else "robot/pose is silent"
+        if self._rival or quiet or measured is None:
+            self.trouble = self._rival or (quiet[0] if quiet else "robot/pose is silent")
             # One release stops the arm now, where silence would wait for the bridge's watchdog.
             first, self._lost = not self._lost, True
             return Reading(as_pose(measured), None, False) if first and measured else None
@@ -62,6 +64,9 @@ class TopicDevice:
         gain = self._turn * (_FINE if self.fine else 1.0)
         pose = self._clutch.command(as_pose(self._pose.latest), as_pose(measured), engaged, gain)
         return Reading(pose, None if self._grip is None else np.array([[self._grip]]), engaged)
+
+    def _take_rival(self, rival: str) -> None:
+        self._rival = rival and f"{rival}: stop that"
 
     def _take_pose(self, sample: Sample) -> None:
         if self._pose.offer(_unstamped_as_new(sample)):

@@ -140,6 +140,37 @@ def test_a_lost_operator_stops_the_arm_until_a_new_press(bench, trouble, words):
     bench.assert_follows()
 
 
+@pytest.mark.parametrize("first", ["heartbeat", "command"])
+def test_a_bridge_that_stalled_holds_though_messages_come_before_its_tick(bench, first):
+    bench.clock.now += 1
+    bench.command = bench.command + 0.05 * X
+    if first == "command":
+        bench.bridge.on_command(bench.sample(bench.command))
+    bench.bridge.on_heartbeat(True)
+    bench.bridge.on_command(bench.sample(bench.command))
+    bench.assert_stays_put()
+
+
+def test_a_second_publisher_of_commands_holds_the_arm_until_it_has_gone(bench):
+    bench.bridge.on_rival("operator/engaged has a second publisher")
+    bench.assert_stays_put()
+    bench.press()
+    bench.assert_stays_put()
+    assert "operator/engaged has a second publisher" in bench.bridge.reason
+    bench.bridge.on_rival("")
+    bench.assert_stays_put()
+    bench.press()
+    bench.assert_follows()
+
+
+def test_a_second_publisher_of_targets_leaves_plain_teleoperation(bench):
+    bench.run(0.3, correction=0.01 * Z)
+    bench.bridge.correction.note_rival("target/pose has a second publisher")
+    bench.run(0.6, correction=0.01 * Z)
+    assert_allclose(bench.target, bench.command)
+    assert "second publisher" in bench.bridge.warning
+
+
 def test_a_release_from_before_a_silence_does_not_arm_the_next_press(bench):
     bench.run(0.05, pressed=False)
     bench.run(1.0, pressed=None)
@@ -251,12 +282,12 @@ def test_a_correction_is_added_to_the_operators_newest_command(bench):
 
 
 def test_a_wild_copilot_is_bounded_in_size_and_speed(bench):
-    bench.run(1.0, correction=5 * Z)
+    bench.run(1.0, correction=0.1 * Z)
     assert_allclose(bench.target, bench.command + LIMITS.correction * Z)
     assert bench.fastest == pytest.approx(LIMITS.correction_speed)
 
 
-@pytest.mark.parametrize("then", [None, np.nan * Z])
+@pytest.mark.parametrize("then", [None, np.nan * Z, 1.0 * Z])
 def test_a_lost_copilots_correction_ramps_out_and_teleoperation_goes_on(bench, then):
     bench.run(0.3, correction=0.01 * Z)
     bench.path = [bench.target]
