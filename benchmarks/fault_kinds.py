@@ -70,6 +70,7 @@ def _bring_back(node: str, rig: FaultRig) -> None:
         listener = rig.listen(topic, heard.append)
         rig.require(lambda: heard, f"the new {node} is heard")
         rig.destroy_subscription(listener)
+    rig.await_single_publishers()
 
 
 @contextmanager

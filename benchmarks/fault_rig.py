@@ -114,6 +114,11 @@ class FaultRig(RigNode):
         if not self.wait(_PATIENCE, done):
             raise UserError(f"gave up waiting until {what}: see {self._log.name}.")
 
+    def await_single_publishers(self) -> None:
+        """Wait until DDS has forgotten a killed node, which would count as a second publisher."""
+        topics = ("operator/pose", "target/pose", "robot/status")
+        self.require(lambda: max(map(self.count_publishers, topics)) == 1, "the dead are forgotten")
+
     def call(self, service: str) -> str:
         """Call a service until it agrees, and return its sentence."""
         client, deadline = self.create_client(Trigger, service), time.monotonic() + _PATIENCE
