@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 from fault_wires import Tapped, Wires
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Bool
@@ -20,7 +21,7 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement
 from copilot_nodes.inbox import as_pose
 from copilot_nodes.messages import message_class, status_values, to_sample
-from copilot_nodes.node import OK, Health, RigNode, make_executor
+from copilot_nodes.node import OK, Health, RigNode
 from copilot_nodes.session import PARENT_VARIABLE, Session
 from copilot_nodes.supervisor import node_command, stop_processes
 
@@ -66,7 +67,7 @@ class FaultRig(RigNode):
         qos = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
         self.create_subscription(message_class("robot/status"), "robot/status", self._note, qos)
         self.every(1 / _RATE, self._move_hand)
-        self._spinner = make_executor()
+        self._spinner = SingleThreadedExecutor()  # The events executor gives no message's info.
         self._spinner.add_node(self)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         for spec in session.nodes():

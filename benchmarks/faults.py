@@ -54,12 +54,9 @@ def _too_fast(targets: list[Target], speed: float, slack: float = 1e-9) -> bool:
 
 
 def _outside_limits(targets: list[Target], profile: RobotProfile) -> Iterator[str]:
-    limits = profile.limits
-    for target in targets:
-        low, high = target.position >= limits.workspace_low, target.position <= limits.workspace_high
-        if not (low & high).all():
-            yield "a target was outside the workspace, or not finite"
-            return
+    limits, places = profile.limits, np.array([target.position for target in targets])
+    if not ((places >= limits.workspace_low) & (places <= limits.workspace_high)).all():
+        yield "a target was outside the workspace, or not finite"
 
 
 def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:

@@ -126,7 +126,7 @@ class RigNode(Node):
         return self.create_subscription(kind or message_class(topic), topic, callback, qos, raw=raw)
 
     def watch_for_rivals(self, callback: Callable[[str], object], *topics: str) -> None:
-        """Keep calling back with a sentence if a topic has a second publisher, or else with none."""
+        """Keep calling back: with a sentence while a topic has a second publisher, else empty."""
         names = {topic: self.resolve_topic_name(topic) for topic in topics}
 
         def look() -> None:
