@@ -66,6 +66,8 @@ class FaultRig(RigNode):
         self.listen("robot/command", self._note_target, depth=100)
         qos = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
         self.create_subscription(message_class("robot/status"), "robot/status", self._note, qos)
+        services = ("sim/reset", "robot/recover", "recorder/start", "recorder/success")
+        self._callers = {name: self.create_client(Trigger, name) for name in services}
         self.every(1 / _RATE, self._move_hand)
         self._spinner = SingleThreadedExecutor()  # The events executor gives no message's info.
         self._spinner.add_node(self)
@@ -122,16 +124,16 @@ class FaultRig(RigNode):
 
     def call(self, service: str) -> str:
         """Call a service until it agrees, and return its sentence."""
-        client, deadline = self.create_client(Trigger, service), time.monotonic() + _PATIENCE
-        try:
-            while time.monotonic() < deadline:
-                future = client.call_async(Trigger.Request())
-                if self.wait(3, future.done) and future.result().success:
-                    return str(future.result().message)
-                self.wait(0.1)
-        finally:
-            self.destroy_client(client)
-        raise UserError(f"{service} never agreed: see {self._log.name}.")
+        client, deadline, said = self._callers[service], time.monotonic() + _PATIENCE, "no answer"
+        while time.monotonic() < deadline:
+            self.require(client.service_is_ready, f"{service} is there")
+            future = client.call_async(Trigger.Request())
+            if self.wait(5, future.done):
+                said = future.result().message
+                if future.result().success:
+                    return said
+            self.wait(0.1)
+        raise UserError(f"{service} never agreed ({said}): see {self._log.name}.")
 
     def engage(self) -> None:
         """Let go and press again, until the bridge follows."""
@@ -139,6 +141,8 @@ class FaultRig(RigNode):
         while time.monotonic() < deadline:
             self.pressed = False
             self.wait(0.1)
+            if self.changes and self.changes[-1].mode == "fault":  # A starved bridge's stale state
+                self.call("robot/recover")
             self.require(lambda: self._fresh("robot/pose"), "the robot is heard")
             self.hand = self._goal = self._pose("robot/pose")
             self.wait(0.05)

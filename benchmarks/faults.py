@@ -32,6 +32,7 @@ from copilot_nodes.supervisor import private_domain
 _ALLOWED = 0.03  # s beyond the watchdog's timeout, for a hold: 150 ms with the shipped profiles
 _GONE = 0.0005  # m between target and command that count as no correction
 _ERROR = 0.002  # m, since a target is set beside a pose or a command that is a moment older
+_SETTLING = 0.0005  # m. After a stall, a bridge that holds latches the measured pose again.
 _EPISODE = 4  # faults
 
 
@@ -88,8 +89,8 @@ def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
         still = np.array([t.position for t in rig.targets if t.time >= held])
         if any(c.mode == "following" for c in rig.changes if c.time > held):
             problems.append("it followed again without a new press")
-        elif np.ptp(still, axis=0).max() > 0 and "robot_bridge: restarted" not in fault.name:
-            problems.append("the target moved during the hold")
+        elif np.ptp(still, axis=0).max() > _SETTLING and fault.name != "robot_bridge: restarted":
+            problems.append("the target moved during the hold")  # A new simulator starts elsewhere.
     if fault.answer in (Answer.HOLD, Answer.HOLD_AFTER):
         since = began if fault.answer == Answer.HOLD else ended
         seconds = None if held is None else max(held - since, 0)
@@ -114,9 +115,9 @@ def _plain(rig: FaultRig) -> bool:
 def _injections(rig: FaultRig, faults: list[Fault], number: int) -> Iterator[Result]:
     """Each fault comes once in a round. Episodes are recorded throughout."""
     profile, recording, due = load_robot(rig.session.robot), False, list[Fault]()
-    rig.engage()
     for done in range(1, number + 1):
         if not recording:
+            rig.engage()  # The recorder starts only if it hears the operator.
             rig.call("recorder/start")
         due = due or rig.rng.sample(faults, len(faults))
         yield (result := inject(rig, fault := due.pop(), profile))
