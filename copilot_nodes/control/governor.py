@@ -10,6 +10,7 @@ from copilot_core.slowing import Slowing
 from copilot_nodes.inbox import Clock
 from copilot_nodes.robots import RobotState
 
+STALE = "the robot's state is stale"
 _SLACK = 1.05  # of the lead, which an arm that moves between two commands exceeds a little
 
 
@@ -25,7 +26,7 @@ class Governor:
         """Return why a state says nothing of where the arm is, or nothing."""
         if self._clock() - state.time > self._profile.timeouts.robot:
             cause = ", as after a reflex, the stop button or a lost connection" * self._profile.real
-            return f"the robot's state is stale{cause}"
+            return STALE + cause
         joints = [] if state.angles is None else [state.angles]
         if not np.isfinite(np.hstack([*state.tool, state.wrench, state.gripper, *joints])).all():
             return "the robot's state holds NaN"

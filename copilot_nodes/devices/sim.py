@@ -14,6 +14,7 @@ from copilot_core.command import POLICY_RATE, Command
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, displacement
 from copilot_core.pilot import Pilot, View
+from copilot_nodes.control.governor import STALE
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.view import view_arm
 from copilot_nodes.inbox import as_pose, as_row
@@ -51,8 +52,9 @@ class SimulatedDevice:
         if node.setting("copilot", ""):  # Without the parts' poses, an episode would go unassisted.
             node.watch(*_ASSISTED)
             self._awaited += _ASSISTED
-        services = ["recorder/start", "recorder/success", "recorder/failure"] * self._records
-        self._clients = {s: node.create_client(Trigger, s) for s in ("sim/reset", *services)}
+        services = ["sim/reset", "robot/recover"]
+        services += ["recorder/start", "recorder/success", "recorder/failure"] * self._records
+        self._clients = {name: node.create_client(Trigger, name) for name in services}
         self._script = self._session()
 
     def poll(self) -> Reading | None:
@@ -77,7 +79,8 @@ class SimulatedDevice:
             yield from self._wait(self._running, _ANSWER, "sim/status")
             yield from self._pause(_SETTLE)
             if self._records:
-                yield from self._call("recorder/start")
+                # The recorder may still be discovering the other nodes.
+                yield from self._call("recorder/start", passing=NOT_HEARD)
             yield from self._perform(pilot)
             result = node.status_of("sim/status")
             node.get_logger().info(
@@ -100,6 +103,10 @@ class SimulatedDevice:
         acted, least_ahead = 0.0, math.inf
         while self._running():
             mode = node.status_of("robot/status")["mode"]
+            if mode == "fault":  # A stall of the computer is one, and nobody else is there.
+                yield from self._call("robot/recover", passing=STALE)
+                yield from self._pause(_SETTLE)
+                continue
             if mode != "following" and time.monotonic() - pressed_at > 0.3:
                 yield from self._pause(_REGRIP)
                 pressed_at = time.monotonic()
@@ -151,15 +158,15 @@ class SimulatedDevice:
                 raise UserError(f"{what} did not answer in {seconds:g} s: is its node running?")
             yield self._released()
 
-    def _call(self, service: str) -> Script:
+    def _call(self, service: str, passing: str = "") -> Script:
+        """Call a service, and again for as long as its refusal starts with `passing`."""
         until = time.monotonic() + _ANSWER
         while True:
             future = self._clients[service].call_async(Trigger.Request())
             yield from self._wait(future.done, _ANSWER, service)
             if (answer := future.result()).success:
                 return
-            # The recorder may still be discovering the other nodes.
-            if not answer.message.startswith(NOT_HEARD) or time.monotonic() > until:
+            if not (passing and answer.message.startswith(passing)) or time.monotonic() > until:
                 raise UserError(f"{service}: {answer.message}.")
             yield from self._pause(_SETTLE)
 

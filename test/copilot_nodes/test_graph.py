@@ -20,10 +20,10 @@ from copilot_core.topics import RECORDED
 from copilot_data.bag import Bag
 from copilot_data.episode import load_episodes
 from copilot_nodes.session import BAD_INPUT
-from copilot_nodes.supervisor import Graph
+from copilot_nodes.supervisor import Graph, node_command
 from sim_training.evaluation.replay import replay_residuals
 
-from support import cli
+from support import cli, stalling_bridge
 from support.graph import Probe, patient_robot, quiet, until
 
 UP, SIDEWAYS = np.array([0, 0, 0.02]), np.array([0.02, 0, 0])
@@ -66,6 +66,28 @@ def test_a_simulated_operator_waits_for_a_simulator_that_stalls(robot):
         finally:
             graph.processes["robot_bridge"].send_signal(signal.SIGCONT)
         until(lambda: np.ptp(recent.copy()) > 1e-4, "it goes on")
+
+
+def test_a_simulated_operator_recovers_a_fault_but_leaves_a_stop(tmp_path, monkeypatch):
+    def command(node, namespace):
+        words = node_command(node, namespace)
+        if node.name == "robot_bridge":
+            words[1:3] = [stalling_bridge.__file__]
+        return words
+
+    monkeypatch.setattr("copilot_nodes.supervisor.node_command", command)
+    robot, said = tmp_path / "robot.yaml", []
+    robot.write_text("extends: gripper\ntimeouts: {operator: 2, robot: 1}\n")
+    with Graph(quiet(robot=str(robot))), Probe() as probe:
+        probe.node.create_subscription(
+            DiagnosticStatus, "robot/status", lambda m: said.append(m.message.split(":")[0]), 50
+        )
+        until(lambda: "fault" in said, "the stall is a fault")
+        until(lambda: "following" in said[said.index("fault") :], "the arm follows again")
+        probe.call("robot/stop")
+        probe.until_says("robot_bridge", "stopped")
+        time.sleep(1)
+        assert probe.status("robot_bridge")["mode"] == "stopped"
 
 
 def test_an_outside_publisher_drives_and_records_a_rig_in_a_namespace(tmp_path, robot):
