@@ -19,6 +19,7 @@ from copilot_core.robot import load_robot
 from copilot_core.topics import RECORDED
 from copilot_data.bag import Bag
 from copilot_data.episode import load_episodes
+from copilot_nodes.messages import status_values
 from copilot_nodes.session import BAD_INPUT
 from copilot_nodes.supervisor import Graph, node_command
 from sim_training.evaluation.replay import replay_residuals
@@ -80,7 +81,7 @@ def test_a_simulated_operator_recovers_a_fault_but_leaves_a_stop(tmp_path, monke
     robot.write_text("extends: gripper\ntimeouts: {operator: 2, robot: 1}\n")
     with Graph(quiet(robot=str(robot))), Probe() as probe:
         probe.node.create_subscription(
-            DiagnosticStatus, "robot/status", lambda m: said.append(m.message.split(":")[0]), 50
+            DiagnosticStatus, "robot/status", lambda m: said.append(status_values(m)["mode"]), 50
         )
         until(lambda: "fault" in said, "the stall is a fault")
         until(lambda: "following" in said[said.index("fault") :], "the arm follows again")
