@@ -1,12 +1,12 @@
-"""Judge a copilot in simulation, on operators that it has not met. Needs no ROS."""
+"""Judge a copilot in simulation, on operators that it has not met; or a policy. Needs no ROS."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from copilot_cli import evaluate_policy
 from copilot_cli.evaluation_tables import print_report
 from copilot_cli.options import add_json, add_ray, add_seed, count
 from copilot_cli.printing import print_json, say
@@ -14,9 +14,7 @@ from copilot_core.errors import UserError
 
 if TYPE_CHECKING:
     from copilot_core.bundle import Copilot
-    from copilot_core.pilot import PilotFactory
     from copilot_core.robot import RobotProfile
-    from copilot_core.task import Task
 
 __all__ = ["EXAMPLE", "configure", "execute", "measure", "print_report"]
 
@@ -31,12 +29,19 @@ _CONDITIONS = {  # key: least, most, metavar, help
 
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
-    parser.add_argument("copilot", metavar="COPILOT", help="a folder, or a shipped copilot's name")
+    parser.add_argument(
+        "copilot",
+        metavar="COPILOT",
+        help="a folder, a shipped copilot's name, or a policy made by `imitate`",
+    )
     parser.add_argument(
         "--pilot",
         default="held_out",
         help="held_out (default), tuning, demonstrator, FAMILY.OPERATOR, surrogate, a folder "
-        "made by `fit`, or module:Class",
+        "made by `fit` or `imitate`, bags to replay, or module:Class",
+    )
+    parser.add_argument(
+        "--impaired", choices=("laggy", "noisy"), help="make the pilot worse, in a published way"
     )
     parser.add_argument("--task", help="a shipped task or a YAML file (default: the copilot's own)")
     parser.add_argument(
@@ -66,6 +71,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     """Evaluate and report."""
+    from copilot_core.diffusion.policy import is_policy
+
+    if is_policy(arguments.copilot):
+        return evaluate_policy.execute(arguments)
     arguments.find_folder = not (arguments.report or arguments.no_report or arguments.json)
     measure(arguments, print_json if arguments.json else print_report)
 
@@ -86,6 +95,7 @@ def measure(
     from sim_training.evaluation.conditions import Stress, sweep
     from sim_training.evaluation.evaluate import Evaluation
     from sim_training.evaluation.footage import Footage
+    from sim_training.evaluation.pilots import choose_pilots
     from sim_training.fan_out import spread_over
     from sim_training.report.folder import PAGE, fresh_folder, require_fit, write_report
     from sim_training.rig import Setup
@@ -94,7 +104,7 @@ def measure(
     task = load_task(arguments.task) if arguments.task else copilot.manifest.task
     copilot.require_task(task)
     setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
-    pilots, starts = _pilots(arguments.pilot, copilot, task)
+    pilots, starts, leaning = choose_pilots(arguments.pilot, given.get("impaired"), copilot, task)
     stress = Stress(**{key: given[key] for key in _CONDITIONS if given.get(key) is not None})
     setups = [replace(setup, starts=starts) for setup in setups]
     stresses = stress.with_standard_set() if given.get("stress") else [stress]
@@ -103,8 +113,9 @@ def measure(
 
     footage = Footage() if folder or given.get("find_folder") else None
     report = {"task": task.name, "pilot": arguments.pilot, "seed": arguments.seed}
+    report |= {"impaired": given["impaired"]} if given.get("impaired") else {}
     report |= {"copilot": str(arguments.copilot), "policy_sha256": copilot.manifest.policy_sha256}
-    checks = (not given.get("no_intent"), footage, _leaning(arguments.pilot, task))
+    checks = (not given.get("no_intent"), footage, leaning)
     asked = Evaluation(setups[0], pilots, copilot, arguments.trials, arguments.seed, *checks)
     with spread_over(given.get("ray"), say) as spread:
         report |= {"mujoco": version("mujoco")} | sweep(asked, setups, stresses, spread)
@@ -138,33 +149,6 @@ def _robots(names: str, copilot: "Copilot") -> list["RobotProfile"]:
         for warning in copilot.untrained_gains(robot.measured):
             say(f"warning: {warning}")
     return robots
-
-
-def _pilots(name: str, copilot: "Copilot", task: "Task") -> tuple[dict[str, "PilotFactory"], Any]:
-    """Return the pilots, and the recorded scenes that they start from, if any."""
-    from surrogate.knn_pilot import KnnPilot
-    from surrogate.model import SURROGATE_FOLDER, is_surrogate, load_surrogate
-    from surrogate.pilots import find_pilots
-
-    if name != "surrogate" and not is_surrogate(Path(name)):
-        return find_pilots(name, task), None
-    own = name == "surrogate"
-    surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER if own else Path(name))
-    if surrogate.manifest.lacks:
-        raise UserError(surrogate.manifest.lacks)
-    return {name: partial(KnnPilot, surrogate)}, surrogate.starts
-
-
-def _leaning(name: str, task: "Task") -> "dict[str, PilotFactory] | None":
-    """Return the same simulated operators once they lean on a copilot; None for other pilots."""
-    from surrogate.pilots import find_pilots
-    from surrogate.simulated.leaning import SUFFIX
-
-    family, dot, member = name.partition(".")
-    try:
-        return None if ":" in name else find_pilots(family + SUFFIX + dot + member, task)
-    except UserError:
-        return None
 
 
 def _between(least: float, most: float) -> Callable[[str], float]:

@@ -20,7 +20,8 @@ _NAMES = (
     *("demo", "play", "run", "doctor", "calibrate_leader"),
     *("rehearse", "first_run", "accept", "check", "fixtures", "teach", "markers", "hand_eye"),
     *("inspect", "label", "recover", "split", "import_csv"),
-    *("fit", "train", "evaluate", "identify", "replay", "augment", "export", "study"),
+    *("fit", "train", "evaluate", "identify", "replay", "augment", "export"),
+    *("imitate", "experiment", "study"),
 )
 COMMANDS = [import_module(f"copilot_cli.{name}") for name in _NAMES]
 _INTERRUPTED = 130

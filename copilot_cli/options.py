@@ -29,7 +29,8 @@ def add_bags(
         parser: The command's.
         also: What else BAGS may be.
         outcome: The outcomes that are taken unless `--outcome` is given.
-        recorded: Whether generated episodes are left out unless `--generated` is given.
+        recorded: Whether generated episodes are left out unless `--generated` is given. Those
+            in which a policy drove are then left out too.
     """
     text = f"a bag, a bare storage file, or a folder of bags{also}"
     parser.add_argument("bags", type=Path, metavar="BAGS", help=text)
@@ -101,7 +102,9 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
 
     from copilot_data.curation.selection import select
 
-    filters = replace(chosen_filters(arguments), for_task=task)
+    filters = replace(
+        chosen_filters(arguments), for_task=task, with_policies=not vars(arguments).get("recorded")
+    )
     if filters.generated is None and vars(arguments).get("recorded"):
         filters = replace(filters, generated=False)
     selection = select(arguments.bags, filters)

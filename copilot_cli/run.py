@@ -32,6 +32,7 @@ def check(session: Session) -> None:
     """Find bad input before any node starts, so that it is said once."""
     from copilot_core.bundle import Copilot
     from copilot_core.cameras import parse_cameras, require_simulator
+    from copilot_core.diffusion.policy import Policy
     from copilot_core.robot import load_robot, require_person
     from copilot_core.task import load_task
     from copilot_nodes.console.address import check_console
@@ -56,6 +57,9 @@ def check(session: Session) -> None:
         check_parts(session.parts, task, cameras, assisted=bool(session.copilot))
     if session.copilot:
         Copilot(session.copilot).require_task(task)
+    if session.policy:
+        (policy := Policy(session.policy)).require_task(task)
+        policy.cameras_among(cameras)
     if session.device == "sim":
         find_pilots(session.pilot, task)
     check_console(session.console, session.tls)

@@ -116,3 +116,10 @@ def select(which: Array, chosen: RecordT, other: RecordT) -> RecordT:
         for a, b in zip(chosen, other, strict=True)
     )
     return type(chosen)(*fields)
+
+
+def take_rows(record: Any, rows: Array) -> Any:
+    """Return some rows of every array in a named tuple, however nested. The rest is kept."""
+    if hasattr(record, "_fields"):
+        return type(record)(*(take_rows(field, rows) for field in record))
+    return record[rows] if hasattr(record, "shape") else record

@@ -1,18 +1,21 @@
 """A trained copilot on disk, and running it without torch."""
 
-import hashlib
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_core.baselines.published import Published, Scales
+from copilot_core.baselines.stored import open_tuned
 from copilot_core.command import POLICY_RATE
 from copilot_core.config import Config, load_config
-from copilot_core.errors import UserError, first_line
+from copilot_core.errors import UserError
+from copilot_core.networks import Network
 from copilot_core.paths import presets
 from copilot_core.policy_step import (
     OBSERVATION_LAYOUT,
+    Assistant,
     Inputs,
     Memory,
     PolicySpec,
@@ -25,19 +28,21 @@ from copilot_core.task import Task
 
 MANIFEST, POLICY = "manifest.json", "policy.onnx"
 CRITIC = "critic.npz"  # only for training on from a bundle
+UNGATED = "is made for comparisons: it can move the arm while the operator holds still."
 
 
 class Manifest(Config):
     """What a bundle says about itself."""
 
     version: int = 1
-    kind: Literal["residual"] = "residual"
+    kind: Literal["residual", "published", "guided", "fixture"] = "residual"  # ours, or a baseline
     task: Task
     rate: int = POLICY_RATE
     observation_layout: tuple[str, ...] = OBSERVATION_LAYOUT
     spec: PolicySpec
     gain_spread: float  # controller gains were varied by this share in training
     policy_sha256: str
+    scales: Scales | None = None  # of the kind `published`
     source_bags: dict[str, str] = {}  # name: SHA-256 of its storage files
     training: dict[str, Any] = {}
     evaluation: dict[str, Any] = {}
@@ -57,33 +62,31 @@ class Copilot:
             )
         if self.manifest.observation_layout != OBSERVATION_LAYOUT:
             raise UserError(f"{name} expects another observation layout: train it again.")
-        policy = self.folder / POLICY
-        self.policy, self.critic = (
-            read_up_to(file, NETWORK_BYTES) if file.is_file() else b""
-            for file in (policy, self.folder / CRITIC)
-        )
-        if hashlib.sha256(self.policy).hexdigest() != self.manifest.policy_sha256:
-            raise UserError(f"{policy} is missing or damaged: copy the bundle again, or retrain.")
-        self._open()
+        manifest, critic = self.manifest, self.folder / CRITIC
+        self.critic = read_up_to(critic, NETWORK_BYTES) if critic.is_file() else b""
+        self._baseline: Assistant | None = None
+        if manifest.kind in ("fixture", "guided"):
+            self.policy = b""
+            self._baseline = open_tuned(
+                manifest.kind, self.folder, manifest.policy_sha256, self.spec
+            )
+            return
+        self._network = Network(self.folder / POLICY, manifest.policy_sha256, NETWORK_BYTES)
+        self.policy = self._network.content
+        if manifest.kind == "published":
+            if not manifest.scales:
+                raise UserError(f"{self.folder / MANIFEST} has no scales: copy the bundle again.")
+            self._baseline = Published(self.infer, manifest.scales, self.spec)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_session": None}
+    @property
+    def reads_opening(self) -> bool:
+        """Whether its `Inputs` must have the gripper's measured opening."""
+        return self.manifest.kind in ("published", "guided")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._open()
-
-    def _open(self) -> None:
-        import onnxruntime  # Slow to import, and commands that run no copilot need none of it.
-
-        model, policy = self.policy, self.folder / POLICY
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        try:
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors share no narrower base.
-            raise UserError(f"{policy} does not load ({first_line(error)}): retrain.") from error
+    @property
+    def gated(self) -> bool:
+        """Whether the rules of `policy/gate.py` keep the operator in charge of it."""
+        return self.manifest.kind in ("residual", "fixture") and self.spec.keeps_intent
 
     def require_task(self, task: Task) -> None:
         """Refuse a task that this copilot was not trained for."""
@@ -108,11 +111,12 @@ class Copilot:
 
     def infer(self, observation: Array) -> Array:
         """Return the network's (n, 6) actions."""
-        feed = {"observation": observation.astype(np.float32)}
-        return self._session.run(None, feed)[0].astype(np.float64)
+        return self._network(observation=observation.astype(np.float32)).astype(np.float64)
 
     def step(self, inputs: Inputs, memory: Memory) -> Memory:
         """Run one policy step. The result's `residual` is the new correction."""
+        if self._baseline:
+            return self._baseline.step(inputs, memory)
         observed = observe(inputs, memory, self.spec)
         return apply_action(observed, self.infer(observed.observation), self.spec)
 

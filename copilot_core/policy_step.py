@@ -3,7 +3,7 @@
 The network decides how to correct, never whether: `policy/gate.py` and `policy/doubt.py` do that.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from copilot_core.arrays import Array, clamp, clip_norm, dot, namespace
 from copilot_core.command import POLICY_RATE
@@ -29,6 +29,7 @@ __all__ = [
     "ACTION_SIZE",
     "OBSERVATION_LAYOUT",
     "OBSERVATION_SIZE",
+    "Assistant",
     "Inputs",
     "Memory",
     "Observed",
@@ -46,6 +47,13 @@ ACTION_SIZE = 6
 _RELEASE = 0.4  # share of the residual left after each step with the gate shut
 _AT_REST = 0.5  # least share of it that goes at each step while the operator rests
 _GAIN_SECONDS = 0.5  # that the gain takes from 0 to 1, or back
+
+
+class Assistant(Protocol):
+    """Anything that takes a policy step, such as a `Copilot`."""
+
+    def step(self, inputs: Inputs, memory: Memory) -> Memory:
+        """Return the memory after the step, with the new residual in it."""
 
 
 class Observed(NamedTuple):
@@ -90,7 +98,7 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     action = clamp(xp.where(xp.isfinite(action) & observed.heeded, action, 0.0), -1.0, 1.0)
     parts = [
         clip_norm(action[:, :2], 1.0) * bounds.lateral,
-        clamp(action[:, 2:3], 0.0, 1.0) * bounds.lift,
+        clamp(action[:, 2:3], 0.0 if spec.keeps_intent else -1.0, 1.0) * bounds.lift,
         clip_norm(action[:, 3:5], 1.0) * bounds.tilt,
         action[:, 5:] * bounds.twist,
     ]
@@ -102,7 +110,8 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     )
     out = observed.frame[..., 2]
     short = clamp(observed.least_lift - dot(smoothed[:, :3], out), 0.0, bounds.lift)
-    smoothed = smoothed + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
+    if spec.keeps_intent:
+        smoothed = smoothed + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
     return memory._replace(residual=xp.where(memory.active > 0, smoothed, observed.idle))
 
 

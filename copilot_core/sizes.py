@@ -14,6 +14,7 @@ YAML_BYTES = 1 * _MB
 JSON_BYTES = 32 * _MB  # A copilot's manifest may hold two meshes.
 METADATA_BYTES = 16 * _MB
 NETWORK_BYTES = 100 * _MB
+POLICY_BYTES = 2000 * _MB  # The published U-Net has 1,000.
 ARRAY_BYTES = 1000 * _MB  # unpacked
 _VALUES = 10**6
 

@@ -70,3 +70,6 @@ POLICY_INPUTS = (
     "scene/held_pose",
 )
 """The topics that a policy step reads. `copilot/status` gives the stamp that it used of each."""
+
+OPENING = "robot/gripper"
+"""What some baselines read as well."""

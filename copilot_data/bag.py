@@ -88,6 +88,11 @@ class Bag:
         return _is_true(self.labels.get("generated", ""))
 
     @property
+    def policy(self) -> str:
+        """The name of the policy that could drive in its session; empty if there was none."""
+        return self.labels.get("policy", "").strip()
+
+    @property
     def assisted(self) -> bool:
         """Whether a copilot's correction was applied. A label `assisted` has the last word."""
         if self.labels.get("assisted"):

@@ -8,11 +8,11 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
-from copilot_core.bundle import Copilot
+from copilot_core.bundle import UNGATED, Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, from_rotvec
-from copilot_core.topics import POLICY_INPUTS
+from copilot_core.topics import OPENING, POLICY_INPUTS
 from copilot_nodes.control.assistant import Assistant
 from copilot_nodes.control.fading import Fader
 from copilot_nodes.inbox import Inbox, Sample, as_pose
@@ -57,6 +57,7 @@ class CopilotNode(RigNode):
 
         self.offer("target/pose", "target/gripper", "copilot/residual", "copilot/status")
         self.watch("robot/status", *(topic for topic in POLICY_INPUTS if topic != "operator/pose"))
+        self.watch(OPENING)
         self.listen_for_samples("operator/pose", self._servo)
         self.create_service(SetBool, "copilot/enable", self._enable)
         self.serve("copilot/fade", self._resume_fading)
@@ -72,6 +73,8 @@ class CopilotNode(RigNode):
     def _load(self, name: str) -> Copilot:
         copilot = Copilot(name)
         copilot.require_task(self.task)
+        if not copilot.gated:
+            self.get_logger().warning(f"{name} {UNGATED}")
         return copilot
 
     def _following(self) -> bool:

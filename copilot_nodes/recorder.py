@@ -82,6 +82,7 @@ class RecorderNode(RigNode):
 
     def _session_labels(self) -> dict[str, str]:
         sentence, copilot = self.setting("sentence", ""), self.setting("copilot", "")
+        policy = self.setting("policy", "")
         return {
             "task": sentence or self.task.name,
             "sentence": sentence or self.task.sentence,
@@ -89,7 +90,7 @@ class RecorderNode(RigNode):
             "device": self.setting("device", ""),
             "copilot": Path(copilot).resolve().name if copilot else "",
             "shadow": str(self.setting("shadow", False)).lower(),
-        }
+        } | ({"policy": Path(policy).resolve().name} if policy else {})
 
     def _keep_calibration(self, path: Path) -> None:
         try:

@@ -66,6 +66,7 @@ class Session:
     storage: str = _argument("", "record through rosbag2_py, with this storage plug-in")
     fade: bool = _argument(False, "lower the gain as each operator succeeds; raise it if they fail")
     sitting: str = _argument("", "a participant's file in a user study; `study` gives it")
+    policy: str = _argument("", "a folder made by `imitate`: it drives while the deadman is held")
 
     def __post_init__(self) -> None:
         devices = [*DEVICES, *presets("devices")]
@@ -88,6 +89,12 @@ class Session:
             raise UserError("a sitting needs a copilot and a folder: use `teleop-copilot study`.")
         if self.sitting and (self.device == "sim" or self.console == "off"):
             raise UserError("a study needs a person at the console: give a device, and a console.")
+        if self.policy and self.device == "sim":
+            raise UserError(
+                "a policy needs a person on the deadman: give a device such as keyboard."
+            )
+        if self.policy and (self.fade or self.sitting):
+            raise UserError("a study and fading judge the operator: leave out the policy.")
         if self.sentence and self.copilot:
             raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
@@ -127,14 +134,15 @@ class Session:
             return NodeSpec(name, {key: value for key, value in values.items() if value != ""})
 
         simulated = ("pilot", "episodes", "seed", "copilot", "record")
+        driven = ("policy", "cameras") if self.policy else ()
         specs = [
             spec("robot_bridge", "seed", "device", "parts", "shadow"),
-            spec("teleop_input", "device", "seat", *simulated),
+            spec("teleop_input", "device", "seat", *simulated, *driven),
         ]
         if self.copilot:
             specs.append(spec("copilot", "copilot", "gain", "fade"))
         if self.record:
-            labels = ("device", "operator", "copilot", "shadow", "sentence", "parts")
+            labels = ("device", "operator", "copilot", "shadow", "sentence", "parts", "policy")
             kept = ("record", "cameras", "topics", "storage")
             specs.append(spec("recorder", *kept, *labels, *(("fade", "gain") * self.fade)))
         if any(camera.simulated for camera in parse_cameras(self.cameras)):

@@ -10,7 +10,10 @@ from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
+from copilot_core.cameras import parse_cameras
+from copilot_core.diffusion.policy import Policy
 from copilot_nodes.devices import ArmView, Device
+from copilot_nodes.devices.autopilot import Autopilot, Look
 from copilot_nodes.devices.controls import Controls
 from copilot_nodes.devices.feedback import felt, rumble
 from copilot_nodes.devices.host import RosHost
@@ -37,26 +40,16 @@ class TeleopInputNode(RigNode):
         self.watch("robot/pose", "robot/status")
         self._pace, self._engaged, self._shaking = Pace(time.monotonic), False, False
         self._status: tuple[bytes | None, dict[str, str]] = (None, {})
-        self._told: Health | None = None
+        self._told: tuple[bool, ...] = ()
         self._joy, self._wrench = Joy(), WrenchStamped()
         self.host = RosHost(self, self.profile.timeouts.operator, self._wake)
-        self._device: Device
         self._controls: Controls | None = None
         self._feedback = Feedback()
         if self._name != "sim":
             self.watch("robot/gripper", "robot/wrench", "copilot/residual")
             self.offer("operator/feedback")
-        if self._name in DEVICES:
-            self._device = import_module(f"copilot_nodes.devices.{self._name}").connect(self)
-        else:
-            preset = load_device(self._name)
-            self._feedback, self._stop = preset.feedback, self.create_client(Trigger, "robot/stop")
-            self.offer("operator/joy")
-            self.offer("operator/action", depth=10)
-            self._device = self._controls = Controls(
-                preset, self.host, self.profile, self.seat, self.look, self._act
-            )
-            self.every(0.1, self._shake)
+        self._autopilot = self._with_policy(name) if (name := self.setting("policy", "")) else None
+        self._device: Device = self._autopilot or self._connect(self.look)
         self.offer("operator/pose", "operator/gripper", "operator/engaged", "operator/status")
         self.every(1 / RATE, self._beat)
         self.every(0.2, self._tell)
@@ -71,6 +64,9 @@ class TeleopInputNode(RigNode):
             "fine": str(device.fine).lower(),
             "seat": f"{self.seat:g}",
         }
+        if self._autopilot:
+            values["driver"] = "policy" if self._autopilot.driving else "operator"
+            text = "the policy drives" if self._autopilot.driving and not device.trouble else text
         return WARN if device.trouble else OK, text, values
 
     def close(self) -> None:
@@ -88,6 +84,32 @@ class TeleopInputNode(RigNode):
             self._status = (raw, self.status_of("robot/status"))
         return view_arm(self.sample, self._status[1], self.profile)
 
+    def _connect(self, look: Look) -> Device:
+        if self._name in DEVICES:
+            device: Device = import_module(f"copilot_nodes.devices.{self._name}").connect(self)
+            return device
+        preset = load_device(self._name)
+        self._feedback, self._stop = preset.feedback, self.create_client(Trigger, "robot/stop")
+        self.offer("operator/joy")
+        self.offer("operator/action", depth=10)
+        self._controls = Controls(preset, self.host, self.profile, self.seat, look, self._act)
+        self.every(0.1, self._shake)
+        return self._controls
+
+    def _with_policy(self, name: str) -> Autopilot:
+        from copilot_nodes.devices.policy_senses import GraphSenses  # Slow to import.
+
+        Session(device=self._name, policy=name)  # which refuses a simulated operator
+        policy = Policy(name)
+        policy.require_task(self.task)
+        cameras = policy.cameras_among(parse_cameras(self.setting("cameras", "")))
+        senses, seed = GraphSenses(self, policy.senses, cameras), self.setting("seed", 0)
+        return Autopilot(policy, self._connect, self.look, senses, time.monotonic, seed)
+
+    def _state(self) -> tuple[bool, ...]:
+        """Return what `operator/status` must tell as soon as it changes."""
+        return self._engaged, self._device.fine, bool(self._autopilot and self._autopilot.driving)
+
     def _wake(self) -> None:
         if (executor := self.executor) and self._pace.news():
             executor.create_task(self._tick_for_news)  # Unlike a guard, it suits every executor.
@@ -102,7 +124,6 @@ class TeleopInputNode(RigNode):
 
     def _tick(self) -> None:
         reading = self._device.poll()
-        before = (self._engaged, self._told and self._told[2]["fine"])
         self._engaged = reading is not None and reading.engaged
         # With no reading, silence: the operator must let go and press again themselves.
         if reading is not None:
@@ -113,12 +134,12 @@ class TeleopInputNode(RigNode):
                 self.send("operator/gripper", stamp, reading.gripper)
             self._send_joy(stamp)
         self._push_back()
-        if before != (self._engaged, str(self._device.fine).lower()):
+        if self._state() != self._told:
             self._tell()
 
     def _tell(self) -> None:
-        self._told = self.health()
-        self.send_status("operator/status", self._told)
+        self._told = self._state()
+        self.send_status("operator/status", self.health())
 
     def _send_joy(self, stamp: int) -> None:
         if (

@@ -84,7 +84,8 @@ class Rig:
     def inputs(self) -> Inputs:
         """Return what the copilot is told now."""
         sensed = self.cell.sensed
-        return Inputs(self.command, sensed.tool, sensed.wrench, sensed.fixed, sensed.held)
+        parts = (sensed.fixed, sensed.held)
+        return Inputs(self.command, sensed.tool, sensed.wrench, *parts, opening=sensed.gripper)
 
     def view(self) -> View:
         """Return what the pilot could see now."""

@@ -51,14 +51,16 @@ def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec)
 
     waited = xp.where(closed, memory.quiet + 1 / POLICY_RATE, memory.quiet)
     quiet = xp.where(leaves, DISARMED, xp.where(presses, 0.0, waited))
+    if not spec.keeps_intent:
+        quiet = xp.where(in_zone, xp.zeros_like(quiet), DISARMED)
     active = xp.where(closed & (quiet < bounds.linger), memory.active + 1 / POLICY_RATE, 0.0)
     sway = _SWAY_KEPT * memory.sway + now.command_step
     still = norm(sway[:, :3]) + _LEVER * norm(sway[:, 3:]) < _STILL
     lift = clamp(dot(memory.residual[:, :3], out), 0.0, bounds.lift)
     taken_up = clamp(-outward, lift, clamp(lift + _TAKE_UP, 0.0, bounds.lift))
     retreats = (dot(sway[:, :3], out) > _RETREAT) | (dot(now.command_step[:, :3], out) > _RETREAT)
-    least_lift = xp.where(retreats & bounds.follows_retreat, taken_up, 0.0)
-    return Gate(active, quiet, touch, sway, still & ~touching, least_lift)
+    least_lift = xp.where(retreats & (bounds.follows_retreat and spec.keeps_intent), taken_up, 0.0)
+    return Gate(active, quiet, touch, sway, still & ~touching & spec.keeps_intent, least_lift)
 
 
 def _felt(memory: Memory, now: Measured, spec: PolicySpec) -> Array:

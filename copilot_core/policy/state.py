@@ -22,6 +22,7 @@ class PolicySpec(Config):
     uses_force: bool
     symmetry: int = 0  # the headings in which the part fits; 0 if any will do
     familiar: dict[str, float] = {}  # SI sizes beyond which a state is far from its training
+    keeps_intent: bool = True  # False, for the ablation, lets it act and push in near the fixture
 
 
 class Inputs(NamedTuple):
@@ -33,6 +34,7 @@ class Inputs(NamedTuple):
     fixed: Pose  # as perceived
     held: Pose
     scene_age: Array = 0.0  # s, one for all or (n, 1), since the older of those two was measured
+    opening: Array | None = None  # (n, 1), as measured; only baselines read it
 
 
 class Memory(NamedTuple):

@@ -25,6 +25,7 @@ class Filters:
     generated: bool | None = None
     with_excluded: bool = False
     for_task: str | None = None  # as `tasks`, but it also takes bags that name no task
+    with_policies: bool = True  # whether to take bags of sessions in which a policy drove
 
     def __post_init__(self) -> None:
         known = (*OUTCOMES, "discarded", UNLABELLED, ANY)
@@ -36,6 +37,8 @@ class Filters:
         """Return why the bag is left out, and the flag that does it; None if it is taken."""
         if bag.later.excluded and not self.with_excluded:
             return "excluded", "give --with-excluded"
+        if bag.policy and not self.with_policies:
+            return "in which a policy drove", "clear their label with `label --set policy=`"
         own = [self.for_task, UNLABELLED] if self.for_task else []
         for key, wanted, cure in (
             ("task", self.tasks or own, "change --task"),

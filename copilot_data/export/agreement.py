@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_data.export.model import Feature
+from copilot_data.export.model import BY_POLICY, Feature
 
 Features = tuple[Feature, ...]
 
@@ -23,7 +25,7 @@ def agree(variants: dict[Features, Path]) -> tuple[Features, list[str]]:
     for name, feature in known.items():
         have = {path: features[name] for path, features in by_name.items() if name in features}
         first, usual = next(iter(have.items()))
-        if feature.kind == "stamp":
+        if feature.kind == "stamp" or feature == BY_POLICY:
             continue
         if len(have) < len(by_name):
             if feature.kind == "extra":
@@ -46,12 +48,14 @@ def agree(variants: dict[Features, Path]) -> tuple[Features, list[str]]:
             f"the bags differ: {differences[0]}. Give {' '.join([*flags, size]).strip()}, or "
             "export them apart."
         )
-    return tuple(f for f in next(iter(variants)) if f.name not in extras), extras
+    shared = [f for f in next(iter(variants)) if f.name not in extras and f != BY_POLICY]
+    return (*shared, *[BY_POLICY] * (BY_POLICY.name in known)), extras
 
 
 def conform(columns: dict[str, Array], own: Features, shared: Features) -> dict[str, Array]:
     """Return an episode's columns with their parts in the dataset's order, as joints may not be."""
     names = {feature.name: feature.names for feature in own}
+    columns = {BY_POLICY.name: np.zeros(len(columns["action"]), bool)} | columns
     return {
         f.name: columns[f.name][:, [names[f.name].index(n) for n in f.names]]
         if f.names

@@ -92,3 +92,9 @@ class Writer(Protocol):
 
     def close(self) -> None:
         """Let go of open files, finished or not."""
+
+
+BY_POLICY = Feature(
+    "by_policy", "extra", "bool", (), "whether a policy drove, and not the operator"
+)
+"""Only bags of a session with a policy tell. In the others of a dataset, it is false."""

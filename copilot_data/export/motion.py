@@ -4,7 +4,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_data.export.model import Feature, Kind
+from copilot_data.export.model import BY_POLICY, Feature, Kind
 from copilot_data.export.source import Source
 from copilot_data.export.survey import JOINT_FIELDS
 from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table, unflipped
@@ -70,6 +70,8 @@ class Motion:
         if engaged:
             feature = Feature("engaged", "extra", "bool", (), _ABOUT["engaged"])
             table.add(feature, self._flags(engaged))
+        if by_policy := self._source.survey.by_policy():
+            table.add(BY_POLICY, self._flags(by_policy))
 
     def _add_wrench(self) -> None:
         table = self._table

@@ -31,7 +31,8 @@ class Source:
             if role in entries and entries[role] == entries.get("robot/pose"):
                 self.roles[role] = self.roles["robot/pose"]
         joints = self.topic("robot/joint_states", (JOINTS,))
-        self.survey = Survey(bag, joints, self.topic("robot/status"), self.stamps)
+        operator = self.topic("operator/status") if bag.policy else ""
+        self.survey = Survey(bag, joints, self.topic("robot/status"), self.stamps, operator)
 
     def topic(self, role: str, types: tuple[str, ...] = ()) -> str:
         """Return the topic of a role, which must be of one of the `types`. Empty if it has none."""

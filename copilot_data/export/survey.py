@@ -1,4 +1,4 @@
-"""What an export needs of a bag beyond its motion: cameras, joints and the bridge's mode."""
+"""What an export needs of a bag beyond its motion: cameras, joints and who drove."""
 
 from array import array
 from collections.abc import Callable
@@ -24,7 +24,9 @@ class Survey:
         firsts: The first message on each topic of images or of CameraInfo.
     """
 
-    def __init__(self, bag: Bag, joints: str, status: str, stamps: Callable[[str], Array]) -> None:
+    def __init__(
+        self, bag: Bag, joints: str, status: str, stamps: Callable[[str], Array], operator: str = ""
+    ) -> None:
         """Read the bag.
 
         Args:
@@ -32,12 +34,14 @@ class Survey:
             joints: The topic of the arm's joints, or empty.
             status: The topic of the bridge's status, or empty.
             stamps: Gives the stamps of a topic's messages, in the order stored.
+            operator: The topic of the operator's status, or empty.
         """
         self.firsts: dict[str, RawMessage] = {}
-        self._topics, self._stamps = (joints, status), stamps
+        self._topics, self._stamps = (joints, status, operator), stamps
         # Several drivers may share the joints' topic, each with its own names.
         self._joints: dict[tuple[str, tuple[str, ...]], tuple[array[int], array[float]]] = {}
         self._following: list[float] = []
+        self._by_policy: list[float] = []
         number = 0
         for raw in bag.messages():
             if raw.type in (*IMAGES, CAMERA_INFO):
@@ -49,13 +53,17 @@ class Survey:
                 values = {pair.key: pair.value for pair in decode(bag, raw).values}
                 led = values.get("mode") == "following" and values.get("homing") != "moving"
                 self._following.append(led if "mode" in values else np.nan)
+            elif raw.topic == operator and raw.type == _STATUS:
+                driver = {pair.key: pair.value for pair in decode(bag, raw).values}.get("driver")
+                self._by_policy.append(driver == "policy" if driver else np.nan)
 
     def following(self) -> Stream | None:
         """Return 1 while the bridge passed the operator's commands on, if the bag tells."""
-        modes = np.array(self._following, float)[:, None]
-        if np.isnan(modes).all():
-            return None
-        return _ordered("number", self._stamps(self._topics[1]), modes)
+        return self._flags(self._following, self._topics[1])
+
+    def by_policy(self) -> Stream | None:
+        """Return 1 while a policy drove in the operator's place, if the session had one."""
+        return self._flags(self._by_policy, self._topics[2])
 
     def joints(self, field: str) -> dict[tuple[str, ...], Stream]:
         """Return a stream of one field for each set of names. They resample as a wrench does."""
@@ -65,6 +73,10 @@ class Survey:
                 stamps = self._stamps(self._topics[0])[np.array(numbers)]
                 streams[names] = _ordered("wrench", stamps, np.reshape(values, (-1, len(names))))
         return {names: stream for names, stream in streams.items() if len(stream.stamps)}
+
+    def _flags(self, values: list[float], topic: str) -> Stream | None:
+        flags = np.array(values, float)[:, None]
+        return None if np.isnan(flags).all() else _ordered("number", self._stamps(topic), flags)
 
     def _add_joints(self, message: Any, number: int) -> None:
         names = tuple(message.name) or tuple(f"joint{i + 1}" for i in range(len(message.position)))

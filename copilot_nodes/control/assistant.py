@@ -19,7 +19,7 @@ from copilot_core.policy_step import (
     release,
 )
 from copilot_core.robot import RobotProfile
-from copilot_core.topics import POLICY_INPUTS
+from copilot_core.topics import OPENING, POLICY_INPUTS
 from copilot_nodes.inbox import Clock, Sample, as_pose, as_row, flaw
 
 _SCENE = ("scene/fixed_pose", "scene/held_pose")
@@ -49,6 +49,7 @@ class Assistant:
         """Run that copilot from the next step on."""
         self._copilot = copilot
         self._needed = [t for t in POLICY_INPUTS if copilot.spec.uses_force or t != "robot/wrench"]
+        self._needed += [OPENING] * copilot.reads_opening
         self._memory: Memory | None = None
 
     def residual(self) -> Array:
@@ -121,4 +122,5 @@ def _inputs(samples: dict[str, Sample]) -> Inputs:
         as_pose(samples["scene/fixed_pose"]),
         as_pose(samples["scene/held_pose"]),
         max(abs(samples[topic].age) for topic in _SCENE),
+        as_row(samples[OPENING]) if OPENING in samples else None,
     )

@@ -23,7 +23,9 @@ class Trainees:
     def __init__(self, folder: Path, task: str, most: float) -> None:
         """`most` is the gain that a newcomer gets."""
         self._folder, self._most = folder, most
-        self._counted = Filters(tasks=[task], outcomes=["success", "failure"], generated=False)
+        self._counted = Filters(
+            tasks=[task], outcomes=["success", "failure"], generated=False, with_policies=False
+        )
         self._known: dict[tuple[Path, int], _Entry | None] = {}  # by bag, and its labels' age
         self.look()
 

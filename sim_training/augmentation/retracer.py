@@ -83,3 +83,8 @@ class Retracer:
         reach = rotate(turn(seats.orientation, upright), in_hand.position)
         bottom = view.fixed.position - (task.parts.depth - task.rules.seated_within / 2) * _UP
         return np.hstack([bottom - reach - seats.position, upright])
+
+
+def replaying(seeds: list[Seed], task: Task, n: int, rng: np.random.Generator) -> Retracer:
+    """Return n pilots who take the seeds in turn. With its seeds given, it is a `PilotFactory`."""
+    return Retracer([seeds[i % len(seeds)] for i in range(n)], task)

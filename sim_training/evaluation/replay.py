@@ -11,7 +11,7 @@ from copilot_core.command import Command
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.policy_step import Inputs, unpack_memory
-from copilot_core.topics import POLICY_INPUTS
+from copilot_core.topics import OPENING, POLICY_INPUTS
 from copilot_data.bag import Bag
 from copilot_data.streams import Contents, decode, read_contents
 from copilot_data.topic_map import matching
@@ -57,7 +57,7 @@ def replay_residuals(bag: Bag, copilot: Copilot) -> Replayed:
 
 def _inputs(contents: Contents, said: dict[str, str]) -> Inputs | None:
     rows = {"robot/wrench": np.zeros((1, 6))}  # A copilot that uses no force names none.
-    for topic in (topic for topic in POLICY_INPUTS if topic in said):
+    for topic in (topic for topic in (*POLICY_INPUTS, OPENING) if topic in said):
         streams = [contents.streams[name] for name in matching(list(contents.streams), topic)]
         if not streams or not (used := streams[0].stamps == int(said[topic])).any():
             return None
@@ -70,4 +70,4 @@ def _inputs(contents: Contents, said: dict[str, str]) -> Inputs | None:
     command = Command(pose("operator/pose"), rows["operator/gripper"])
     parts = pose("scene/fixed_pose"), pose("scene/held_pose")
     age = float(said["scene_age"])
-    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts, age)
+    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts, age, rows.get(OPENING))

@@ -1,23 +1,18 @@
 """Running trials to their end, and summing them up."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.intervals import mean_interval, share_summary
 from copilot_core.pilot import PilotFactory
-from copilot_core.policy_step import Inputs, Memory
+from copilot_core.policy_step import Assistant
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
 
-
-class Assistant(Protocol):
-    """Anything that takes a policy step, such as a `Copilot`."""
-
-    def step(self, inputs: Inputs, memory: Memory) -> Memory:
-        """Return the memory after the step, with the new residual in it."""
+__all__ = ["Assistant", "Trials", "advance", "ended", "pooled", "run_trials", "summarise"]
 
 
 class Trials(NamedTuple):
@@ -52,6 +47,11 @@ def run_trials(
         running = int(rig.running.sum())
         on_ended(left - running)
         left = running
+    return ended(rig)
+
+
+def ended(rig: Rig) -> Trials:
+    """Return how a rig's trials went."""
     judge = rig.cell.judge
     return Trials(judge.outcome, judge.seconds, judge.peak_force)
 

@@ -4,7 +4,7 @@ import json
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -14,7 +14,11 @@ from copilot_core.errors import UserError
 from copilot_core.outputs import whole_file
 from copilot_core.sizes import read_arrays
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 _VERSION = 1
+T = TypeVar("T", bound="DataclassInstance")
 
 
 @dataclass
@@ -30,23 +34,23 @@ class Progress:
     """Per iteration: steps, seconds, successes, ended trials, mean reward."""
 
 
-class Checkpoint:
+class Checkpoint(Generic[T]):
     """One file of arrays, replaced whole at each save."""
 
-    def __init__(self, out: Path, identity: dict[str, Any]) -> None:
-        """`identity` holds whatever must be the same for a run to be carried on."""
-        out = out.resolve()
+    def __init__(self, out: Path, identity: dict[str, Any], kind: Any = Progress) -> None:
+        """`identity` holds what must be the same for a run to go on; `kind` is its progress."""
+        out, self._kind = out.resolve(), kind
         self.folder = out.with_name(f"{out.name}.checkpoint")
         self._file = self.folder / "state.npz"
         self._identity = json.loads(json.dumps(identity))
 
-    def save(self, progress: Progress, arrays: dict[str, Array]) -> None:
+    def save(self, progress: T, arrays: dict[str, Array]) -> None:
         """Store the run."""
         about = {"version": _VERSION, "identity": self._identity, "progress": asdict(progress)}
         with whole_file(self._file) as scratch:
             np.savez(scratch, about=json.dumps(about), **arrays)
 
-    def load(self) -> tuple[Progress, dict[str, Array]] | None:
+    def load(self) -> tuple[T, dict[str, Array]] | None:
         """Return what was last saved, or None if there is nothing to carry on."""
         if not self._file.exists():
             return None
@@ -63,7 +67,7 @@ class Checkpoint:
                 raise UserError(
                     f"an unfinished run differs in its {key}: repeat its command, {cure}"
                 )
-        return Progress(**about["progress"]), arrays
+        return self._kind(**about["progress"]), arrays
 
     def remove(self) -> None:
         """Delete the checkpoint, once the bundle is in place."""

@@ -1,13 +1,14 @@
 """The copilot's learning problem: n trials driven by the surrogate, with rewards."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from copilot_core.arrays import Array, clamp, constant, namespace, norm, select, to_numpy, upload
 from copilot_core.geometry import Pose, to_matrix
-from copilot_core.pilot import Pilot
+from copilot_core.pilot import Pilot, PilotFactory
 from copilot_core.policy.doubt import watched_sizes
 from copilot_core.policy.observation import heading_error
 from copilot_core.policy_step import OBSERVATION_SIZE, PolicySpec, apply_action, observe
@@ -26,12 +27,22 @@ CONDITIONS = Conditions(friction=(0.6, 2.0), delay=(0.005, 0.05))
 
 _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim better and worse
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
-_NOISE = 0.0005  # m
-_WHOLE_TRIALS = 0.03  # share of trials that start before the pick
+NOISE = 0.0005  # m
 _SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _MISPLACED, _MISPLACEMENT = 0.15, (0.008, 0.008, 0.004)  # share of trials, and deviations in m
 _ARM_INERTIA = (6.0, 0.1)  # kg and kg m^2
+
+
+class Style(NamedTuple):
+    """What a learner must know of an environment."""
+
+    actor_size: int
+    critic_size: int
+    discount: float
+    trace: float  # the lambda of generalised advantages
+    exploration: float  # the actions' standard deviation, to begin with
+    whole_trials: float  # share of trials that start before the pick
 
 
 class Sight(NamedTuple):
@@ -52,6 +63,8 @@ class TrainingEnv:
     earlier trial, had picked the part and carried it near. Each draws new errors and dynamics.
     """
 
+    style = Style(OBSERVATION_SIZE, CRITIC_SIZE, 0.96, 0.85, 0.2, 0.03)
+
     def __init__(
         self,
         setup: Setup,
@@ -60,15 +73,24 @@ class TrainingEnv:
         n: int,
         seed: int,
         arrivals: Array | None = None,
+        operator: PilotFactory | None = None,
     ) -> None:
-        """`arrivals` are another's `arrivals.states`, for one that is too small to find its own."""
+        """Make the trials.
+
+        `arrivals` are another's `arrivals.states`, for one that is too small to find its own. An
+        `operator` drives in the surrogate's place.
+        """
         self.n, self._spec, self._task = n, spec, setup.task
         self._rng = np.random.default_rng([seed, 1])
         self._aim = max(surrogate.manifest.aim_error or 0.0, _LEAST_AIM)
+        self._varies_aim = operator is None
 
         def pilot(task: Task, count: int, rng: np.random.Generator) -> Pilot:
-            self._surrogate = KnnPilot(surrogate, task, count, rng, self._aim, _NOISE)
-            self._operator = Fickle(self._surrogate, count, rng.random(0), self._rng)
+            knn = partial(KnnPilot, surrogate, aim_error=self._aim, noise=NOISE)
+            self._driver: Pilot = (operator or knn)(task, count, rng)
+            self._operator = Fickle(
+                self._driver, count, rng.random(0), self._rng, spec.keeps_intent
+            )
             return self._operator
 
         self._teacher, conditions = insistent, CONDITIONS
@@ -112,12 +134,13 @@ class TrainingEnv:
         rows = np.flatnonzero(~to_numpy(rig.running))
         if not len(rows):
             return
-        self._surrogate.set_aim(rows, self._aim * rng.uniform(*_AIM_RANGE, len(rows)))
+        if self._varies_aim and isinstance(self._driver, KnnPilot):
+            self._driver.set_aim(rows, self._aim * rng.uniform(*_AIM_RANGE, len(rows)))
         misplaced = rng.random((len(rows), 1)) < _MISPLACED
         offsets = misplaced * rng.normal(0, _MISPLACEMENT, (len(rows), 3))
         self._misplaced[rows] = upload(offsets, rig.like)
 
-        whole = (rng.random(len(rows)) < _WHOLE_TRIALS) | (arrivals.count == 0)
+        whole = (rng.random(len(rows)) < self.style.whole_trials) | (arrivals.count == 0)
         arrivals.awaited[rows] = whole
         if whole.any():
             rig.restart(rows[whole])
@@ -163,7 +186,7 @@ class TrainingEnv:
         )[:, 0]
 
         lead = rig.command.pose.position - truth.tool.position
-        goal = self._teacher(rig, self._spec.compliance, offset, turn)
+        self._goal = goal = self._teacher(rig, self._spec.compliance, offset, turn)
         vectors = xp.concat([goal, offset / 0.003, turn / 0.03, (offset + lead) / 0.005], axis=1)
         local = (vectors.reshape(self.n, -1, 3) @ seen.frame).reshape(self.n, -1)
         left = (1 - rig.cell.judge.seconds[:, None] / task.rules.time_limit) / _JOINED
@@ -178,5 +201,5 @@ class TrainingEnv:
         """Return a correction in task axes as an action."""
         bounds, size = self._spec.assistance, 6 if self._spec.symmetry else 5
         scale = np.array([*[bounds.lateral] * 2, bounds.lift, *[bounds.tilt] * 2, bounds.twist])
-        least = constant([-1, -1, -0.1, -1, -1, -1][:size], goal)
+        least = constant([-1, -1, -0.1 if self._spec.keeps_intent else -1, -1, -1, -1][:size], goal)
         return clamp(goal[:, :size] / constant(scale[:size] + 1e-9, goal), least, 1.0)

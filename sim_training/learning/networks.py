@@ -13,12 +13,11 @@ from torch import Tensor, nn
 from copilot_core.arrays import to_numpy
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
-from copilot_core.policy_step import ACTION_SIZE, OBSERVATION_SIZE
+from copilot_core.policy_step import ACTION_SIZE
 from copilot_core.sizes import read_arrays
-from sim_training.learning.env import CRITIC_SIZE
+from sim_training.learning.env import Style, TrainingEnv
 
 _HIDDEN = (128, 128)
-_START_STD = 0.2
 
 
 def _mlp(inputs: int, outputs: int, last_gain: float) -> nn.Sequential:
@@ -34,11 +33,12 @@ def _mlp(inputs: int, outputs: int, last_gain: float) -> nn.Sequential:
 class ActorCritic(nn.Module):
     """A Gaussian policy that starts by doing nothing, and a critic that sees more than it does."""
 
-    def __init__(self) -> None:
+    def __init__(self, style: Style = TrainingEnv.style) -> None:
         super().__init__()
-        self.actor = _mlp(OBSERVATION_SIZE, ACTION_SIZE, 0.01)
-        self.critic = _mlp(CRITIC_SIZE, 1, 1.0)
-        self.log_std = nn.Parameter(torch.full((ACTION_SIZE,), _START_STD).log())
+        self._inputs = style.actor_size
+        self.actor = _mlp(style.actor_size, ACTION_SIZE, 0.01)
+        self.critic = _mlp(style.critic_size, 1, 1.0)
+        self.log_std = nn.Parameter(torch.full((ACTION_SIZE,), style.exploration).log())
 
     def log_density(self, mean: Tensor, action: Tensor) -> Tensor:
         """Return the (n,) log density of actions, up to a constant."""
@@ -52,6 +52,8 @@ class ActorCritic(nn.Module):
 
     def start_from(self, copilot: Copilot) -> None:
         """Take a copilot's actor, and its critic if the bundle has one."""
+        if copilot.manifest.kind != "residual":
+            raise UserError(f"{copilot.folder} is a baseline: train without --from.")
         state = self.state_dict()
         try:
             for stored in onnx.load_from_string(copilot.policy).graph.initializer:
@@ -83,7 +85,7 @@ class ActorCritic(nn.Module):
             flow = result
         ports = [
             [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n", size])]
-            for name, size in (("observation", OBSERVATION_SIZE), ("action", ACTION_SIZE))
+            for name, size in (("observation", self._inputs), ("action", ACTION_SIZE))
         ]
         graph = helper.make_graph(nodes, "copilot", ports[0], ports[1], weights)
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

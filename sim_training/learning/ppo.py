@@ -8,17 +8,19 @@ import torch
 from torch import Tensor
 
 from copilot_core.arrays import Array, to_numpy
+from copilot_core.errors import UserError
 from copilot_core.policy.doubt import WATCHED
-from sim_training.learning.env import TrainingEnv
+from sim_training.learning.env import Style, TrainingEnv
 from sim_training.learning.networks import ActorCritic
 from sim_training.learning.rollout import Rollout, collect
+from sim_training.learning.tensors import from_arrays, to_arrays
 from sim_training.world.judge import Outcome
 
 ENVIRONMENTS, HORIZON = 256, 8
-_GAMMA, _LAMBDA = 0.96, 0.85
 _CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 6
 _HINT, _FINAL_HINT = 3.0, 1.0  # its weight in the loss
 _RATE, _REFIT_RATE, _FINAL_RATE = 3e-3, 1e-3, 1e-4
+_OVERFLOW = 30.0  # log of a ratio of densities. One of 89 would turn every weight into NaN.
 _FAR = 2.0  # times a rollout's usual largest size, beyond which a state is far from training
 
 
@@ -31,12 +33,14 @@ class Iteration(NamedTuple):
     reward: float  # per step
 
 
-def advantages(reward: Tensor, value: Tensor, ended: Tensor) -> Tensor:
+def advantages(
+    reward: Tensor, value: Tensor, ended: Tensor, style: Style = TrainingEnv.style
+) -> Tensor:
     """Return generalised advantages for (steps, n) rewards; `value` has one more row."""
     result, running = torch.zeros_like(reward), torch.zeros_like(reward[0])
     for t in reversed(range(len(reward))):
-        goes_on = _GAMMA * ~ended[t]
-        running = reward[t] + goes_on * (value[t + 1] + _LAMBDA * running) - value[t]
+        goes_on = style.discount * ~ended[t]
+        running = reward[t] + goes_on * (value[t + 1] + style.trace * running) - value[t]
         result[t] = running
     return result
 
@@ -44,11 +48,17 @@ def advantages(reward: Tensor, value: Tensor, ended: Tensor) -> Tensor:
 class Learner:
     """The networks and their optimiser."""
 
-    def __init__(self, seed: int, device: str | torch.device = "cpu", refits: bool = False) -> None:
+    def __init__(
+        self,
+        seed: int,
+        device: str | torch.device = "cpu",
+        refits: bool = False,
+        style: Style = TrainingEnv.style,
+    ) -> None:
         """One that `refits` is given a good policy, and takes smaller steps."""
-        self._rate = _REFIT_RATE if refits else _RATE
+        self._rate, self._style = _REFIT_RATE if refits else _RATE, style
         torch.manual_seed(seed)
-        self.nets = ActorCritic().to(device)
+        self.nets = ActorCritic(style).to(device)
         self._optimiser = torch.optim.Adam(self.nets.parameters(), _RATE, fused=True)
         self._rollout: Rollout | None = None
         self._largest = torch.zeros(len(WATCHED) + 1)  # summed over rollouts, then their count
@@ -69,6 +79,8 @@ class Learner:
         self._rollout = rollout = collect(env, acting, noise)
         if learning:
             learning.result()
+            if not self.nets.log_std.isfinite().all():
+                raise UserError("the training diverged: give another --seed, and another --out.")
         if len(sizes := rollout.sizes[rollout.active]) > rollout.active.numel() // 10:
             self._largest += torch.cat([sizes.amax(0).cpu(), torch.ones(1)])
         outcome, reward = rollout.outcome[rollout.running], rollout.reward[rollout.running]
@@ -83,24 +95,12 @@ class Learner:
 
     def to_arrays(self) -> dict[str, Array]:
         """Return all that `from_arrays` needs to carry on."""
-        tensors = {f"net/{name}": value for name, value in self.nets.state_dict().items()}
-        for index, moments in self._optimiser.state_dict()["state"].items():
-            tensors |= {f"adam/{index}/{name}": value for name, value in moments.items()}
-        tensors |= {"largest": self._largest, "random": torch.get_rng_state()}
-        return {name: to_numpy(value) for name, value in tensors.items()}
+        return to_arrays(self.nets, self._optimiser) | {"largest": to_numpy(self._largest)}
 
     def from_arrays(self, arrays: dict[str, Array]) -> None:
         """Carry on from `to_arrays`."""
-        tensors = {name: torch.from_numpy(value) for name, value in arrays.items()}
-        self.nets.load_state_dict({name: tensors[f"net/{name}"] for name in self.nets.state_dict()})
-        optimiser = self._optimiser.state_dict()
-        for key, value in tensors.items():
-            if key.startswith("adam/"):
-                _, index, name = key.split("/")
-                optimiser["state"].setdefault(int(index), {})[name] = value
-        self._optimiser.load_state_dict(optimiser)
-        self._largest = tensors["largest"]
-        torch.set_rng_state(tensors["random"])
+        from_arrays(self.nets, self._optimiser, arrays)
+        self._largest = torch.from_numpy(arrays["largest"])
 
     def _update(self, rollout: Rollout, hint_weight: float) -> None:
         nets, active, running = self.nets, rollout.active, rollout.running
@@ -108,7 +108,8 @@ class Learner:
         learns = len(seen) >= 8 * _MINIBATCHES
         with torch.no_grad():
             values = nets.critic(rollout.critic)[..., 0]
-            advantage = advantages(rollout.reward, values, rollout.outcome != Outcome.RUNNING)
+            ended = rollout.outcome != Outcome.RUNNING
+            advantage = advantages(rollout.reward, values, ended, self._style)
             known, target = rollout.critic[:-1][running], (advantage + values[:-1])[running]
             # The rollout is one update old: clip around the present policy, and reweight to it.
             before = nets.log_density(nets.actor(seen), action)
@@ -123,7 +124,8 @@ class Learner:
                 loss = (nets.critic(known[rows])[:, 0] - target[rows]).square().mean()
                 if learns:
                     mean = nets.actor(seen[own])
-                    ratio = (nets.log_density(mean, action[own]) - before[own]).exp()
+                    change = nets.log_density(mean, action[own]) - before[own]
+                    ratio = change.clamp(max=_OVERFLOW).exp()
                     clipped = ratio.clamp(1 - _CLIP, 1 + _CLIP)
                     gain = torch.min(ratio * advantage[own], clipped * advantage[own])
                     # Past the action's bounds there is no gradient to bring the mean back.

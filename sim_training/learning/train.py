@@ -13,10 +13,12 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from copilot_core.arrays import Array
+from copilot_core.baselines.published import Scales
 from copilot_core.bundle import CRITIC, MANIFEST, POLICY, Copilot, Manifest
 from copilot_core.errors import UserError
 from copilot_core.intervals import share_summary
 from copilot_core.outputs import require_unused, whole_folder
+from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import PolicySpec
 from sim_training.backends import choose_backend
 from sim_training.checking.check import ready_to_train
@@ -26,6 +28,7 @@ from sim_training.learning.checkpoint import Checkpoint, Progress
 from sim_training.learning.curve import recent_success, write_curve
 from sim_training.learning.env import CONDITIONS, TrainingEnv
 from sim_training.learning.ppo import ENVIRONMENTS, Learner
+from sim_training.learning.published_env import PublishedEnv
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome
 from surrogate.calibration import calibrate, target_success
@@ -38,6 +41,16 @@ _WRITING = 2.0  # s of the budget kept for writing the bundle
 
 
 @dataclass(frozen=True)
+class Variant:
+    """How a copilot that is made for comparison differs from ours."""
+
+    name: str = ""
+    operator: PilotFactory | None = None  # to train against, in the calibrated surrogate's place
+    published: bool = False  # in its observation, reward and bounds
+    keeps_intent: bool = True
+
+
+@dataclass(frozen=True)
 class Options:
     """What a user chooses about a run."""
 
@@ -47,6 +60,7 @@ class Options:
     uses_force: bool = True
     start: Copilot | None = None  # whose networks to begin with
     backend: str | None = None  # auto, cpu or warp; by default, the setup's
+    variant: Variant = Variant()
 
     @property
     def check_trials(self) -> int:
@@ -90,19 +104,20 @@ def train(
     setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
     if options.backend:
         setup = replace(setup, backend=choose_backend(options.backend, setup, say))
-    task = setup.task
+    task, variant = setup.task, options.variant
     spec = PolicySpec(
         assistance=task.assistance,
         compliance=setup.robot.compliance,
         uses_force=options.uses_force,
         symmetry=task.parts.symmetry,
+        keeps_intent=variant.keeps_intent,
     )
     on_cpu = replace(setup, backend="cpu")  # Calibration and the checks always run there.
     identity: dict[str, Any] = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
     identity["starting copilot"] = options.start and options.start.manifest.policy_sha256
-    checkpoint = Checkpoint(
-        out, identity | {"task": task.model_dump(), "sensors or robot": spec.model_dump()}
-    )
+    identity |= {"task": task.model_dump(), "variant": variant.name or None}
+    identity["sensors or robot"] = spec.model_dump(exclude={"keeps_intent"})
+    checkpoint = Checkpoint[Progress](out, identity)
 
     torch.set_num_threads(1)  # The cores are for physics: idle torch and BLAS threads spin.
     with threadpool_limits(1):
@@ -116,9 +131,10 @@ def train(
         calibrated = about.model_copy(update={"aim_error": progress.aim_error})
         surrogate = replace(surrogate, manifest=calibrated)
         n = ENVIRONMENTS if setup.backend == "cpu" else _ON_GPU if has_gpu() else _WITHOUT_GPU
-        env = TrainingEnv(setup, surrogate, spec, n, options.seed + progress.steps)
+        kind = PublishedEnv if variant.published else TrainingEnv
+        env = kind(setup, surrogate, spec, n, options.seed + progress.steps, None, variant.operator)
         refits = bool(options.start and options.start.manifest.task.name == task.name)
-        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits)
+        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits, env.style)
         if saved:
             learner.from_arrays(saved[1])
         elif options.start:
@@ -126,9 +142,12 @@ def train(
         _learn(learner, env, progress, checkpoint, options, began)
         if len(progress.curve) == 1:  # Each rollout is learned from during the next.
             say("warning: the budget ran out before any learning: give more --minutes or --steps")
-        spec = spec.model_copy(update={"familiar": learner.familiar()})
+        scales = env.scales if isinstance(env, PublishedEnv) else None
+        spec = spec.model_copy(update={"familiar": {} if scales else learner.familiar()})
         with whole_folder(out) as folder:
-            manifest = _write_bundle(folder, learner, surrogate, setup, spec, progress, options)
+            manifest = _write_bundle(
+                folder, learner, surrogate, setup, spec, scales, progress, options
+            )
     checkpoint.remove()
     return manifest
 
@@ -152,7 +171,7 @@ def _learn(
     learner: Learner,
     env: TrainingEnv,
     progress: Progress,
-    checkpoint: Checkpoint,
+    checkpoint: Checkpoint[Progress],
     options: Options,
     began: float,
 ) -> None:
@@ -186,6 +205,7 @@ def _write_bundle(
     surrogate: Surrogate,
     setup: Setup,
     spec: PolicySpec,
+    scales: Scales | None,
     progress: Progress,
     options: Options,
 ) -> Manifest:
@@ -196,6 +216,8 @@ def _write_bundle(
     surrogate.save(folder / SURROGATE_FOLDER)
     write_curve(progress, folder)
     manifest = Manifest(
+        kind="published" if scales else "residual",
+        scales=scales,
         task=setup.task,
         spec=spec,
         gain_spread=CONDITIONS.gain_spread,
@@ -203,6 +225,7 @@ def _write_bundle(
         source_bags=about.source_bags,
         training={
             "seed": options.seed,
+            "variant": options.variant.name or None,
             "backend": setup.backend,
             "started_from": options.start and options.start.manifest.policy_sha256,
             "operators": [operator.model_dump() for operator in about.operators],

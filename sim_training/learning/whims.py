@@ -16,8 +16,10 @@ _NEVER = 10**6
 class Fickle:
     """Lets a pilot drive, but for one whim in some of the trials."""
 
-    def __init__(self, pilot: Pilot, n: int, like: Array, rng: np.random.Generator) -> None:
-        self._pilot, self._rng = pilot, rng
+    def __init__(
+        self, pilot: Pilot, n: int, like: Array, rng: np.random.Generator, has_whims: bool = True
+    ) -> None:
+        self._pilot, self._rng, self._share = pilot, rng, _SHARE * has_whims
         self._wait, self._left = zeros((2, n), like, int)  # steps before the whim, and of it
         self._stride = zeros((n, 3), like)
         self._during = self._leaves = zeros(n, like, bool)
@@ -32,7 +34,7 @@ class Fickle:
         """Start new trials, and draw their whims."""
         self._pilot.reset(which, view)
         xp, rng, n = namespace(which), self._rng, len(which)
-        wait = np.where(rng.random(n) < _SHARE, rng.integers(*_BEGINS, n), _NEVER)
+        wait = np.where(rng.random(n) < self._share, rng.integers(*_BEGINS, n), _NEVER)
         kind, heading = rng.integers(3, size=n), rng.uniform(0, 2 * np.pi, n)
         way = np.stack([np.cos(heading) * (kind == 2), np.sin(heading) * (kind == 2), kind > 0], 1)
         drawn = (wait, rng.integers(*_LASTS, n), way * _SPEED / POLICY_RATE, kind > 0)

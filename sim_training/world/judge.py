@@ -46,6 +46,11 @@ class Judge:
             array[rows] = 0
         self._memory[rows] = 0
 
+    def progression(self, truth: Truth) -> Array:
+        """Return how far along each trial is now, from 0 to 1. A success counts as 1."""
+        share = self._parts.progression(relative(truth.fixed, truth.held), self._memory)
+        return np.where(self.outcome == Outcome.SUCCESS, 1.0, share)
+
     def update(self, which: Array, force: Array, truth: Truth) -> None:
         """Account for physics steps of the mask `which`, given the (n, steps) force at each."""
         xp, rules, steps = namespace(force), self._task.rules, force.shape[1]

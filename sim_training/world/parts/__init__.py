@@ -5,6 +5,7 @@ from pkgutil import iter_modules
 from typing import TypeVar
 
 import mujoco
+import numpy as np
 from pydantic import ValidationError
 
 from copilot_core.arrays import Array, namespace, norm
@@ -23,6 +24,8 @@ OBSTACLE = GRIPPED  # the fixed part, as the fingers meet it
 SOLID = {"contype": 0b010, "conaffinity": 0b010}  # meets the fingers, the table and obstacles
 HOLDER = {"contype": 0b1000000, "conaffinity": 0b1000000}  # and the part, as that meets it
 DECOR = {"contype": 0, "conaffinity": 0}
+
+_NO_PROGRESS = 0.15  # m from seated
 
 DimensionsT = TypeVar("DimensionsT", bound=Config)
 
@@ -65,6 +68,11 @@ class Parts:
         inside = norm(held.position[:, :2])[:, 0] < self.play
         deep = held.position[:, 2] < self.task.rules.seated_within - self.task.parts.depth
         return inside & deep, namespace(inside).zeros_like(inside)
+
+    def progression(self, held: Pose, memory: Array) -> Array:
+        """Return how far along n assemblies are, from 0 to 1, as the paper measures that."""
+        seated = np.array([0, 0, -self.task.parts.depth])
+        return np.clip(1 - norm(held.position - seated)[:, 0] / _NO_PROGRESS, 0, 1)
 
 
 def parts_of(task: Task) -> Parts:

@@ -119,6 +119,10 @@ class Model(Parts):
         done = on_thread & (height < self._caught) & (memory[:, 1] >= size.turn)
         return done, memory[:, 2] > size.crossed_turn
 
+    def progression(self, held: Pose, memory: Array) -> Array:
+        """Return the turn made on the thread, in quarter turns, up to one."""
+        return np.clip(memory[:, 1] / (np.pi / 2), 0, 1)
+
     def _helix(self, radius: float, angles: Array, heading: float, height: float) -> Array:
         rise = height + self._size.pitch * angles / (2 * np.pi)
         return np.stack(

@@ -1,0 +1,87 @@
+"""Train a diffusion policy on bags. After an interruption, the same command carries on."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, count, names
+from copilot_cli.printing import print_json, say
+from copilot_cli.train import require_training_libraries
+from copilot_core.errors import UserError
+
+if TYPE_CHECKING:
+    from copilot_core.task import Task
+    from copilot_data.bag import Bag
+
+EXAMPLE = "imitate bags/ --out policy/ --cameras wrist"
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the flags."""
+    add_bags(parser, outcome="success")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder for the policy")
+    parser.add_argument(
+        "--task",
+        help="a shipped task or a YAML file (default: the bags' own); bags of others are left out",
+    )
+    parser.add_argument(
+        "--cameras",
+        type=names,
+        default=[],
+        metavar="NAMES",
+        help="learn from these cameras' images, in place of the parts' poses",
+    )
+    parser.add_argument(
+        "--size", default="small", help="small (default), paper, tiny, or a YAML file"
+    )
+    parser.add_argument("--steps", type=count, help="of training (default: the size's)")
+    parser.add_argument("--no-force", action="store_true", help="do not learn from the wrench")
+    add_seed(parser)
+    add_json(parser)
+
+
+def execute(arguments: Namespace) -> None:
+    """Read, train and report."""
+    require_training_libraries()
+    from copilot_core.outputs import require_unused
+    from copilot_core.task import load_task
+    from copilot_data.topic_map import load_map
+    from sim_training.imitation.imitate import imitate
+    from sim_training.imitation.lessons import read_demonstrations
+    from sim_training.imitation.recipe import load_recipe
+
+    require_unused(out := arguments.out)
+    recipe, cameras = load_recipe(arguments.size), list(dict.fromkeys(arguments.cameras))
+    if arguments.steps:
+        steps = {"steps": arguments.steps}
+        recipe = recipe.model_copy(
+            update=steps | {"vision": recipe.vision.model_copy(update=steps)}
+        )
+    task = load_task(arguments.task) if arguments.task else None
+    bags = chosen_bags(arguments, task.name if task else None)
+    task = task or _task_of(bags)
+    shown = read_demonstrations(bags, load_map(arguments.map), cameras, recipe.vision.size, say)
+    senses = {"cameras": cameras, "uses_force": not arguments.no_force}
+    try:
+        policy = imitate(shown, task, recipe, out, seed=arguments.seed, say=say, **senses)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("run the same command to carry on.") from None
+
+    report = policy.manifest.training | {"out": str(out)}
+    if arguments.json:
+        return print_json(report)
+    print(
+        "Trained for {steps:,} steps on {episodes} episode(s), {frames:,} frames.".format(**report)
+    )
+    judge = f"Judge it with `teleop-copilot evaluate {out}`. " if task else ""
+    print(f"{judge}Let it drive with `teleop-copilot run --policy {out}`.")
+
+
+def _task_of(bags: "list[Bag]") -> "Task | None":
+    from copilot_core.paths import presets
+    from copilot_core.task import load_task
+
+    named = sorted({bag.labels.get("task", "") for bag in bags} - {""})
+    if len(named) > 1:
+        raise UserError(f"the bags are of {' and '.join(named)}: choose one with --only-task.")
+    return load_task(named[0]) if named and named[0] in presets("tasks") else None

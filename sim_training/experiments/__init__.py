@@ -1,0 +1,1 @@
+"""The published experiments, and an ablation of ours: what each needs, and its table."""

@@ -1,0 +1,27 @@
+"""Trials, scored by success and by the published progression."""
+
+from typing import Any
+
+from copilot_core.arrays import Array
+from copilot_core.intervals import mean_interval
+from copilot_core.pilot import PilotFactory
+from copilot_core.policy_step import Assistant
+from sim_training.evaluation.trials import Trials, advance, ended, summarise
+from sim_training.rig import Rig, Setup
+
+
+def run_scored(
+    setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, seed: int
+) -> tuple[Trials, Array]:
+    """Run n trials. Return how they ended, and how far along each was then."""
+    rig = Rig(setup, pilot, n, seed)
+    while rig.running.any():
+        advance(rig, copilot)
+    return ended(rig), rig.cell.judge.progression(rig.cell.truth)
+
+
+def score(trials: Trials, progression: Array) -> dict[str, Any]:
+    """Return the figures of two or more trials."""
+    low, high = mean_interval(progression)
+    mean, interval = round(float(progression.mean()), 4), (max(low, 0.0), min(high, 1.0))
+    return summarise(trials) | {"progression": mean, "progression_interval": interval}

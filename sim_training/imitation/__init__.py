@@ -1,0 +1,1 @@
+"""Imitation learning: a diffusion policy from demonstrations, and that policy in the simulator."""

@@ -1,0 +1,45 @@
+"""A diffusion policy at the controls of the simulator."""
+
+import numpy as np
+
+from copilot_core.arrays import Array
+from copilot_core.cell_frame import CellFrame
+from copilot_core.command import Command
+from copilot_core.diffusion.driver import Camera, Driver
+from copilot_core.diffusion.policy import Policy
+from copilot_core.pilot import View
+from copilot_core.task import Task
+from sim_training.world.perception import Perception
+from sim_training.world.physics import Truth
+
+
+class PolicyPilot:
+    """A `Pilot` that gives a policy what a real cell would: biased poses and a noisy wrench."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        task: Task,
+        n: int,
+        rng: np.random.Generator,
+        camera: Camera | None = None,
+    ) -> None:
+        sensors, noise = rng.spawn(2)
+        self._perception, self._frame = Perception(task, n, sensors), CellFrame.of(task)
+        self._driver, self._sees_truth = Driver(policy, n, noise, camera), policy.senses.true_poses
+
+    def reset(self, which: Array, view: View) -> None:
+        """Start new trials, with new errors in perception."""
+        self._perception.reset(np.flatnonzero(which))
+        self._driver.reset(which, view._replace(tool=self._frame.to_base(view.tool)))
+
+    def act(self, view: View) -> Command:
+        """Return the next commands. A policy works in the base frame, as its bags did."""
+        frame, (*truth, residual, lead) = self._frame, view
+        sensed = Truth(*truth)
+        if not self._sees_truth:
+            sensed = self._perception.sense(sensed, self._driver.command.gripper)
+        tool, fixed, held = map(frame.to_base, (sensed.tool, sensed.fixed, sensed.held))
+        wrench, residual = map(frame.pairs_to_base, (sensed.wrench, residual))
+        command = self._driver.act(View(tool, sensed.gripper, wrench, fixed, held, residual, lead))
+        return command._replace(pose=frame.to_cell(command.pose))
