@@ -105,8 +105,8 @@ def _sb3(task: str, surrogate: Path | None, seed: int) -> Any:
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
-    from sim_training.learning.networks import _HIDDEN, _START_STD
-    from sim_training.learning.ppo import _GAMMA, _LAMBDA
+    from sim_training.learning.networks import _HIDDEN
+    from sim_training.learning.env import TrainingEnv
 
     torch.set_num_threads(1)  # More only spin, on the cores that the workers need.
     workers = _WORKERS_PER_CORE * len(os.sched_getaffinity(0))
@@ -116,13 +116,13 @@ def _sb3(task: str, surrogate: Path | None, seed: int) -> Any:
     nets = {"net_arch": list(_HIDDEN), "activation_fn": torch.nn.ELU}
     return PPO(
         "MlpPolicy",
-        VecNormalize(envs, norm_obs=False, gamma=_GAMMA),  # The observations come scaled.
+        VecNormalize(envs, norm_obs=False, gamma=TrainingEnv.style.discount),  # The observations come scaled.
         learning_rate=5e-4,
         n_steps=_ROLLOUT // workers,
         batch_size=256,
-        gamma=_GAMMA,
-        gae_lambda=_LAMBDA,
-        policy_kwargs=nets | {"log_std_init": math.log(_START_STD)},
+        gamma=TrainingEnv.style.discount,
+        gae_lambda=TrainingEnv.style.trace,
+        policy_kwargs=nets | {"log_std_init": math.log(TrainingEnv.style.exploration)},
         seed=seed,
         device="cpu",
     )

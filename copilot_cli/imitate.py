@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, count, names
 from copilot_cli.printing import print_json, say
@@ -61,7 +61,7 @@ def execute(arguments: Namespace) -> None:
     bags = chosen_bags(arguments, task.name if task else None)
     task = task or _task_of(bags)
     shown = read_demonstrations(bags, load_map(arguments.map), cameras, recipe.vision.size, say)
-    senses = {"cameras": cameras, "uses_force": not arguments.no_force}
+    senses: dict[str, Any] = {"cameras": cameras, "uses_force": not arguments.no_force}
     try:
         policy = imitate(shown, task, recipe, out, seed=arguments.seed, say=say, **senses)
     except KeyboardInterrupt:

@@ -1,11 +1,13 @@
 """The published ways of making a pilot worse."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from copilot_core.arrays import Array, select
 from copilot_core.baselines.ungated import SCALE
 from copilot_core.command import Command, blend
-from copilot_core.pilot import PilotFactory, View
+from copilot_core.pilot import Pilot, PilotFactory, View
 from copilot_core.task import Task
 
 _REPEATS = 0.8
@@ -52,4 +54,4 @@ class Noisy:
         return blend(self._pilot.act(view), self._gate * noise * SCALE)
 
 
-IMPAIRMENTS = {"laggy": Laggy, "noisy": Noisy}
+IMPAIRMENTS: dict[str, Callable[..., Pilot]] = {"laggy": Laggy, "noisy": Noisy}

@@ -7,6 +7,7 @@ steps: {gear: 200000, peg: 200000, nut: 400000}   # for each trained copilot
 rollouts: 300             # tried for the BC policy, and for the Expert; the successes are kept
 tuning_rounds: 5          # for the virtual fixture; guided diffusion, with one number, takes two
 tuning_trials: 120        # in each round
+pilots: [laggy, noisy, expert, bc, knn, replay, held_out]   # the columns of Table I
 trials: 100               # in each cell of Table I
 ablation_trials: 300      # in each cell of the ablation
 attempts: 50              # of the operators, for Table II

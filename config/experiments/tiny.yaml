@@ -7,6 +7,7 @@ steps: {peg: 1}
 rollouts: 4
 tuning_rounds: 1
 tuning_trials: 2
+pilots: [noisy, knn]
 trials: 2
 ablation_trials: 2
 attempts: 4

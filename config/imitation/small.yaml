@@ -11,7 +11,8 @@ learning_rate: 0.002
 state_noise: 0.05         # on each input in training, in its standard deviations
 vision:                   # with --cameras
   size: [96, 72]
-  widths: [16, 32, 32]    # of a ResNet's stages
+  widths: [16, 24]        # of a ResNet's stages
   blocks: 1
-  batch: 64
-  steps: 6000
+  patches: true           # begin with 4 x 4 patches, and not with its costly first convolution
+  batch: 32
+  steps: 8000

@@ -25,7 +25,7 @@ _NEAR = 0.003  # m
 class Senses(Config):
     """What a policy is given, besides the robot's pose and its gripper."""
 
-    parts: bool  # their poses; a policy without them gets the fingertips' place instead
+    parts: bool  # their poses; a policy without them gets the fingertips' height instead
     force: bool
     symmetry: int = 0  # the headings in which the part fits; 0 if any will do
     cameras: tuple[str, ...] = ()
@@ -52,7 +52,7 @@ def to_state(now: Moment, senses: Senses) -> Array:
         assert now.wrench is not None
         columns.append(np.arcsinh(now.wrench / _WRENCH_UNIT))
     if not senses.parts:
-        return np.hstack([*columns, here])
+        return np.hstack([*columns, here[:, 2:]])  # With its whole place, it would not look.
     assert now.fixed and now.held
     fixed, held = now.fixed.position, now.held.position
     gaps = np.hstack([here - held, held - fixed])

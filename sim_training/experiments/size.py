@@ -1,7 +1,7 @@
 """How large the experiments are: one YAML file of `config/experiments`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -9,6 +9,7 @@ from copilot_core.config import Config, load_config
 from copilot_core.paths import find_preset
 
 TaskName = Literal["gear", "peg", "nut"]
+PilotName = Literal["laggy", "noisy", "expert", "bc", "knn", "replay", "held_out"]
 Several = Annotated[int, Field(ge=2)]
 
 
@@ -23,6 +24,7 @@ class Size(Config):
     rollouts: PositiveInt
     tuning_rounds: PositiveInt
     tuning_trials: Several
+    pilots: Annotated[tuple[PilotName, ...], Field(min_length=1)] = get_args(PilotName)
     trials: Several
     ablation_trials: Several
     attempts: PositiveInt

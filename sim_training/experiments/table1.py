@@ -56,7 +56,7 @@ def stages(lab: Lab) -> dict[str, Stage]:
             *(f"table1/{helper}.{driver}.json", _cell, helper, driver),
             needs=[*for_pilot(lab, driver), *for_copilot(lab, helper)],
         )
-        for helper, driver in product(COPILOTS, PILOTS)
+        for helper, driver in product(COPILOTS, lab.size.pilots)
     }
 
 
@@ -78,31 +78,26 @@ def _cell(lab: Lab, helper: str, driver: str, out: Path) -> None:
 def report(figures: dict[str, dict[str, Any]]) -> Iterator[str]:
     """Yield the tables, given each task's cells."""
     for (task, cells), key in product(figures.items(), ("progression", "success")):
-        rows = []
+        drivers, rows = [driver for driver in PILOTS if f"none.{driver}" in cells], []
         for helper, name in COPILOTS.items():
-            paper = dict(zip(_PAPER_PILOTS, _PAPER[task].get(helper, ()), strict=False))
-            row = {driver: with_interval(cells[f"{helper}.{driver}"], key) for driver in PILOTS}
-            if key == "progression":
-                row |= {who: f"{row[who]} ({share(value / 100)})" for who, value in paper.items()}
+            row = {driver: with_interval(cells[f"{helper}.{driver}"], key) for driver in drivers}
+            for driver, value in zip(_PAPER_PILOTS, _PAPER[task].get(helper, ()), strict=False):
+                if key == "progression" and driver in row:
+                    row[driver] += f" ({share(value / 100)})"
             rows.append([name, *row.values()])
         what = f"{key} [95 % interval]" + " (published)" * (key == "progression")
-        title = f"Table I, {task}: {what}, {cells['none.knn']['trials']} trials in each cell"
-        yield table(title, ["copilot \\ pilot", *PILOTS.values()], rows)
-        yield verdict(cells, key) + "\n"
+        trials = cells[f"none.{drivers[0]}"]["trials"]
+        title = f"Table I, {task}: {what}, {trials} trials in each cell"
+        yield table(title, ["copilot \\ pilot", *map(PILOTS.__getitem__, drivers)], rows)
+        yield verdict(cells, drivers, key) + "\n"
 
 
-def verdict(cells: dict[str, Any], key: str) -> str:
+def verdict(cells: dict[str, Any], drivers: list[str], key: str) -> str:
     """Say where another copilot's interval lies wholly above ours."""
     beaten = []
-    for driver, column in PILOTS.items():
-        high = cells[f"ours.{driver}"][f"{key}_interval"][1]
-        rivals = (helper for helper in COPILOTS if helper != "shipped")
-        if better := [
-            COPILOTS[h] for h in rivals if cells[f"{h}.{driver}"][f"{key}_interval"][0] > high
-        ]:
-            beaten.append(f"with {column} ({', '.join(better)})")
-    return (
-        f"Ours is beaten {'; '.join(beaten)}."
-        if beaten
-        else "Ours is best or tied in every column."
-    )
+    for driver in drivers:
+        intervals = {helper: cells[f"{helper}.{driver}"][f"{key}_interval"] for helper in COPILOTS}
+        rivals = [helper for helper, (low, _) in intervals.items() if low > intervals["ours"][1]]
+        if better := [COPILOTS[helper] for helper in rivals if helper != "shipped"]:
+            beaten.append(f"with the {PILOTS[driver]} pilot, by {' and '.join(better)}")
+    return f"Ours is beaten {'; '.join(beaten)}." if beaten else "Ours is best or tied throughout."

@@ -59,7 +59,7 @@ def imitate(
     lessons = to_lessons(demonstrations, senses, recipe.horizon)
     data = hashlib.sha256(lessons.state.tobytes()).hexdigest()
     identity = {"bags": data, "seed": seed, "size": recipe.model_dump()}
-    checkpoint = Checkpoint(out, identity | {"senses": senses.model_dump()}, _Progress)
+    checkpoint = Checkpoint[_Progress](out, identity | {"senses": senses.model_dump()}, _Progress)
 
     torch.manual_seed(seed)
     state = torch.from_numpy(lessons.state)
@@ -165,7 +165,7 @@ def _write_networks(
 
 
 def _to_onnx(net: nn.Module, inputs: dict[str, Tensor], file: Path) -> str:
-    names = {"input_names": list(inputs), "output_names": ["output"]}
+    names: dict[str, Any] = {"input_names": list(inputs), "output_names": ["output"]}
     batched = {name: {0: "n"} for name in (*inputs, "output")}
     with warnings.catch_warnings(action="ignore"):  # The newer exporter takes many seconds.
         torch.onnx.export(

@@ -78,11 +78,8 @@ def read_demonstrations(
 ) -> list[Demonstration]:
     """Return the bags as they would be exported, with these cameras' colour at that size."""
     without = ("depth", "joints") if cameras else ("cameras", "joints")
-    drafter, shown, notes = (
-        Drafter(Options(size=size, without=without, topic_map=topic_map)),
-        [],
-        {},
-    )
+    drafter, shown = Drafter(Options(size=size, without=without, topic_map=topic_map)), []
+    notes: dict[str, None] = {}
     for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
         if draft := drafter.draft(bag, bag.path.name):
             shown.append(_demonstration(bag, draft, cameras))

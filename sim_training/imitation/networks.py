@@ -35,6 +35,8 @@ class _Eye(nn.Module):
         super().__init__()
         first = vision.widths[0]
         layers: list[nn.Module] = [nn.Conv2d(3, first, 7, 2, 3), nn.MaxPool2d(2), nn.ReLU()]
+        if vision.patches:
+            layers = [nn.Conv2d(3, first, 4, 4), nn.ReLU()]
         for stage, (before, after) in enumerate(pairwise((first, *vision.widths))):
             layers.append(_ImageBlock(before, after, 2 if stage else 1))
             layers += [_ImageBlock(after, after, 1) for _ in range(vision.blocks - 1)]

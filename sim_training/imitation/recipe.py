@@ -18,6 +18,7 @@ class Vision(Config):
     size: tuple[Side, Side]  # width and height
     widths: Widths  # of a ResNet's stages
     blocks: PositiveInt  # in each
+    patches: bool = False  # whether it begins with 4 x 4 patches, which costs far less
     batch: PositiveInt
     steps: PositiveInt
 

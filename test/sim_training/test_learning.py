@@ -13,9 +13,10 @@ from copilot_core.robot import load_robot
 from copilot_core.task import load_task
 from sim_training.evaluation.trials import run_trials
 from sim_training.learning import train as training
-from sim_training.learning.env import TrainingEnv
+from sim_training.learning.env import CRITIC_SIZE, TrainingEnv
 from sim_training.learning.networks import ActorCritic
 from sim_training.learning.ppo import ENVIRONMENTS, HORIZON, Learner, advantages
+from sim_training.learning.rollout import Rollout
 from sim_training.learning.train import Options, train
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome
@@ -119,3 +120,17 @@ def test_an_interrupted_run_leaves_no_bundle_and_carries_on(surrogate, tmp_path,
     assert curve[-2, 0] < options.steps <= curve[-1, 0]
     assert not Copilot(out).spec.uses_force
     assert [path.name for path in tmp_path.iterdir()] == ["copilot"]
+
+
+def test_actions_that_had_become_all_but_impossible_do_not_spoil_the_weights():
+    torch.manual_seed(0)
+    learner, steps = Learner(0), (HORIZON, 64)
+    flags, zeros = torch.ones(steps, dtype=torch.bool), torch.zeros(steps)
+    seen, known = torch.randn(*steps, OBSERVATION_SIZE), torch.zeros(HORIZON + 1, 64, CRITIC_SIZE)
+    action, hint = torch.full((*steps, 6), 200.0), torch.ones(*steps, 5)
+    before = learner.nets.log_density(learner.nets.actor(seen), action).detach()
+    rollout = Rollout(
+        seen, known, flags, hint, flags, zeros, action, before, torch.randn(steps), zeros
+    )
+    learner._update(rollout, hint_weight=3.0)
+    assert all(weights.isfinite().all() for weights in learner.nets.parameters())
