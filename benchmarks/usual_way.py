@@ -116,7 +116,9 @@ def _sb3(task: str, surrogate: Path | None, seed: int) -> Any:
     nets = {"net_arch": list(_HIDDEN), "activation_fn": torch.nn.ELU}
     return PPO(
         "MlpPolicy",
-        VecNormalize(envs, norm_obs=False, gamma=TrainingEnv.style.discount),  # The observations come scaled.
+        VecNormalize(
+            envs, norm_obs=False, gamma=TrainingEnv.style.discount
+        ),  # The observations come scaled.
         learning_rate=5e-4,
         n_steps=_ROLLOUT // workers,
         batch_size=256,

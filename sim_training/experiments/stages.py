@@ -61,6 +61,9 @@ def _enlist() -> None:
     """Keep a worker to one thread, and let it end with its parent, however that ends."""
     os.environ.update(OMP_NUM_THREADS="1", TQDM_DISABLE="1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    from tqdm import tqdm  # It reads the environment as it is imported.
+
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a killed worker would leak.
 
     def follow() -> None:
         if parent := multiprocessing.parent_process():

@@ -29,7 +29,7 @@ BASELINES = ("gd_expert", "gd_bc", "residual_bc", "fixture", "published", "no_in
 
 
 def words(out, name="all"):
-    return ["experiment", name, "--size", "tiny", "--out", str(out)]
+    return ["experiment", name, "--size", "tiny", "--out", str(out), "--cores", "1"]
 
 
 @pytest.fixture(scope="module")
