@@ -105,8 +105,8 @@ def _sb3(task: str, surrogate: Path | None, seed: int) -> Any:
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
-    from sim_training.learning.networks import _HIDDEN
     from sim_training.learning.env import TrainingEnv
+    from sim_training.learning.networks import _HIDDEN
 
     torch.set_num_threads(1)  # More only spin, on the cores that the workers need.
     workers = _WORKERS_PER_CORE * len(os.sched_getaffinity(0))

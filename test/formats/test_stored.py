@@ -9,6 +9,8 @@ import pytest
 
 from copilot_core.arm import load_arm
 from copilot_core.bundle import Copilot
+from copilot_core.config import load_config
+from copilot_core.diffusion.policy import Policy
 from copilot_core.parts_file import load_parts
 from copilot_core.robot import load_robot
 from copilot_core.task import load_task
@@ -17,14 +19,19 @@ from copilot_data.mapping.map_file import load_map
 from copilot_data.study.analysis import analyse
 from copilot_data.study.folder import Study
 from copilot_data.study.protocol import load_protocol
+from copilot_nodes.control.assistant import Assistant
 from copilot_nodes.devices.preset import load_device
+from copilot_nodes.inbox import Sample
 from sim_training.evaluation.trials import run_trials, summarise
+from sim_training.experiments.run import Record
 from sim_training.learning.networks import ActorCritic
 from sim_training.rig import Setup
 from surrogate.model import load_surrogate
 from surrogate.pilots import find_pilots
 
 from support import commands
+from support.clock import Clock
+from support.contact import PRESSING
 
 STORED = Path(__file__).parent / "1"
 
@@ -64,3 +71,17 @@ def test_a_copilot_still_helps_and_can_be_trained_on_from():
     assert summarise(trials)["success"] >= 0.85  # Alone, about half succeed.
     assert load_surrogate(copilot.folder / "surrogate").starts.shape[1] == 9
     ActorCritic().start_from(copilot)
+
+
+def test_an_experiments_record_and_its_policy():
+    assert load_config(Record, STORED / "experiment/experiment.json").size.tasks == ("peg",)
+    policy = Policy(STORED / "experiment/gd_bc/policy")
+    assert (policy.manifest.horizon, policy.senses.true_poses) == (8, True)
+
+
+@pytest.mark.parametrize("name", ["gd_bc", "fixture", "published"])
+def test_a_baseline_still_corrects(name):
+    assistant = Assistant(Copilot(STORED / "experiment" / name), load_robot("gripper"), Clock(), 1)
+    heard = PRESSING | {"robot/gripper": [0.1]}
+    samples = {topic: Sample(values, 1, 0.0, "base") for topic, values in heard.items()}
+    assert [assistant.step(samples.get, True).reason for _ in range(3)][-1] == "assisting"
