@@ -127,7 +127,7 @@ def test_actions_that_had_become_all_but_impossible_do_not_spoil_the_weights():
     learner, steps = Learner(0), (HORIZON, 64)
     flags, zeros = torch.ones(steps, dtype=torch.bool), torch.zeros(steps)
     seen, known = torch.randn(*steps, OBSERVATION_SIZE), torch.zeros(HORIZON + 1, 64, CRITIC_SIZE)
-    action, hint = torch.full((*steps, 6), 200.0), torch.ones(*steps, 5)
+    action, hint = 200 * torch.randn(*steps, 6), torch.ones(*steps, 5)
     before = learner.nets.log_density(learner.nets.actor(seen), action).detach()
     rollout = Rollout(
         seen, known, flags, hint, flags, zeros, action, before, torch.randn(steps), zeros
