@@ -11,7 +11,7 @@ from typing import Any
 from copilot_core.bundle import Copilot
 from copilot_core.outputs import whole_file, whole_folder
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.evaluation.trials import pooled, run_trials, summarise
 from sim_training.rig import Rig, Setup

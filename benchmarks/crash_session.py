@@ -12,11 +12,10 @@ import numpy as np
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
+from copilot_core.topics import IMAGE
 from copilot_data.bag import Bag
 from copilot_data.images import to_pixels
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
-from copilot_data.writing.frames import IMAGE
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_nodes.recording.episodes import Recording
 from copilot_nodes.recording.sources import Source
 

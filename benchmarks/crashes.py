@@ -28,8 +28,9 @@ from crash_session import TICK, Score, check, open_recording, read, send
 
 from copilot_cli.options import add_json, add_seed
 from copilot_cli.printing import print_json, print_table
-from copilot_data.bag import DISCARDED, UNFINISHED, Bag
-from copilot_data.streams import typestore
+from copilot_data.bag import DISCARDED, Bag
+from copilot_data.reading.messages import typestore
+from copilot_data.reading.storage import UNFINISHED
 from copilot_data.writing.recovery import recover, unfinished
 
 LANES, LONGEST_LIFE = 4, 3.0  # folders at once, and s until a kill

@@ -27,8 +27,7 @@ from copilot_data.bag import Bag, find_bags
 from copilot_data.export import FORMATS
 from copilot_data.export.dataset import export
 from copilot_data.export.drafts import Options
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.frames import image_message
 

@@ -19,7 +19,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.dynamics import Dynamics
 from copilot_core.paths import config_dir
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.evaluation.trials import pooled, run_trials, summarise
 from sim_training.rig import Conditions, Rig, Setup

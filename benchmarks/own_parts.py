@@ -16,7 +16,7 @@ from typing import Any
 
 from copilot_cli.printing import figure, print_table
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.rig import Rig, Setup
 from surrogate.pilots import find_pilots

@@ -32,7 +32,7 @@ from copilot_core.geometry import Pose, displacement
 from copilot_core.parts_file import PartsFile, as_place
 from copilot_core.policy_step import fresh_memory, release
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_core.vision.hand_eye import View, calibrate
 from copilot_core.vision.markers import (
     Corners,

@@ -17,7 +17,8 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.pilot import View
 from copilot_core.robot import RobotProfile, load_robot, simulated_robots
-from copilot_core.task import Task, load_task
+from copilot_core.task import Task
+from copilot_core.task_file import load_task
 from sim_training.world.judge import Outcome
 from sim_training.world.realtime import RealTimeCell
 from surrogate.pilots import find_pilots

@@ -27,8 +27,9 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.arrays import Array
-from copilot_data.bag import UNFINISHED, Bag
+from copilot_data.bag import Bag
 from copilot_data.images import to_pixels
+from copilot_data.reading.storage import UNFINISHED
 from copilot_data.streams import decode
 from copilot_nodes.dds import enlarge_buffers
 from copilot_nodes.supervisor import stop_processes

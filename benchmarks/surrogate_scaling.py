@@ -24,7 +24,7 @@ from copilot_core.command import Command
 from copilot_core.intervals import mean_interval
 from copilot_core.pilot import View
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.episode import load_episodes
 from sim_training.rig import Rig, Setup
 from surrogate.fit import fit

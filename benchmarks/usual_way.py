@@ -23,7 +23,7 @@ from copilot_cli.options import add_seed, positive
 from copilot_cli.printing import print_json, say
 from copilot_core.command import POLICY_RATE
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.gym import AssistEnv, AssistVectorEnv, Problem
 from sim_training.rig import SUBSTEPS, Rig, Setup
 from surrogate.pilots import find_pilots

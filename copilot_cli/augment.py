@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from copilot_cli.options import add_bags, add_json, add_ray, add_seed, chosen_bags, count
+from copilot_cli.options import add_bags, add_json, add_ray, add_seed, chosen_bags, count, task_of
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 
@@ -42,7 +42,7 @@ def execute(arguments: Namespace) -> int:
 
     from copilot_core.outputs import require_unused
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.augmentation.augment import Augmenter
     from sim_training.fan_out import spread_over
     from sim_training.rig import Setup
@@ -51,7 +51,8 @@ def execute(arguments: Namespace) -> int:
     require_unused(arguments.out)
     robot, task = load_robot(arguments.robot), arguments.task and load_task(arguments.task)
     bags = chosen_bags(arguments, task.name if task else None)
-    task = task or _task_of(bags)
+    if not (task := task or task_of(bags)):
+        raise UserError("the bags name no task that is shipped: give its name or file as --task.")
     if arguments.spread is not None:
         layout = task.layout.model_copy(update={"position_spread": arguments.spread / 1000})
         task = task.model_copy(update={"layout": layout})
@@ -79,17 +80,6 @@ def execute(arguments: Namespace) -> int:
         )
         return 1
     return 0
-
-
-def _task_of(bags: "list[Bag]") -> "Task":
-    from copilot_core.paths import presets
-    from copilot_core.task import load_task
-
-    names = sorted({bag.labels.get("task", "") for bag in bags} - {""})
-    if len(names) != 1 or names[0] not in presets("tasks"):
-        named = f"the task {' and the task '.join(names)}" if names else "no task"
-        raise UserError(f"the bags name {named}: give one as --task, shipped or a YAML file.")
-    return load_task(names[0])
 
 
 def _copilot(name: str, task: "Task", robot: "RobotProfile") -> "Copilot":

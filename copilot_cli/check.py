@@ -24,7 +24,7 @@ def execute(arguments: Namespace) -> int:
     """Check and report. A fault gives the status of bad input."""
     from copilot_core.outputs import whole_file
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.checking.check import check
     from sim_training.checking.picture import draw
     from sim_training.rig import Setup

@@ -39,7 +39,7 @@ def execute(arguments: Namespace) -> None:
     train.require_training_libraries()
     from copilot_core.outputs import require_unused, whole_folder
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from copilot_data.episode import load_episodes
     from copilot_nodes.supervisor import require_ros
     from sim_training.learning import train as learning

@@ -91,12 +91,12 @@ def measure(
     from importlib.metadata import version
 
     from copilot_core.bundle import Copilot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.evaluation.conditions import Stress, sweep
     from sim_training.evaluation.evaluate import Evaluation
     from sim_training.evaluation.footage import Footage
-    from sim_training.evaluation.pilots import choose_pilots
     from sim_training.fan_out import spread_over
+    from sim_training.pilots import choose_pilots
     from sim_training.report.folder import PAGE, fresh_folder, require_fit, write_report
     from sim_training.rig import Setup
 

@@ -15,7 +15,7 @@ def execute(arguments: Namespace) -> None:
     """Roll the policy out, and report."""
     from copilot_core.diffusion.policy import Policy
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.imitation.rollouts import roll_out
     from sim_training.rig import Setup
 

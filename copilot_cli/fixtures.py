@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     """Write and list the files."""
     from copilot_core.outputs import whole_folder
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.fixtures import pieces_of
     from sim_training.fixtures.solids import to_stl
 

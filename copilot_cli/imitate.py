@@ -2,16 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, count, names
+from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, count, names, task_of
 from copilot_cli.printing import print_json, say
 from copilot_cli.train import require_training_libraries
-from copilot_core.errors import UserError
-
-if TYPE_CHECKING:
-    from copilot_core.task import Task
-    from copilot_data.bag import Bag
 
 EXAMPLE = "imitate bags/ --out policy/ --cameras wrist"
 
@@ -44,7 +39,7 @@ def execute(arguments: Namespace) -> None:
     """Read, train and report."""
     require_training_libraries()
     from copilot_core.outputs import require_unused
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from copilot_data.topic_map import load_map
     from sim_training.imitation.imitate import imitate
     from sim_training.imitation.lessons import read_demonstrations
@@ -59,7 +54,7 @@ def execute(arguments: Namespace) -> None:
         )
     task = load_task(arguments.task) if arguments.task else None
     bags = chosen_bags(arguments, task.name if task else None)
-    task = task or _task_of(bags)
+    task = task or task_of(bags)
     shown = read_demonstrations(bags, load_map(arguments.map), cameras, recipe.vision.size, say)
     senses: dict[str, Any] = {"cameras": cameras, "uses_force": not arguments.no_force}
     try:
@@ -75,13 +70,3 @@ def execute(arguments: Namespace) -> None:
     )
     judge = f"Judge it with `teleop-copilot evaluate {out}`. " if task else ""
     print(f"{judge}Let it drive with `teleop-copilot run --policy {out}`.")
-
-
-def _task_of(bags: "list[Bag]") -> "Task | None":
-    from copilot_core.paths import presets
-    from copilot_core.task import load_task
-
-    named = sorted({bag.labels.get("task", "") for bag in bags} - {""})
-    if len(named) > 1:
-        raise UserError(f"the bags are of {' and '.join(named)}: choose one with --only-task.")
-    return load_task(named[0]) if named and named[0] in presets("tasks") else None

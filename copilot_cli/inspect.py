@@ -36,10 +36,9 @@ def execute(arguments: Namespace) -> int:
     """Describe every readable bag, and name each that is not."""
     from copilot_core.outputs import require_unused, whole_folder
     from copilot_data.bag import find_unfinished
-    from copilot_data.curation.selection import select
     from copilot_data.report.folder import PAGE, Report
+    from copilot_data.selection import select
     from copilot_data.topic_map import load_map
-    from sim_training.report.style import STYLE
 
     topic_map, errors, folder = load_map(arguments.map), list[str](), arguments.report
     selection = select(arguments.bags, chosen_filters(arguments), errors)
@@ -67,7 +66,7 @@ def execute(arguments: Namespace) -> int:
         figures |= {"errors": errors, "left_out": selection.left_out.total()}
         figures["unfinished"] = [str(path) for path in unfinished]
         if report:
-            report.finish(figures, errors + notes, STYLE)
+            report.finish(figures, errors + notes)
             notes += report.notes
 
     if arguments.json:

@@ -9,7 +9,7 @@ from copilot_core.errors import UserError
 
 if TYPE_CHECKING:
     from copilot_data.bag import Bag
-    from copilot_data.curation.edits import Edit
+    from copilot_data.edits import Edit
 
 EXAMPLE = "label bags/ep_0003 --set outcome=failure --add-tag slipped --trim 1.5:12"
 
@@ -50,7 +50,7 @@ def execute(arguments: Namespace) -> None:
     from dataclasses import replace
 
     from copilot_data.curation.labelling import require_fit, undo_latest
-    from copilot_data.curation.selection import select
+    from copilot_data.selection import select
 
     change = _change(arguments)
     bags = select(arguments.bags, replace(chosen_filters(arguments), with_excluded=True)).bags
@@ -74,8 +74,8 @@ def execute(arguments: Namespace) -> None:
 
 
 def _change(arguments: Namespace) -> "Edit | None":
-    from copilot_data.curation.edits import Edit
     from copilot_data.curation.labelling import checked_labels
+    from copilot_data.edits import Edit
 
     unset = dict.fromkeys(key.lower() for key in arguments.unset)
     change = Edit(

@@ -27,7 +27,7 @@ def execute(arguments: Namespace) -> None:
     """Draw the file's mats, adding those that it lacks."""
     from copilot_core.outputs import whole_file
     from copilot_core.parts_file import CARD_IDS, PARTS, Source, parts_to_update, update_parts
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from copilot_core.vision.marker_sheet import Page, write_sheets
     from copilot_core.vision.markers import card_board, mat_board
     from sim_training.world.parts import parts_of

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from copilot_cli.printing import say
+from copilot_core.errors import UserError
 
 if TYPE_CHECKING:
     from argparse import _ArgumentGroup
 
+    from copilot_core.task import Task
     from copilot_data.bag import Bag
-    from copilot_data.curation.selection import Filters
     from copilot_data.episode import Episode
+    from copilot_data.selection import Filters
 
 _LATEST = 1e8  # s into a bag. More is a stamp, not a time from its start.
 
@@ -74,7 +76,7 @@ def names(text: str) -> list[str]:
 
 def chosen_filters(arguments: Namespace) -> "Filters":
     """Return the filters that the flags of `add_bags` set."""
-    from copilot_data.curation.selection import Filters
+    from copilot_data.selection import Filters
 
     given = vars(arguments)
     usual = names(given["usual_outcome"]) if given.get("usual_outcome") else ()
@@ -100,7 +102,7 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
     """
     from dataclasses import replace
 
-    from copilot_data.curation.selection import select
+    from copilot_data.selection import select
 
     filters = replace(
         chosen_filters(arguments), for_task=task, with_policies=not vars(arguments).get("recorded")
@@ -120,6 +122,17 @@ def chosen_episodes(arguments: Namespace, task: str | None = None) -> "list[Epis
 
     topic_map = load_map(arguments.map)
     return read_episodes(chosen_bags(arguments, task), topic_map)
+
+
+def task_of(bags: "list[Bag]") -> "Task | None":
+    """Return the shipped task that the bags name, if they name one. Refuse a mixture."""
+    from copilot_core.paths import presets
+    from copilot_core.task_file import load_task
+
+    named = sorted({bag.labels.get("task", "") for bag in bags} - {""})
+    if len(named) > 1:
+        raise UserError(f"the bags are of {' and '.join(named)}: choose one with --task.")
+    return load_task(named[0]) if named and named[0] in presets("tasks") else None
 
 
 def add_labels(parser: "ArgumentParser | _ArgumentGroup") -> None:

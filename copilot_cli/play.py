@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> int:
     """Run until Ctrl-C, in a DDS domain that no robot is in."""
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from copilot_nodes.console.address import TOKEN_VARIABLE, choose_token, parse_address
     from copilot_nodes.supervisor import Graph, private_domain
 

@@ -44,7 +44,8 @@ def execute(arguments: Namespace) -> int:
 def _recover(given: Path, out: Path | None) -> "list[Recovery]":
     from tqdm import tqdm
 
-    from copilot_data.bag import DISCARDED, METADATA, UNFINISHED
+    from copilot_data.bag import DISCARDED, METADATA
+    from copilot_data.reading.storage import UNFINISHED
     from copilot_data.writing.recovery import Recovery, recover, recover_copy, unfinished
     from copilot_data.writing.shelf import bring_back
 

@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     """Become the arm's node, until Ctrl-C."""
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from copilot_nodes.rehearsal.checks import require_rehearsable
     from copilot_nodes.supervisor import node_command, require_ros
 

@@ -86,7 +86,7 @@ def _staged(
 ) -> ReplaySession:
     """Return the session with the recorded scene in its simulator, and with no time limit."""
     from copilot_core.paths import presets
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.augmentation.seeds import recorded_parts
 
     own = episode.bag.labels.get("task", "")

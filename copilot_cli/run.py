@@ -34,7 +34,7 @@ def check(session: Session) -> None:
     from copilot_core.cameras import parse_cameras, require_simulator
     from copilot_core.diffusion.policy import Policy
     from copilot_core.robot import load_robot, require_person
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from copilot_nodes.console.address import check_console
     from copilot_nodes.devices.preset import check_device
     from copilot_nodes.parts.check import check_parts

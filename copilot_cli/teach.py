@@ -39,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     """Teach, save and report."""
     from copilot_core.parts_file import PARTS, as_place, parts_to_update, update_parts
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from surrogate.teaching import teach
 
     task, out = load_task(arguments.task), arguments.out

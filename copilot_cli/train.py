@@ -127,7 +127,7 @@ def execute(arguments: Namespace) -> None:
 
 def _setups(arguments: Namespace, start: "Copilot | None") -> list["Setup"]:
     from copilot_core.robot import load_robot
-    from copilot_core.task import load_task
+    from copilot_core.task_file import load_task
     from sim_training.rig import Setup
 
     if given := arguments.task:
@@ -142,7 +142,7 @@ def _surrogate(
     arguments: Namespace, task: "Task", start: "Copilot | None"
 ) -> tuple["Surrogate", dict[str, Any] | None]:
     """Return the operator to train against, and after a refit, whether that is worth it."""
-    from copilot_data.curation.selection import Filters
+    from copilot_data.selection import Filters
     from surrogate.fit import fit
     from surrogate.model import is_surrogate, load_surrogate
     from surrogate.refit import refit

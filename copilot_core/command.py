@@ -11,6 +11,9 @@ POLICY_RATE = 15
 CLOSED_BELOW = 0.5
 """A gripper command under this value asks for a grasp."""
 
+OPEN_ABOVE = 0.9
+"""Fingers that are measured any narrower than this may be holding something."""
+
 
 class Command(NamedTuple):
     """What n robots are asked to do."""

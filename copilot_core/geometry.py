@@ -1,5 +1,6 @@
 """Batched poses and rotations. Quaternions are x, y, z, w; angles are radians."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -118,3 +119,13 @@ def relative(frame: Pose, pose: Pose) -> Pose:
     """Return `pose` as seen from `frame`."""
     back = inverse(frame.orientation)
     return Pose(rotate(back, pose.position - frame.position), multiply(back, pose.orientation))
+
+
+def as_pose(rows: Array) -> Pose:
+    """Return rows that begin with a position and a quaternion as poses."""
+    return Pose(rows[..., :3], rows[..., 3:7])
+
+
+def wrapped(angles: Array) -> Array:
+    """Return angles less their whole turns, from -pi up to pi."""
+    return (angles + math.pi) % math.tau - math.pi

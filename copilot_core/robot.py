@@ -1,15 +1,16 @@
 """A robot's profile: its compliance, and what the bridge lets it do."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from copilot_core.config import Config, Vector, explain, load_config, read_mapping
+from copilot_core.config import Config, Vector
 from copilot_core.dynamics import Dynamics
 from copilot_core.errors import UserError
+from copilot_core.extending import Keys, load_extending
 from copilot_core.hardware import Frames, Franka, Gripper, Ros2, Wrench
-from copilot_core.paths import find_preset, presets
+from copilot_core.paths import presets
 
 
 class Compliance(Config):
@@ -162,14 +163,11 @@ class RobotProfile(Config):
 
 def load_robot(name: str | Path) -> RobotProfile:
     """Return a shipped robot profile by name, or the user's by path."""
-    path = find_preset("robots", "robot", name)
-    settings = _settings(path, ())
-    if settings.get("version", 1) != 1:
-        load_config(RobotProfile, path)  # It explains a format that is too new.
-    try:
-        return RobotProfile.model_validate(settings)
-    except ValidationError as error:
-        raise UserError(f"{path}: {explain(error)}") from error
+    return load_extending(RobotProfile, "robot", name, _inherited, paths=("arm",))
+
+
+def _inherited(base: Keys, own: Keys, path: Path) -> Keys:
+    return base | {"name": path.stem}
 
 
 def require_person(robot: RobotProfile, device: str) -> None:
@@ -186,22 +184,3 @@ def simulated_robots() -> list[str]:
     robots = {name: load_robot(name) for name in presets("robots") if name != "sim"}
     names = [name for name, robot in robots.items() if robot.driver == "sim"]
     return sorted(names, key=lambda name: robots[name].arm is not None)
-
-
-def _settings(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
-    """Return a file's keys over those that it extends. The paths in it start from its folder."""
-    if path.resolve() in heirs:
-        raise UserError(f"{path} extends itself: change its `extends`.")
-    own = read_mapping(path)
-    for key in ("extends", "arm"):
-        if isinstance(own.get(key), str) and Path(own[key]).suffix.lower() in (".yaml", ".yml"):
-            own[key] = str(path.parent.resolve() / Path(own[key]).expanduser())
-    if not isinstance(own.get("extends"), str):
-        return own
-    base = _settings(find_preset("robots", "robot", own["extends"]), (*heirs, path.resolve()))
-    sections = {
-        key: base[key] | value
-        for key, value in own.items()
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-    }
-    return base | {"name": path.stem} | own | sections

@@ -5,7 +5,6 @@ the centre of its leading end, with z along it, so the two z axes agree when it 
 """
 
 import math
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
@@ -17,10 +16,7 @@ from pydantic import (
     PositiveFloat,
 )
 
-from copilot_core.config import Config, Vector, load_config
-from copilot_core.errors import UserError, suggest
-from copilot_core.own_parts import KINDS
-from copilot_core.paths import find_preset
+from copilot_core.config import Config, Vector
 
 _WAYS = {
     f"{sign}{name}": tuple(float(f"{sign}1") if name == axis else 0.0 for axis in "xyz")
@@ -137,21 +133,3 @@ class Task(Config):
     grasp: Grasp
     rules: Rules
     assistance: Assistance
-
-
-def load_task(name: str | Path) -> Task:
-    """Return a shipped task by name, or the user's by path."""
-    return load_config(Task, find_preset("tasks", "task", name), _complete)
-
-
-def _complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
-    parts = data.get("parts")
-    if not isinstance(parts, dict):
-        return data
-    if (kind := parts.get("kind")) not in KINDS:
-        if "rules" not in data and kind not in ("peg", "gear", "nut"):
-            raise UserError(f"{path}: parts.kind is {kind}. {suggest(str(kind), KINDS)}")
-        return data
-    from copilot_core.own_parts.defaults import complete  # It imports this module.
-
-    return complete(data, path)

@@ -1,47 +1,49 @@
 """The names of the graph's topics and their types. Names are relative to the rig's namespace."""
 
-_POSE = "geometry_msgs/msg/PoseStamped"
-_JOINTS = "sensor_msgs/msg/JointState"
-_STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
+POSE = "geometry_msgs/msg/PoseStamped"
+JOINTS = "sensor_msgs/msg/JointState"
+STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
+WRENCH = "geometry_msgs/msg/WrenchStamped"
+IMAGE, COMPRESSED = IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _BOOL = "std_msgs/msg/Bool"
-_WRENCH = "geometry_msgs/msg/WrenchStamped"
 _JOY = "sensor_msgs/msg/Joy"
 
 RECORDED = {
     "operator/joy": _JOY,
-    "operator/pose": _POSE,
-    "operator/gripper": _JOINTS,
+    "operator/pose": POSE,
+    "operator/gripper": JOINTS,
     "operator/engaged": _BOOL,
-    "operator/status": _STATUS,
-    "target/pose": _POSE,
-    "target/gripper": _JOINTS,
-    "copilot/residual": _POSE,
-    "copilot/status": _STATUS,
-    "robot/command": _POSE,
-    "robot/status": _STATUS,
-    "robot/pose": _POSE,
-    "robot/wrench": _WRENCH,
-    "robot/gripper": _JOINTS,
-    "robot/joint_states": _JOINTS,
-    "scene/fixed_pose": _POSE,
-    "scene/held_pose": _POSE,
-    "scene/status": _STATUS,
+    "operator/status": STATUS,
+    "target/pose": POSE,
+    "target/gripper": JOINTS,
+    "copilot/residual": POSE,
+    "copilot/status": STATUS,
+    "robot/command": POSE,
+    "robot/status": STATUS,
+    "robot/pose": POSE,
+    "robot/wrench": WRENCH,
+    "robot/gripper": JOINTS,
+    "robot/joint_states": JOINTS,
+    "scene/fixed_pose": POSE,
+    "scene/held_pose": POSE,
+    "scene/status": STATUS,
 }
 
 TYPES = RECORDED | {
-    "input/pose": _POSE,
-    "input/gripper": _JOINTS,
+    "input/pose": POSE,
+    "input/gripper": JOINTS,
     "input/engaged": _BOOL,
     "operator/action": "std_msgs/msg/String",
-    "operator/feedback": _WRENCH,
+    "operator/feedback": WRENCH,
     "console/joy": _JOY,
-    "console/pose": _POSE,
-    "recorder/status": _STATUS,
+    "console/pose": POSE,
+    "recorder/status": STATUS,
     # The simulator's truth is for the simulated operator's eyes. No bag and no copilot gets it.
-    "sim/fixed_pose": _POSE,
-    "sim/held_pose": _POSE,
-    "sim/status": _STATUS,
-    "sim/qpos": _JOINTS,
+    "sim/fixed_pose": POSE,
+    "sim/held_pose": POSE,
+    "sim/status": STATUS,
+    "sim/qpos": JOINTS,
 }
 
 ACTIONS = (

@@ -10,7 +10,7 @@ import zstandard
 
 from copilot_core.errors import UserError
 from copilot_core.sizes import METADATA_BYTES, read_up_to, require_few_values
-from copilot_data.curation.edits import (
+from copilot_data.edits import (
     Edit,
     History,
     add_up,
@@ -20,8 +20,7 @@ from copilot_data.curation.edits import (
     write_history,
 )
 from copilot_data.reading.messages import Definition, RawMessage
-from copilot_data.reading.storage import SUFFIXES, peek, read_storage
-from copilot_data.reading.storage import UNFINISHED as UNFINISHED
+from copilot_data.reading.storage import SUFFIXES, UNFINISHED, peek, read_storage
 from copilot_data.reading.trimming import within
 
 METADATA = "metadata.yaml"

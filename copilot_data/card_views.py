@@ -8,6 +8,7 @@ from tqdm import tqdm
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
+from copilot_core.topics import CAMERA_INFO, IMAGES
 from copilot_core.vision.hand_eye import View
 from copilot_core.vision.markers import Board, Detector, Lens, lens_of, locate
 from copilot_data.bag import Bag
@@ -20,7 +21,6 @@ _AROUND = np.array([-2, 0, 1]) * 10**8  # ns about a picture's stamp, through wh
 _STILL = (0.001, 0.004)  # m and rad by which it may move meanwhile
 _NEW = (0.02, 0.07)  # m or rad from every view so far
 _FEWEST_MARKERS = 4
-_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 
 class Sightings(NamedTuple):
@@ -45,8 +45,8 @@ def card_views(
         if not matching(list(contents.types), topic_map.get("robot/pose", "robot/pose")):
             raise UserError(f"{bag.path} has no robot/pose: name the measured pose in --map.")
         tool = assign_roles(contents, topic_map)[0]["robot/pose"]
-        images = _topic(contents, image, _IMAGES, "--image")
-        infos = _topic(contents, info, ("sensor_msgs/msg/CameraInfo",), "--info")
+        images = _topic(contents, image, IMAGES, "--image")
+        infos = _topic(contents, info, (CAMERA_INFO,), "--info")
         try:
             lens = lens_of(decode(bag, next(m for m in bag.messages() if m.topic == infos)))
             pictures = (raw for raw in bag.messages() if raw.topic == images)

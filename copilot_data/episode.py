@@ -7,12 +7,12 @@ import numpy as np
 from tqdm import tqdm
 
 from copilot_core.arrays import Array
-from copilot_core.command import POLICY_RATE
+from copilot_core.command import OPEN_ABOVE, POLICY_RATE
 from copilot_core.errors import UserError
-from copilot_core.geometry import Pose
+from copilot_core.geometry import Pose, as_pose
 from copilot_data.bag import Bag
-from copilot_data.curation.selection import Filters, select
 from copilot_data.resample import resample
+from copilot_data.selection import Filters, select
 from copilot_data.streams import Contents, Stream, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles
 
@@ -111,7 +111,7 @@ def from_roles(contents: Contents, roles: dict[str, Stream], assumed: list[str])
         return resample(roles[role], times) if role in roles else None
 
     def pose(role: str) -> Pose:
-        return Pose(*np.split(resample(roles[role], times), [3], axis=1))
+        return as_pose(resample(roles[role], times))
 
     grip = roles.get("operator/gripper") or roles.get("robot/gripper")
     return Episode(
@@ -134,7 +134,7 @@ def _gripper(stream: Stream, times: Array, commanded: bool, assumed: list[str]) 
         opening = opening / widest
     if not commanded:
         assumed.append("there is no operator/gripper, so it is shut wherever the fingers narrow")
-        opening = (opening > 0.9 * opening.max()).astype(float)
+        opening = (opening > OPEN_ABOVE * opening.max()).astype(float)
     return np.clip(opening, 0, 1)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
-from copilot_core.geometry import Pose
+from copilot_core.geometry import as_pose
 from copilot_data.bag import Bag
 from copilot_data.episode import Episode, span, to_episode
 from copilot_data.resample import resample
@@ -42,11 +42,6 @@ class Motion:
             replace(self, **{key: rows[chosen] for key, rows in present.items()})
             for chosen in np.array_split(np.arange(len(self)), pieces)
         ]
-
-
-def as_pose(rows: Array) -> Pose:
-    """Return rows of position and quaternion as poses."""
-    return Pose(rows[..., :3], rows[..., 3:7])
 
 
 def read_motion(bag: Bag, topic_map: TopicMap) -> Motion:

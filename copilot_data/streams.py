@@ -10,12 +10,11 @@ from rosbags.serde import SerdeError
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_core.topics import JOINTS
 from copilot_data.bag import Bag
 from copilot_data.reading.columns import to_columns
-from copilot_data.reading.logs import FIELDS, JOINTS, Kind, Log, joint_logs, link_logs, topic_log
+from copilot_data.reading.logs import FIELDS, Kind, Log, joint_logs, link_logs, topic_log
 from copilot_data.reading.messages import TF, RawMessage, typestore
-
-__all__ = ["Contents", "Kind", "Stream", "Timing", "decode", "read_contents", "typestore"]
 
 _INVALID = (SerdeError, struct.error, ValueError, AssertionError, IndexError)
 _HEAD = 12  # bytes: the encoding, and the stamp of a message that starts with a header
@@ -31,6 +30,9 @@ class Stream:
     invalid: int  # messages left out for a NaN or a zero quaternion
     received: Array | None = None  # (m,) ns
     frame: str = ""
+
+
+OTHER_CLOCK = 10**9  # ns between stamp and receipt beyond which they are not of one clock
 
 
 class Timing(NamedTuple):

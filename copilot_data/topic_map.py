@@ -12,7 +12,8 @@ from copilot_data.mapping.map_file import (
     matching,
 )
 from copilot_data.mapping.sources import Sources
-from copilot_data.streams import Contents, Kind, Stream
+from copilot_data.reading.logs import Kind
+from copilot_data.streams import Contents, Stream
 
 __all__ = [
     "ROLES",

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from copilot_core.arrays import Array
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writing.bag_file import BagFile, Channel
 from copilot_data.writing.frames import image_message
 from copilot_data.writing.shelf import Claim

@@ -26,7 +26,7 @@ from std_srvs.srv import Trigger
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_nodes.dds import configure_dds, enlarge_buffers
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import fill, message_class, status, status_values, to_sample

@@ -12,7 +12,7 @@ from std_msgs.msg import String
 
 from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writing.bag_file import LATCHED, standard_channel
 from copilot_nodes.dds import ROOMY, enlarge_buffers
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node

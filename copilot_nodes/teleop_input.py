@@ -2,7 +2,6 @@
 
 import sys
 import time
-from importlib import import_module
 
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
@@ -20,11 +19,12 @@ from copilot_nodes.devices.host import RosHost
 from copilot_nodes.devices.pace import Pace
 from copilot_nodes.devices.preset import Feedback, load_device
 from copilot_nodes.devices.seat import parse_seat
+from copilot_nodes.devices.topic import TopicDevice
 from copilot_nodes.devices.view import view_arm
 from copilot_nodes.inbox import as_row, flaw
 from copilot_nodes.messages import fill
 from copilot_nodes.node import OK, WARN, Health, RigNode, run_node
-from copilot_nodes.session import DEVICES, Session
+from copilot_nodes.session import Session
 
 RATE = 100
 """Commands per second at the least. A device that reports faster is passed on faster."""
@@ -36,13 +36,13 @@ class TeleopInputNode(RigNode):
     def __init__(self) -> None:
         super().__init__("teleop_input")
         self._name = Session(device=self.setting("device", Session.device)).device
-        self.seat = parse_seat(self.setting("seat", Session.seat))
+        self._seat = parse_seat(self.setting("seat", Session.seat))
         self.watch("robot/pose", "robot/status")
         self._pace, self._engaged, self._shaking = Pace(time.monotonic), False, False
         self._status: tuple[bytes | None, dict[str, str]] = (None, {})
         self._told: tuple[bool, ...] = ()
         self._joy, self._wrench = Joy(), WrenchStamped()
-        self.host = RosHost(self, self.profile.timeouts.operator, self._wake)
+        self._host = RosHost(self, self.profile.timeouts.operator, self._wake)
         self._controls: Controls | None = None
         self._feedback = Feedback()
         if self._name != "sim":
@@ -62,7 +62,7 @@ class TeleopInputNode(RigNode):
             "operator": device.operator,
             "device": self._name,
             "fine": str(device.fine).lower(),
-            "seat": f"{self.seat:g}",
+            "seat": f"{self._seat:g}",
         }
         if self._autopilot:
             values["driver"] = "policy" if self._autopilot.driving else "operator"
@@ -85,14 +85,17 @@ class TeleopInputNode(RigNode):
         return view_arm(self.sample, self._status[1], self.profile)
 
     def _connect(self, look: Look) -> Device:
-        if self._name in DEVICES:
-            device: Device = import_module(f"copilot_nodes.devices.{self._name}").connect(self)
-            return device
+        if self._name == "sim":
+            from copilot_nodes.devices.sim import SimulatedDevice  # Slow to import.
+
+            return SimulatedDevice(self)
+        if self._name == "topic":
+            return TopicDevice(self, self._host, self._seat)
         preset = load_device(self._name)
         self._feedback, self._stop = preset.feedback, self.create_client(Trigger, "robot/stop")
         self.offer("operator/joy")
         self.offer("operator/action", depth=10)
-        self._controls = Controls(preset, self.host, self.profile, self.seat, look, self._act)
+        self._controls = Controls(preset, self._host, self.profile, self._seat, look, self._act)
         self.every(0.1, self._shake)
         return self._controls
 
@@ -166,7 +169,7 @@ class TeleopInputNode(RigNode):
 
     def _push_back(self) -> None:
         if self._name != "sim" and self.wanted("operator/feedback"):
-            values = felt(self._force(), self._feedback, self.seat)[0].tolist()
+            values = felt(self._force(), self._feedback, self._seat)[0].tolist()
             fill(self._wrench, values, self.now(), "operator")
             self.send_message("operator/feedback", self._wrench)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from copilot_core.arrays import Array, constant, may_any, namespace, rows_of, select, upload, zeros
-from copilot_core.command import CLOSED_BELOW, Command
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE, Command
 from copilot_core.geometry import Pose, displace, displacement, inverse, multiply, rotate
 from copilot_core.pilot import View
 from copilot_core.task import Task
@@ -71,7 +71,7 @@ class KnnPilot:
     def reset(self, which: Array, view: View) -> None:
         """Start new trials, with the part in the hand if the fingers are closed."""
         xp, new = self._xp, which[:, None]
-        here = Command(view.tool, xp.astype(view.gripper > 0.9, view.gripper.dtype))
+        here = Command(view.tool, xp.astype(view.gripper > OPEN_ABOVE, view.gripper.dtype))
         self._command = select(which, here, self._command)
         self._history = [xp.where(new, view.tool.position, past) for past in self._history]
         self._length = xp.where(which, 0, self._length)

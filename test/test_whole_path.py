@@ -15,7 +15,7 @@ import pytest
 from copilot_core.bundle import Copilot
 from copilot_core.config import read_mapping
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.bag import Bag, find_bags
 from copilot_data.streams import read_contents
 from copilot_nodes.supervisor import stop_processes

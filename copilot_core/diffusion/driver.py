@@ -5,13 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from copilot_core.arrays import Array, select, take_rows
-from copilot_core.command import Command, leash, without_residual
+from copilot_core.command import OPEN_ABOVE, Command, leash, without_residual
 from copilot_core.diffusion.features import ACTION_SIZE, Moment, after
 from copilot_core.diffusion.policy import Policy
 from copilot_core.geometry import Pose
 from copilot_core.pilot import View
-
-_OPEN_ABOVE = 0.9  # Fingers that are any narrower may be holding something.
 
 Camera = Callable[[Array], Array]
 """Gives the (rows, cameras, height, width, 3) images of some robots."""
@@ -31,7 +29,7 @@ class Driver:
 
     def reset(self, which: Array, view: View) -> None:
         """Start from where the tool is, and keep whatever the fingers hold."""
-        here = Command(view.tool, (view.gripper > _OPEN_ABOVE).astype(float))
+        here = Command(view.tool, (view.gripper > OPEN_ABOVE).astype(float))
         self.command = select(which, here, self.command)
         self._played[which] = self._policy.manifest.executed
 

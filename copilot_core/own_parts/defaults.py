@@ -1,13 +1,13 @@
 """All that a short task file leaves out. The figures follow the peg's, scaled to the parts."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import PositiveFloat, ValidationError
 
 from copilot_core.cell_frame import CellFrame
-from copilot_core.config import Config, Vector, explain
+from copilot_core.config import Config, ConfigT, Vector, explain
 from copilot_core.errors import UserError
 from copilot_core.own_parts.dimensions import DIMENSIONS, Keyed, Meshes, Rectangular, Round
 from copilot_core.own_parts.mating import mate
@@ -23,8 +23,6 @@ _AHEAD = 0.14  # m from there to the board
 _FORWARD = np.array([0.16, 0.0, 0.17])  # m more that a wrist needs to point away from the base
 _OVERHEAD = np.array([0.0, 0.0, 0.11])  # and to point up
 _UPRIGHT = np.cos(np.radians(2))
-
-ConfigT = TypeVar("ConfigT", bound=Config)
 
 
 class _Given(Config):

@@ -6,8 +6,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
-from copilot_core.geometry import Pose, displacement
-from copilot_data.mapping.tf import as_pose
+from copilot_core.geometry import Pose, as_pose, displacement
 from copilot_data.resample import resample
 from copilot_data.streams import Stream, Timing, filled
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from copilot_core.topics import IMAGES
 from copilot_data.mapping.map_file import ROLES
 from copilot_data.resample import PAUSE
 
 Summary = dict[str, Any]
 
-IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _SKEW = 100  # ms
 _FORCE = 40  # N, at which the shipped tasks count as failed
 _SHORTEST = 1.0  # s

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from copilot_core.errors import UserError, suggest
 from copilot_data.bag import VERSION_LABEL, Bag
-from copilot_data.curation.edits import Edit
-from copilot_data.curation.selection import OUTCOMES, UNLABELLED
+from copilot_data.edits import Edit
+from copilot_data.selection import OUTCOMES, UNLABELLED
 
 _USUAL = ("outcome", "task", "sentence", "operator", "robot", "device", "copilot")
 _SWITCHES = ("assisted", "generated")

@@ -9,9 +9,9 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_data.bag import VERSION_LABEL, Bag
-from copilot_data.curation.edits import Edit
 from copilot_data.curation.figures import STEADY
 from copilot_data.curation.pieces import Piece
+from copilot_data.edits import Edit
 from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.resample import PAUSE
 from copilot_data.streams import Contents

@@ -11,17 +11,16 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_core.topics import CAMERA_INFO, IMAGES
 from copilot_data.bag import Bag
 from copilot_data.export.model import Feature, Kind
 from copilot_data.export.picture import Picture
 from copilot_data.export.source import Source
 from copilot_data.export.spool import Spool
-from copilot_data.export.survey import IMAGES
 from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.resample import resample
 from copilot_data.streams import decode
-from copilot_data.writing.frames import CAMERA_INFO
 
 Size = tuple[int, int]
 """A width and a height."""

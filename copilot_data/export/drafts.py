@@ -10,15 +10,15 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.paths import presets
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.bag import Bag
-from copilot_data.curation.selection import UNLABELLED
 from copilot_data.episode import span
 from copilot_data.export.cameras import Reel, Size, add_cameras
 from copilot_data.export.model import Feature
 from copilot_data.export.motion import Motion
 from copilot_data.export.source import Source
 from copilot_data.export.table import Omissions, Sides, Table
+from copilot_data.selection import UNLABELLED
 from copilot_data.topic_map import TopicMap
 
 _LABELS = ("task", "robot", "device", "operator", "copilot", "gain", "tags")

@@ -4,15 +4,13 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_core.topics import JOINTS
 from copilot_data.bag import Bag
 from copilot_data.export.survey import Survey
 from copilot_data.mapping.map_file import in_full
 from copilot_data.mapping.sources import Sources
-from copilot_data.reading.logs import JOINTS
-from copilot_data.streams import Stream, filled, read_contents
+from copilot_data.streams import OTHER_CLOCK, Stream, filled, read_contents
 from copilot_data.topic_map import TopicMap, assign_roles, matching, role_topics
-
-_OTHER_CLOCK = 10**9  # ns between stamp and receipt beyond which they are not of one clock
 
 
 class Source:
@@ -66,7 +64,7 @@ class Source:
             return filled(stamps, received)
         robot = self.roles["robot/pose"]
         offset = 0 if robot.received is None else int(np.median(robot.stamps - robot.received))
-        return received + (offset if abs(offset) > _OTHER_CLOCK else 0)
+        return received + (offset if abs(offset) > OTHER_CLOCK else 0)
 
     def camera_pose(self, camera: str) -> Stream | None:
         """Return a camera's poses, if the bag has them. The map may take them from tf."""

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_core.topics import CAMERA_INFO, IMAGES, STATUS
 from copilot_data.bag import Bag
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import Kind, Stream, decode
-from copilot_data.writing.frames import CAMERA_INFO, COMPRESSED, IMAGE
+from copilot_data.reading.logs import Kind
+from copilot_data.reading.messages import RawMessage
+from copilot_data.streams import Stream, decode
 
-IMAGES = (IMAGE, COMPRESSED)
 JOINT_FIELDS = ("position", "velocity", "effort")
-_STATUS = "diagnostic_msgs/msg/DiagnosticStatus"
 
 
 class Survey:
@@ -49,11 +48,11 @@ class Survey:
             elif raw.topic == joints:
                 self._add_joints(decode(bag, raw), number)
                 number += 1
-            elif raw.topic == status and raw.type == _STATUS:
+            elif raw.topic == status and raw.type == STATUS:
                 values = {pair.key: pair.value for pair in decode(bag, raw).values}
                 led = values.get("mode") == "following" and values.get("homing") != "moving"
                 self._following.append(led if "mode" in values else np.nan)
-            elif raw.topic == operator and raw.type == _STATUS:
+            elif raw.topic == operator and raw.type == STATUS:
                 driver = {pair.key: pair.value for pair in decode(bag, raw).values}.get("driver")
                 self._by_policy.append(driver == "policy" if driver else np.nan)
 

@@ -12,9 +12,8 @@ from copilot_data.mapping.tf import Tree
 from copilot_data.mapping.twist import integrate
 from copilot_data.reading.logs import Log
 from copilot_data.resample import resample
-from copilot_data.streams import Contents, Stream, to_stream
+from copilot_data.streams import OTHER_CLOCK, Contents, Stream, to_stream
 
-_OTHER_CLOCK = 10**9  # ns between stamp and receipt beyond which they are not of one clock
 _FINGERS = 2  # joints that a gripper's own JointState may have
 
 
@@ -96,7 +95,7 @@ class Sources:
                 self.assumed.append(f"{name} has zero stamps, so its times of receipt are used")
         elif timed and len(log.stamps) > 1 and not self._robot and not self._offset:
             offset = int(np.median((log.stamps - log.received)[stamped]))
-            self._offset = offset if abs(offset) > _OTHER_CLOCK else 0
+            self._offset = offset if abs(offset) > OTHER_CLOCK else 0
         if timed and (fault := sanity.clock_fault(log)):
             cure = "Trim that off with `teleop-copilot label`"
             if not by_receipt and not sanity.clock_fault(log._replace(stamps=log.received)):

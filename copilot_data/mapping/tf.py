@@ -8,17 +8,12 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError, suggest
-from copilot_core.geometry import Pose, compose, relative
+from copilot_core.geometry import Pose, as_pose, compose, relative
 from copilot_data.reading.logs import Log
 from copilot_data.resample import resample
 from copilot_data.streams import Contents, Stream
 
 Link = tuple[str, str, Log]  # the topic, the parent, and the child's pose in it
-
-
-def as_pose(values: Array) -> Pose:
-    """Return (n, 7) rows as poses."""
-    return Pose(values[:, :3], values[:, 3:])
 
 
 class Tree:

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_core.topics import JOINTS
 from copilot_data.reading.columns import Columns
 
 Kind = Literal["pose", "wrench", "twist", "number"]
-JOINTS = "sensor_msgs/msg/JointState"
 
 
 def _fields(parent: str, first: str, second: str, axes: str = "xyz") -> tuple[str, ...]:

@@ -10,8 +10,8 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
 from copilot_core.errors import UserError, first_line
+from copilot_core.topics import JOINTS
 from copilot_data.reading.columns import Layout
-from copilot_data.reading.logs import JOINTS
 from copilot_data.reading.messages import TF, Definition, Found, RawMessage, typestore
 
 Convert = Callable[[bytes], bytes]

@@ -12,11 +12,9 @@ import zstandard
 from mcap.exceptions import McapError
 
 from copilot_core.errors import UserError
-from copilot_data.reading.mcap_file import LABELS_RECORD, read_mcap, read_summary
+from copilot_data.reading.mcap_file import read_mcap, read_summary
 from copilot_data.reading.messages import Definition, Found, RawMessage
 from copilot_data.reading.ros1 import read_ros1
-
-__all__ = ["LABELS_RECORD", "SUFFIXES", "UNFINISHED", "RawMessage", "peek", "read_storage"]
 
 UNFINISHED = ".recording"  # the folder that holds an episode until it has an outcome
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag")

@@ -7,8 +7,9 @@ from typing import Any
 from copilot_data.curation.flags import worst
 from copilot_data.curation.summary import Examined
 from copilot_data.report.episode_page import episode_page, plots
-from copilot_data.report.markup import STYLE, Html
+from copilot_data.report.markup import OWN_STYLE, Html
 from copilot_data.report.overview import Entry, overview
+from copilot_data.report.style import STYLE
 from copilot_data.report.tables import write_csv
 from copilot_data.report.video import Film, write_films
 
@@ -41,8 +42,8 @@ class Report:
         self._entries.append(Entry(name, f"{stem}.html", examined.summary))
         self._films.append(films)
 
-    def finish(self, figures: dict[str, Any], notes: list[str], style: str) -> None:
-        """Write the pages, with `style` under the report's own."""
+    def finish(self, figures: dict[str, Any], notes: list[str]) -> None:
+        """Write the pages."""
         entries = self._entries
         for i, (name, page, summary) in enumerate(entries):
             links = {"All episodes": PAGE}
@@ -51,7 +52,7 @@ class Report:
             drawn = Html((self._folder / page).read_text(encoding="utf-8"))
             self._write(page, episode_page(name, summary, drawn, self._films[i], links))
         self._write(PAGE, overview(self._bags.resolve().name, entries, notes))
-        self._write("style.css", style + STYLE)
+        self._write("style.css", STYLE + OWN_STYLE)
         self._write("report.json", json.dumps({"version": VERSION, **figures}, indent=1))
         head = ("path", "outcome", *_LABELS, *_FIGURES, "assisted_share", "longest_gap", "skew_ms")
         rows = [_row(entry.summary) for entry in entries]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-STYLE = """
+OWN_STYLE = """
 :root { --x: #c2402f; --y: #22804a; --z: #1f62c4; --flag: #b45f1b; }
 @media (prefers-color-scheme: dark) {
   :root { --x: #ff8f7e; --y: #62cf8f; --z: #72acff; --flag: #eda15c; } }

@@ -9,7 +9,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError, first_line
-from copilot_data.curation.flags import IMAGES
+from copilot_core.topics import IMAGES
 from copilot_data.images import to_pixels
 from copilot_data.streams import Contents, decode
 

@@ -14,7 +14,8 @@ from copilot_core.bundle import Copilot
 from copilot_core.config import load_config
 from copilot_core.errors import UserError
 from copilot_core.outputs import require_unused, whole_file
-from copilot_core.task import Task, load_task
+from copilot_core.task import Task
+from copilot_core.task_file import load_task
 from copilot_data.study.order import balanced_orders, interleaved
 from copilot_data.study.protocol import Protocol
 from copilot_data.study.sitting import Method, Sitting

@@ -11,8 +11,8 @@ from mcap.writer import Writer
 from ruamel.yaml import YAML
 
 from copilot_data.bag import LABELS_VERSION, METADATA, VERSION_LABEL
-from copilot_data.reading.storage import LABELS_RECORD, RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.mcap_file import LABELS_RECORD
+from copilot_data.reading.messages import RawMessage, typestore
 
 QOS_KEY, HASH_KEY = "offered_qos_profiles", "topic_type_hash"  # of an MCAP channel's metadata
 _CHUNK = 1 << 20

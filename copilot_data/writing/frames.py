@@ -11,12 +11,10 @@ from rosbags.serde import SerdeError
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_core.topics import CAMERA_INFO, COMPRESSED
 from copilot_data.images import to_pixels
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 
-IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 _QUALITY = 90
 _JPEG_MAGIC, _PNG_MAGIC = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 

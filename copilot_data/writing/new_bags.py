@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from copilot_core.topics import TYPES
-from copilot_data.reading.logs import JOINTS
+from copilot_core.topics import JOINTS, TYPES
 from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.streams import Stream
 from copilot_data.writing.bag_file import BagFile

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from copilot_core.config import read_mapping
 from copilot_core.errors import UserError
 from copilot_core.outputs import whole_folder
-from copilot_data.bag import LABELS_VERSION, METADATA, UNFINISHED, VERSION_LABEL
+from copilot_data.bag import LABELS_VERSION, METADATA, VERSION_LABEL
+from copilot_data.reading.storage import UNFINISHED
 from copilot_data.writing.bag_file import BagFile
 from copilot_data.writing.salvage import Salvage
 from copilot_data.writing.shelf import Claim

@@ -10,7 +10,8 @@ from mcap import records
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader, breakup_chunk
 
-from copilot_data.reading.storage import LABELS_RECORD, RawMessage
+from copilot_data.reading.mcap_file import LABELS_RECORD
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writing.bag_file import HASH_KEY, QOS_KEY, Channel
 
 _DAMAGE = (

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from copilot_core.outputs import whole_file
-from copilot_data.bag import DISCARDED, UNFINISHED, Bag
-from copilot_data.curation.edits import Edit, sidecar
+from copilot_data.bag import DISCARDED, Bag
+from copilot_data.edits import Edit, sidecar
+from copilot_data.reading.storage import UNFINISHED
 
 _DRAFT, _READY = "draft", "ready"
 _NUMBERED = re.compile(r"ep_(\d+)(\..+)?")  # A deleted bag's later labels still hold its number.

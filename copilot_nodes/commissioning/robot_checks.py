@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
 from copilot_core.errors import UserError
 from copilot_core.robot import RobotProfile
 from copilot_nodes.commissioning.cockpit import ARRIVED, SLOW, Cockpit, Person
@@ -9,7 +10,6 @@ from copilot_nodes.control.bridge import Mode
 
 STRIDE = 0.02  # m
 _GENTLE = 15.0  # N
-_SHUT, _OPEN = 0.5, 0.9  # of the gripper's stroke
 
 
 def slowed(robot: RobotProfile) -> RobotProfile:
@@ -50,7 +50,7 @@ def check_gripper(cockpit: Cockpit, person: Person) -> str:
     def work(opening: float) -> None:
         def there() -> bool:
             measured = bridge.state.gripper[0, 0]
-            return bool(measured > _OPEN if opening else measured < _SHUT)
+            return bool(measured > OPEN_ABOVE if opening else measured < CLOSED_BELOW)
 
         cockpit.press()
         cockpit.gripper, began = opening, cockpit.clock()

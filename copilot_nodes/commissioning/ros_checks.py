@@ -18,7 +18,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
 
 from copilot_core.errors import UserError, first_line
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writer import EpisodeWriter
 from copilot_nodes.commissioning import Check, attempt
 from copilot_nodes.dds import configure_dds

@@ -1,6 +1,6 @@
 """Devices, behind one protocol.
 
-`sim` and `topic` are modules here that have `connect(node)`. Every other device is a preset of
+`sim` and `topic` are modules here, and need no preset. Every other device is a preset of
 `config/devices` over a module of `drivers`, and `controls` turns its reports into readings.
 """
 

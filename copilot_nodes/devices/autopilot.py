@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.command import CLOSED_BELOW, POLICY_RATE, ramp
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE, POLICY_RATE, ramp
 from copilot_core.diffusion.driver import Driver
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
@@ -14,7 +14,6 @@ from copilot_core.geometry import Pose, displace, displacement
 from copilot_core.pilot import View
 from copilot_nodes.devices import ArmView, Device, Reading
 from copilot_nodes.devices.clutch import Clutch
-from copilot_nodes.devices.gripper import OPEN_ABOVE
 from copilot_nodes.devices.tracking import separation
 from copilot_nodes.inbox import Clock
 

@@ -1,9 +1,7 @@
 """The gripper's command, from a button that toggles it or a lever that sets it."""
 
-from copilot_core.command import CLOSED_BELOW
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
 from copilot_nodes.devices import ArmView
-
-OPEN_ABOVE = 0.9  # Fingers that are any narrower may be holding something.
 
 
 class Gripper:

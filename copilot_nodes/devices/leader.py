@@ -9,9 +9,8 @@ from pydantic import PositiveFloat, model_validator
 from scipy.spatial.transform import Rotation
 
 from copilot_core.arm import load_arm
-from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_core.geometry import Pose, displacement, from_rotvec, multiply
+from copilot_core.geometry import Pose, displacement, from_rotvec, multiply, wrapped
 from copilot_core.kinematics import Chain
 from copilot_nodes.devices.source import Report, Source
 from copilot_nodes.devices.tracking import Ends, Steady, TrackedSettings, separation
@@ -47,11 +46,6 @@ class LeaderSettings(TrackedSettings):
                 "this leader arm is not calibrated: run `teleop-copilot calibrate-leader`, and "
                 "give the file that it writes as the device."
             )
-
-
-def wrapped(angles: Array) -> Array:
-    """Return angles less their whole turns, which a servo forgets when its power goes."""
-    return (angles + math.pi) % math.tau - math.pi
 
 
 class Leader:

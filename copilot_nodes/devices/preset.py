@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from copilot_core.config import Config, explain, load_config, read_mapping
-from copilot_core.errors import UserError, suggest
-from copilot_core.paths import find_preset
+from copilot_core.config import Config, explain
+from copilot_core.errors import suggest
+from copilot_core.extending import Keys, load_extending
 from copilot_core.topics import ACTIONS
 from copilot_nodes.devices import drivers
 from copilot_nodes.devices.seat import parse_seat
@@ -138,14 +138,13 @@ class Preset(Hardware):
 
 def load_device(name: str | Path) -> Preset:
     """Return a shipped preset by name, or the user's by path."""
-    path = find_preset("devices", "device", name)
-    keys = _keys(path, ())
-    if keys.get("version", 1) != 1:
-        load_config(Preset, path)  # It explains a format that is too new.
-    try:
-        return Preset.model_validate(keys)
-    except ValidationError as error:
-        raise UserError(f"{path}: {explain(error)}") from error
+    return load_extending(Preset, "device", name, _inherited)
+
+
+def _inherited(base: Keys, own: Keys, path: Path) -> Keys:
+    """One driver's settings mean nothing to another."""
+    same = own.get("driver", base.get("driver")) == base.get("driver")
+    return {key: value for key, value in base.items() if same or key != "settings"}
 
 
 def check_device(session: Session) -> None:
@@ -153,21 +152,3 @@ def check_device(session: Session) -> None:
     parse_seat(session.seat)
     if session.device not in DEVICES:
         load_device(session.device).driver_settings().require_ready()
-
-
-def _keys(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
-    """Return a file's keys over those that it extends, whose path starts from its folder."""
-    if path.resolve() in heirs:
-        raise UserError(f"{path} extends itself: change its `extends`.")
-    own = read_mapping(path)
-    if not isinstance(name := own.get("extends"), str):
-        return own
-    base = _keys(path.parent / find_preset("devices", "device", name), (*heirs, path.resolve()))
-    if own.get("driver", base.get("driver")) != base.get("driver"):
-        base.pop("settings", None)
-    sections = {
-        key: base[key] | value
-        for key, value in own.items()
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-    }
-    return base | own | sections

@@ -169,8 +169,3 @@ class SimulatedDevice:
             if not (passing and answer.message.startswith(passing)) or time.monotonic() > until:
                 raise UserError(f"{service}: {answer.message}.")
             yield from self._pause(_SETTLE)
-
-
-def connect(node: RigNode) -> SimulatedDevice:
-    """Return the device."""
-    return SimulatedDevice(node)

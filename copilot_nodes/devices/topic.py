@@ -1,21 +1,18 @@
 """A device that is another program, publishing `input/pose`, `input/gripper`, `input/engaged`."""
 
 import time
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from copilot_core.command import CLOSED_BELOW
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.clutch import Clutch
 from copilot_nodes.devices.controls import CONSOLE
-from copilot_nodes.devices.gripper import OPEN_ABOVE
 from copilot_nodes.devices.panel import Panel
 from copilot_nodes.devices.seat import to_base
+from copilot_nodes.devices.source import Host
 from copilot_nodes.inbox import Inbox, Sample, as_pose
-
-if TYPE_CHECKING:
-    from copilot_nodes.teleop_input import TeleopInputNode
+from copilot_nodes.node import RigNode
 
 _FINE = 0.2
 
@@ -25,17 +22,14 @@ class TopicDevice:
 
     operator, fine = "", False
 
-    def __init__(self, node: "TeleopInputNode") -> None:
-        self._node, self._clutch = node, Clutch()
+    def __init__(self, node: RigNode, host: Host, seat: float) -> None:
+        self._node, self._host, self._clutch = node, host, Clutch()
         self._pose, self._gripper, self._engaged = (
             Inbox(f"input/{name}", node.profile.timeouts.operator, time.monotonic)
             for name in ("pose", "gripper", "engaged")
         )
         self._lost, self.trouble = False, self._pose.trouble
-        self._keys, self._turn = (
-            Panel(CONSOLE.connect(node.host), CONSOLE.buttons),
-            to_base(node.seat),
-        )
+        self._keys, self._turn = Panel(CONSOLE.connect(host), CONSOLE.buttons), to_base(seat)
         self._sent: float | None = None  # the program's last word on the gripper
         self._grip: float | None = None
         self._rival = ""
@@ -70,7 +64,7 @@ class TopicDevice:
 
     def _take_pose(self, sample: Sample) -> None:
         if self._pose.offer(_unstamped_as_new(sample)):
-            self._node.host.wake()
+            self._host.wake()
 
     def _read_keys(self) -> None:
         """The console's key works the gripper until the program asks for something new."""
@@ -86,8 +80,3 @@ class TopicDevice:
 def _unstamped_as_new(sample: Sample) -> Sample:
     """Tools such as `ros2 topic pub` leave the stamp at zero."""
     return sample if sample.stamp else sample._replace(age=0.0)
-
-
-def connect(node: "TeleopInputNode") -> TopicDevice:
-    """Return the device."""
-    return TopicDevice(node)

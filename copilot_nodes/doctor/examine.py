@@ -11,7 +11,9 @@ from copilot_core.bundle import Copilot
 from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError, first_line
 from copilot_core.robot import RobotProfile, load_robot, require_person
-from copilot_core.task import Task, load_task
+from copilot_core.task import Task
+from copilot_core.task_file import load_task
+from copilot_core.topics import STATUS
 from copilot_nodes.devices.offline import Offline
 from copilot_nodes.devices.seat import parse_seat
 from copilot_nodes.doctor import Finding, complaint, noting
@@ -24,7 +26,6 @@ from copilot_nodes.supervisor import require_ros
 
 AREAS = ("ros", "device", "robot", "cameras", "parts", "bundle", "record")
 _DISCOVERY = 1.0  # s to look for a running session
-_STATUS = "diagnostic_msgs/DiagnosticStatus"
 _LITTLE = 2.0  # GB
 
 
@@ -84,7 +85,7 @@ def _join(session: Session, robot: RobotProfile) -> Any:
 def _ros(lookout: Any, session: Session, said: dict[str, Any], patience: float) -> Finding:
     """Send ourselves a message, and meanwhile listen for a session."""
     for area, topic in (("device", "operator/status"), ("robot", "robot/status")):
-        lookout.host.subscribe(topic, _STATUS, lambda status, _, a=area: said.update({a: status}))
+        lookout.host.subscribe(topic, STATUS, lambda status, _, a=area: said.update({a: status}))
     echoes, topic = [], f"{lookout.node.get_name()}/echo"
     lookout.host.subscribe(topic, "std_msgs/Empty", lambda *heard: echoes.append(heard))
     ping = lookout.host.publisher(topic, "std_msgs/Empty")

@@ -8,13 +8,12 @@ from typing import Any
 from copilot_core.errors import UserError, first_line
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from copilot_core.topics import JOINTS, POSE, WRENCH
 from copilot_nodes.doctor import Finding, complaint, noting
 from copilot_nodes.doctor.streams import Needs, Stream
 from copilot_nodes.robots.needs import require_driver
 
 _AREA = "robot"
-_POSE, _WRENCH = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/WrenchStamped"
-_JOINTS = "sensor_msgs/msg/JointState"
 _LAG = 0.05  # s
 _READY = "release the stop button, open the brakes, and clear any error in Desk"
 
@@ -50,13 +49,13 @@ class RobotTopics:
     def __init__(self, robot: RobotProfile, lookout: Any, running: Callable[[], bool]) -> None:
         self._robot, self._lookout, self._running = robot, lookout, running
         self._names = names = robot.ros2 if robot.driver == "ros2" else None
-        topics = [("robot/pose", _POSE), ("robot/wrench", _WRENCH)] * running()
+        topics = [("robot/pose", POSE), ("robot/wrench", WRENCH)] * running()
         self._joints: set[str] = set()
         if names:
-            topics = [(names.pose, _POSE), (names.wrench, _WRENCH), (names.joints, _JOINTS)]
+            topics = [(names.pose, POSE), (names.wrench, WRENCH), (names.joints, JOINTS)]
             if names.joints:  # Several nodes may share the topic, each with its own joints.
                 lookout.host.subscribe(
-                    names.joints, _JOINTS, lambda m, _: self._joints.update(m.name)
+                    names.joints, JOINTS, lambda m, _: self._joints.update(m.name)
                 )
         self.streams = [Stream(lookout, topic, kind) for topic, kind in topics if topic]
 

@@ -2,12 +2,12 @@
 
 import math
 
+from copilot_core.command import OPEN_ABOVE
 from copilot_core.geometry import Pose, compose, relative
 from copilot_core.grasp import in_hand
 from copilot_core.parts_file import Fingers
 
 _STILL, _SETTLED = 0.005, 0.1  # Fingers that move by less than this for so many s have stopped.
-_OPEN = 0.9  # an opening that holds nothing
 _LOOSENED = 0.03  # change in the opening that ends a grasp
 _REACH = 0.02  # m from the part within which stopped fingers are taken to hold it
 _HIDING = 0.1  # m from the part within which the hand may be what hides it
@@ -73,7 +73,7 @@ class Grip:
             self._hidden = None
         if abs(opening - self._opening) > _STILL:
             self._opening, self._moved_at, self._closed_at = opening, now, tool
-        holds = closing and not empty and opening < _OPEN and now - self._moved_at >= _SETTLED
+        holds = closing and not empty and opening < OPEN_ABOVE and now - self._moved_at >= _SETTLED
         if holds and self._closed_at:
             if self._hidden and self._reaches(self._closed_at, self._hidden):
                 self._in_hand = in_hand(self._closed_at, self._hidden, self._fingers.axis)

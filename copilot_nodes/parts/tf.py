@@ -2,7 +2,7 @@
 
 from rosbags.serde import SerdeError
 
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import typestore
 from copilot_nodes.inbox import Sample, as_pose, flaw
 from copilot_nodes.parts.frames import Frames
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from copilot_core.errors import UserError, first_line
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.bag_file import Channel
 from copilot_data.writing.recovery import recover, unfinished

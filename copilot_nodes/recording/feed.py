@@ -8,9 +8,9 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
+from copilot_core.topics import CAMERA_INFO, COMPRESSED, IMAGE
 from copilot_data.reading.messages import TF, RawMessage
 from copilot_data.writing.bag_file import LATCHED, Channel
-from copilot_data.writing.frames import CAMERA_INFO, COMPRESSED, IMAGE
 from copilot_nodes.recording.definitions import definition, find_class
 from copilot_nodes.recording.episodes import Recording
 from copilot_nodes.recording.sources import Source

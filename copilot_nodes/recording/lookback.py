@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 
 _RECENT = 10**9  # ns
 _PRE_ROLL = 3  # messages per topic, so that a bag holds the inputs of its first policy step

@@ -7,9 +7,10 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from copilot_core.errors import UserError
-from copilot_data.reading.storage import RawMessage
+from copilot_core.topics import IMAGE
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writer import EpisodeWriter
-from copilot_data.writing.frames import IMAGE, compress
+from copilot_data.writing.frames import compress
 from copilot_nodes.recording.disk_gauge import RESERVE
 
 _FLUSH_EVERY = 0.2  # s

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag, find_bags
-from copilot_data.curation.edits import sidecar
-from copilot_data.curation.selection import Filters
+from copilot_data.edits import sidecar
+from copilot_data.selection import Filters
 from copilot_nodes.control.fading import Attempt, Level, level_after
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.command import CLOSED_BELOW, leash
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE, leash
 from copilot_core.errors import UserError
-from copilot_core.geometry import Pose, displacement
+from copilot_core.geometry import Pose, as_pose, displacement
 from copilot_core.robot import RobotProfile
-from copilot_data.motion import RATE, as_pose
+from copilot_data.motion import RATE
 from copilot_nodes.control.homing import Route
 from copilot_nodes.inbox import Clock
 
@@ -95,7 +95,7 @@ class Player:
         gripper = float(take.gripper[row]) if len(take.gripper) else None
         if self._target is None:
             self._begin(tool, recorded)
-            differs = gripper is not None and (gripper < CLOSED_BELOW) != (opening < 0.9)
+            differs = gripper is not None and (gripper < CLOSED_BELOW) != (opening < OPEN_ABOVE)
             self._gripping = _GRIPPING * differs
         assert self._target
 

@@ -11,8 +11,7 @@ from copilot_core.arrays import Array
 from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, displace, from_rotvec
 from copilot_core.topics import TYPES
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.frames import image_message, info_message
 from sim_training.evaluation.trials import Assistant, advance

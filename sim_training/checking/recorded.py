@@ -8,7 +8,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import CLOSED_BELOW
 from copilot_core.errors import UserError
-from copilot_core.geometry import to_matrix
+from copilot_core.geometry import to_matrix, wrapped
 from copilot_core.task import Task
 from surrogate.model import Surrogate
 
@@ -32,21 +32,17 @@ def as_recorded(task: Task, surrogate: Surrogate, say: Callable[[str], object]) 
         seated = _heading(steps.command[steps.remaining == 0])
         closed = steps.command[:, 7] < CLOSED_BELOW
         picked = _heading(steps.command[1:][closed[1:] & ~closed[:-1]])
-        if abs(turn := _wrapped(2 * (seated - picked)) / 2) > _ASKEW:
+        if abs(turn := wrapped(2 * (seated - picked)) / 2) > _ASKEW:
             raise UserError(
                 f"in the bags the wrist turns {abs(np.degrees(turn)):.0f} degrees between the pick "
                 "and the hole, which is not simulated: stand the holder square to the fixture, "
                 "and record again."
             )
-        if abs(_wrapped(seated - layout.heading)) > _TURNED:
+        if abs(wrapped(seated - layout.heading)) > _TURNED:
             changes["heading"] = round(seated, 3)
     for key in sorted(changes.keys() - {"tool"}):
         say(f"assumed: layout.{key} is {np.array(changes[key]).tolist()}, as in the bags")
     return task.model_copy(update={"layout": layout.model_copy(update=changes)})
-
-
-def _wrapped(angles: Array) -> Array:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def _heading(commands: Array) -> float:

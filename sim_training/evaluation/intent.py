@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array, norm
-from copilot_core.command import POLICY_RATE
+from copilot_core.command import OPEN_ABOVE, POLICY_RATE
 from copilot_core.intervals import mean_interval, share_summary
 from copilot_core.pilot import Pilot, PilotFactory
 from copilot_core.task import Task
@@ -17,7 +17,6 @@ from sim_training.world.judge import Outcome
 _WATCH = 3 * POLICY_RATE  # steps for which a change of mind is followed
 _SETTLE = POLICY_RATE // 2  # steps that the robot gets to catch up with a command at rest
 _OUT, _IN = 0.005, -0.003  # m above the mouth
-_OPEN = 0.9
 _TOUCH = 0.5  # N
 
 
@@ -62,7 +61,7 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
         counts = changed & np.where(opened, settled & free, settled | ~rig.running)
         drift = np.where(counts, np.maximum(drift, astray), drift)
         height = (truth.held.position - truth.fixed.position)[:, 2]
-        carried_on |= changed & np.where(opened, truth.gripper[:, 0] < _OPEN, height < _IN)
+        carried_on |= changed & np.where(opened, truth.gripper[:, 0] < OPEN_ABOVE, height < _IN)
         clear = np.where(watching, (height > _OUT) & rig.running, clear)
         seconds = np.where(changed & clear & (seconds == 0), mind.since / POLICY_RATE, seconds)
         rig.abandon(mind.since >= _WATCH)

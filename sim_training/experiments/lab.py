@@ -11,7 +11,7 @@ from typing import Any
 from copilot_core.outputs import whole_file
 from copilot_core.pilot import PilotFactory
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.experiments.size import Size, TaskName
 from sim_training.experiments.stages import Stage
 from sim_training.rig import Setup

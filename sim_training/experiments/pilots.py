@@ -14,12 +14,12 @@ from copilot_core.outputs import whole_folder
 from copilot_core.pilot import PilotFactory
 from copilot_data.episode import load_episodes
 from sim_training.augmentation.trial_bags import TrialLog
-from sim_training.evaluation.pilots import replay_pilot
 from sim_training.experiments.lab import Lab
 from sim_training.imitation.imitate import imitate
 from sim_training.imitation.pilot import PolicyPilot
 from sim_training.imitation.recipe import load_recipe
 from sim_training.imitation.watching import watch
+from sim_training.pilots import replay_pilot
 from sim_training.rig import Rig, Setup
 from surrogate.fit import fit
 from surrogate.impaired import IMPAIRMENTS

@@ -12,8 +12,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from copilot_core.arrays import Array
 from copilot_core.dynamics import Dynamics
-from copilot_core.geometry import displacement
-from copilot_data.motion import RATE, Motion, as_pose
+from copilot_core.geometry import as_pose, displacement
+from copilot_data.motion import RATE, Motion
 from sim_training.world.actuation import GRAVITY
 from sim_training.world.controllers import LIGHT
 

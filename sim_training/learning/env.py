@@ -28,7 +28,7 @@ CONDITIONS = Conditions(friction=(0.6, 2.0), delay=(0.005, 0.05))
 _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim better and worse
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
 NOISE = 0.0005  # m
-_SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
+SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _MISPLACED, _MISPLACEMENT = 0.15, (0.008, 0.008, 0.004)  # share of trials, and deviations in m
 _ARM_INERTIA = (6.0, 0.1)  # kg and kg m^2
@@ -154,7 +154,7 @@ class TrainingEnv:
     def _scout(self) -> None:
         """Carry some parts to the fixture, with no physics spent on the rest."""
         rig, arrivals = self.rig, self.arrivals
-        arrivals.awaited[max(_SCOUTS, self.n // 4) :] = False
+        arrivals.awaited[max(SCOUTS, self.n // 4) :] = False
         enough = 0.7 * arrivals.awaited.sum()
         while arrivals.count < enough and to_numpy(rig.running).any():
             rig.abandon(upload(~arrivals.awaited, rig.like))

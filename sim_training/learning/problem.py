@@ -21,15 +21,15 @@ from copilot_core.policy_step import (
     observe,
 )
 from copilot_core.robot import load_robot
-from copilot_core.task import Task, load_task
+from copilot_core.task import Task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.trials import pooled, run_trials, summarise
-from sim_training.learning.env import TrainingEnv
+from sim_training.learning.env import SCOUTS, TrainingEnv
 from sim_training.rig import Setup
 from surrogate.model import SURROGATE_FOLDER, Surrogate, is_surrogate, load_surrogate
 from surrogate.pilots import find_pilots
 
 Policy = Callable[[Array], Array]  # from (n, OBSERVATION_SIZE) to (n, ACTION_SIZE)
-_SCOUTS = 64  # trials that carry parts to the fixture, for an environment with fewer of its own
 
 
 class Problem:
@@ -69,7 +69,7 @@ class Problem:
     def environment(self, n: int, seed: int) -> TrainingEnv:
         """Return n new training trials."""
         setup = replace(self._setup, starts=self.surrogate.starts)
-        arrivals = self._arrivals if n < _SCOUTS else None
+        arrivals = self._arrivals if n < SCOUTS else None
         return TrainingEnv(setup, self.surrogate, self.spec, n, seed, arrivals)
 
     def judge(
@@ -86,7 +86,7 @@ class Problem:
 
     @cached_property
     def _arrivals(self) -> Array:
-        return self.environment(_SCOUTS, seed=0).arrivals.states
+        return self.environment(SCOUTS, seed=0).arrivals.states
 
 
 class PolicyAssistant:

@@ -9,10 +9,9 @@ from PIL import Image
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose, rotate
-from sim_training.world.scene import XYZW
+from sim_training.world.scene import TABLE_COLOUR, XYZW
 from sim_training.world.shapes import HIDDEN
 
-_TABLE = (0.3, 0.36, 0.46, 1)  # dark, so that white fingers and steel parts stand out
 _FINE = 2  # Pictures are drawn this many times too large and shrunk, which smooths their edges.
 _STEADY = 8  # policy steps, before and after, over which the close view's aim is averaged
 _ABOVE_PART = 0.022  # m from the held part's leading end to the close view's centre
@@ -35,7 +34,7 @@ class Cameras:
         model.light_diffuse[:], model.light_specular[:] = 0.5, 0.1
         model.stat.extent, looks.map.znear = 1.0, 0.03
         table = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
-        model.geom_size[table, :2], model.geom_rgba[table] = 20, _TABLE
+        model.geom_size[table, :2], model.geom_rgba[table] = 20, TABLE_COLOUR
         # The model is in the cell's frame, and the table that is drawn shows how that is turned.
         (drawn,) = np.flatnonzero(table & (model.geom_group < HIDDEN))
         self._room = Pose(model.geom_pos[drawn], model.geom_quat[drawn][XYZW])

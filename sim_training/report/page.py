@@ -4,8 +4,8 @@ from base64 import b64encode
 from html import escape
 from typing import Any
 
+from copilot_data.report.style import STYLE
 from sim_training.evaluation.trust import HEADINGS, trust_rows
-from sim_training.report.style import STYLE
 from sim_training.report.words import CAUSES, WAYS
 
 Summary = dict[str, Any]

@@ -7,7 +7,7 @@ import numpy as np
 from copilot_core.arrays import HOST, Array, constant, namespace, norm, running_max, zeros
 from copilot_core.geometry import relative, to_matrix
 from copilot_core.task import Task
-from sim_training.world.parts import Parts
+from sim_training.world.assembly import Parts
 from sim_training.world.physics import Truth
 from sim_training.world.scene import PHYSICS_RATE
 

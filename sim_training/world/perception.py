@@ -3,7 +3,7 @@
 import numpy as np
 
 from copilot_core.arrays import Array, constant, may_any, norm, select, upload, zeros
-from copilot_core.command import CLOSED_BELOW
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
 from copilot_core.geometry import Pose, compose, relative, turn
 from copilot_core.task import Task
 from sim_training.world.physics import Truth
@@ -38,7 +38,7 @@ class Perception:
         closed = gripper_command[:, 0] < CLOSED_BELOW
         stalled = (abs(truth.gripper - self._opening) < 0.005) & (truth.gripper > 0.02)
         self._opening = truth.gripper
-        new = closed & ~self._grasped & stalled[:, 0] & (truth.gripper[:, 0] < 0.9)
+        new = closed & ~self._grasped & stalled[:, 0] & (truth.gripper[:, 0] < OPEN_ABOVE)
         if may_any(new):
             at = relative(truth.held, truth.tool).position
             new &= (norm(at[:, :2])[:, 0] < _REACH) & (at[:, 2] < self._length + _REACH)

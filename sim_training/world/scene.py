@@ -6,14 +6,15 @@ from copilot_core.cell_frame import CellFrame
 from copilot_core.dynamics import FINGER_SPEED
 from copilot_core.geometry import rotate
 from copilot_core.task import Task
+from sim_training.world.assembly import DECOR, FINGER, TABLE, Parts
 from sim_training.world.mounts import Mount
-from sim_training.world.parts import DECOR, FINGER, TABLE, Parts
 from sim_training.world.shapes import HIDDEN
 
 PHYSICS_RATE = 150
 STROKE = 0.04  # m that each finger travels
 XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]  # from MuJoCo's order of a quaternion, and to it
 WRENCH = slice(14, 20)  # of the sensors
+TABLE_COLOUR = (0.3, 0.36, 0.46, 1)  # in pictures: dark, so that fingers and parts stand out
 
 
 def _bits(bits: dict[str, int]) -> str:

@@ -11,14 +11,14 @@ from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, multiply
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from sim_training.world.assembly import DECOR, Parts
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.opengl import open_context
-from sim_training.world.parts import DECOR, Parts, parts_of
-from sim_training.world.scene import WXYZ, XYZW, build_model
+from sim_training.world.parts import parts_of
+from sim_training.world.scene import TABLE_COLOUR, WXYZ, XYZW, build_model
 
 SIZE = (320, 240)  # pixels: width and height
 _NEAR, _FAR = 0.01, 4.0  # m
-_TABLE = (0.3, 0.36, 0.46, 1)  # dark, so that white fingers and steel parts stand out
 _FIELD = {"wrist": 62.0, "scene": 36.0}  # degrees from the picture's top to its bottom
 _WRIST, _WRIST_AIM = np.array([-0.075, 0, -0.055]), np.array([0, 0, 0.03])  # in the tool's frame
 _SCENE = np.array([0.4, 0, 0.38])  # m from its aim, which is midway between the parts
@@ -112,7 +112,7 @@ class Views:
         looks.headlight.specular = [0.05] * 3
         model.light_diffuse[:], model.light_specular[:], model.light_castshadow[:] = 0.45, 0.1, 0
         model.stat.extent, looks.map.znear, looks.map.zfar = 1.0, _NEAR, _FAR
-        model.geom_rgba[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE] = _TABLE
+        model.geom_rgba[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE] = TABLE_COLOUR
 
         self._opengl = open_context(*size)
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)

@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pytest
 
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.report.tables import write_csv
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.frames import image_message

@@ -12,9 +12,9 @@ from copilot_cli.main import COMMANDS, make_parser
 from copilot_cli.options import chosen_bags, chosen_filters
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.curation.edits import Edit, sidecar
-from copilot_data.curation.selection import Filters
+from copilot_data.edits import Edit, sidecar
 from copilot_data.episode import load_episodes, span
+from copilot_data.selection import Filters
 from copilot_data.streams import read_contents
 from copilot_data.topic_map import assign_roles
 

@@ -11,9 +11,9 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import displacement, relative
 from copilot_core.parts_file import load_parts
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_core.vision.markers import card_board
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.frames import info_message
 from sim_training.world.card_tour import CARD, card_tour

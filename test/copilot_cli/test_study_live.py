@@ -11,7 +11,7 @@ import pytest
 
 from copilot_core.bundle import Copilot
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.bag import Bag
 from copilot_data.study.folder import Study
 from surrogate.pilots import find_pilots

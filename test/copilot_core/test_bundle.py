@@ -5,7 +5,7 @@ import pytest
 
 from copilot_core.bundle import MANIFEST, POLICY, Copilot
 from copilot_core.errors import UserError
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from copilot_core.config import Config, Vector, load_config
 from copilot_core.errors import UserError
 from copilot_core.paths import find_preset
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 
 
 class Spring(Config):

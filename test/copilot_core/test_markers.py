@@ -9,7 +9,7 @@ from copilot_core.cameras import parse_cameras
 from copilot_core.geometry import Pose, compose, displacement
 from copilot_core.parts_file import PartsFile
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_core.vision.marker_sheet import Page, draw_page
 from copilot_core.vision.markers import Detector, Lens, locate, mat_board
 from copilot_nodes.parts.locator import Locator, camera_frame

@@ -11,7 +11,8 @@ from copilot_core.geometry import Pose
 from copilot_core.kinematics import Chain
 from copilot_core.own_parts.meshes import bounds, unpack
 from copilot_core.robot import load_robot
-from copilot_core.task import Task, load_task
+from copilot_core.task import Task
+from copilot_core.task_file import load_task
 
 from support.own_parts import (
     BAR,

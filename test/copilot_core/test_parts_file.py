@@ -3,7 +3,7 @@ import pytest
 from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError
 from copilot_core.parts_file import load_parts, update_parts
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_nodes.parts import check
 from copilot_nodes.parts.check import check_parts, watchers
 

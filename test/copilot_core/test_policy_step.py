@@ -17,7 +17,7 @@ from copilot_core.policy_step import (
     unpack_memory,
 )
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 
 BOUNDS = load_task("peg").assistance
 SPEC = PolicySpec(assistance=BOUNDS, compliance=load_robot("gripper").compliance, uses_force=True)

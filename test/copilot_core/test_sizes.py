@@ -10,7 +10,7 @@ from copilot_core import sizes
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.bag import Bag
 from surrogate.model import load_surrogate
 

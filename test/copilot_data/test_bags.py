@@ -12,7 +12,8 @@ from ruamel.yaml import YAML
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag, find_bags
-from copilot_data.streams import read_contents, typestore
+from copilot_data.reading.messages import typestore
+from copilot_data.streams import read_contents
 
 from support.bags import EPOCH, POSE, line, serialise, write_bag
 from support.cli import snapshot

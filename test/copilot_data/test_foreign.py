@@ -9,7 +9,8 @@ from copilot_core.errors import UserError
 from copilot_data.bag import Bag
 from copilot_data.episode import load_episodes
 from copilot_data.reading.columns import to_columns
-from copilot_data.streams import read_contents, typestore
+from copilot_data.reading.messages import typestore
+from copilot_data.streams import read_contents
 
 from support.bags import EPOCH, make
 from support.foreign import UPRIGHT, Foreign, roles_of

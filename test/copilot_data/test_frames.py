@@ -6,11 +6,11 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from copilot_core.errors import UserError
+from copilot_core.topics import COMPRESSED, IMAGE
 from copilot_data.images import to_pixels
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
-from copilot_data.writing.frames import COMPRESSED, IMAGE, compress, info_message
+from copilot_data.writing.frames import compress, info_message
 
 from support.bags import EPOCH, make
 

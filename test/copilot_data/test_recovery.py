@@ -14,7 +14,7 @@ from rosbags.highlevel import AnyReader
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag, find_bags
-from copilot_data.reading.storage import RawMessage
+from copilot_data.reading.messages import RawMessage
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.bag_file import LATCHED, Channel, standard_channel
 from copilot_data.writing.recovery import UNREAD, recover, unfinished

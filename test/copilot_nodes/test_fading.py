@@ -7,7 +7,7 @@ import pytest
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.curation.edits import Edit
+from copilot_data.edits import Edit
 from copilot_data.writing.shelf import move_aside
 from copilot_nodes.console.summary import summary
 from copilot_nodes.control.fading import Attempt, Fader, Level, level_after

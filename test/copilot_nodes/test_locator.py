@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from copilot_core.parts_file import PartsFile
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_nodes.inbox import Sample, as_pose
 from copilot_nodes.parts.locator import Locator
 

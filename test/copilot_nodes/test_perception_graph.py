@@ -14,7 +14,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from copilot_core.geometry import displacement, relative
 from copilot_data.images import to_pixels
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import typestore
 from copilot_nodes.dds import enlarge_buffers
 from copilot_nodes.inbox import as_pose
 from copilot_nodes.messages import status_values, to_sample

@@ -18,7 +18,7 @@ from visualization_msgs.msg import Marker
 
 from copilot_data.bag import Bag
 from copilot_data.images import to_pixels
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import typestore
 from copilot_data.writing.frames import image_message
 from copilot_data.writing.recovery import recover, unfinished
 from copilot_data.writing.salvage import Salvage

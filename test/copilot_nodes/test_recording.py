@@ -8,10 +8,9 @@ import pytest
 
 from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError
+from copilot_core.topics import IMAGE
 from copilot_data.bag import Bag, find_bags
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
-from copilot_data.writing.frames import IMAGE
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writing.salvage import Salvage
 from copilot_nodes.recording.episodes import NOT_HEARD, Recording
 from copilot_nodes.recording.sources import Source, list_sources

@@ -11,8 +11,7 @@ from rosbags.rosbag2.metadata import parse_qos
 
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_nodes.recording.episodes import Recording
 from copilot_nodes.recording.rosbag2_storage import check_plugin
 

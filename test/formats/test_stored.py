@@ -13,7 +13,7 @@ from copilot_core.config import load_config
 from copilot_core.diffusion.policy import Policy
 from copilot_core.parts_file import load_parts
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.csv_logs.csv_columns import load_columns
 from copilot_data.mapping.map_file import load_map
 from copilot_data.study.analysis import analyse

@@ -7,7 +7,7 @@ from copilot_core.arm import load_arm
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement, turn
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.world.layout import POINTING_DOWN, draw_placement
 from sim_training.world.physics import Physics
 from sim_training.world.scene import PHYSICS_RATE

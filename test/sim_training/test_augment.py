@@ -8,7 +8,7 @@ import pytest
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.bag import Bag, find_bags
 from copilot_data.episode import load_episodes
 from copilot_data.images import to_pixels

@@ -7,7 +7,7 @@ import pytest
 
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training import backends
 from sim_training.backends import choose_backend
 from sim_training.rig import Setup

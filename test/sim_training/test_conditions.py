@@ -4,7 +4,7 @@ import pytest
 from copilot_core.command import POLICY_RATE, Command
 from copilot_core.geometry import Pose
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.conditions import Stress
 from sim_training.evaluation.trials import Trials, summarise
 from sim_training.rig import Conditions, Rig, Setup

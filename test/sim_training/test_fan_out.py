@@ -10,7 +10,7 @@ from copilot_core.arm import load_arm
 from copilot_core.errors import UserError
 from copilot_core.paths import find_preset
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.cluster.parcels import unwrap, versions, work, wrap
 from sim_training.fan_out import here, spread_over
 from sim_training.rig import Setup

@@ -10,7 +10,7 @@ from manifold3d import Manifold
 
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.fixtures import pieces_of
 from sim_training.world.parts import parts_of
 

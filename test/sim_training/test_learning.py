@@ -10,7 +10,7 @@ from copilot_core.bundle import POLICY, Copilot
 from copilot_core.errors import UserError
 from copilot_core.policy_step import OBSERVATION_SIZE
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.trials import run_trials
 from sim_training.learning import train as training
 from sim_training.learning.env import CRITIC_SIZE, TrainingEnv

@@ -13,7 +13,7 @@ from copilot_cli.main import main
 from copilot_core.errors import UserError
 from copilot_core.geometry import relative, to_matrix, to_rotvec
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.episode import load_episodes
 from sim_training.augmentation.seeds import recorded_parts, to_seed
 from sim_training.checking.check import check, ready_to_train

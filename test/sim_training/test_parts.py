@@ -4,7 +4,7 @@ import pytest
 from copilot_core.errors import UserError
 from copilot_core.paths import find_preset
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.trials import run_trials
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome

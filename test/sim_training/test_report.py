@@ -16,7 +16,7 @@ from PIL import Image
 
 from copilot_core.bundle import Copilot
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.evaluate import evaluate
 from sim_training.evaluation.footage import Footage
 from sim_training.report import folder as report_folder

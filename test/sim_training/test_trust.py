@@ -5,7 +5,7 @@ import pytest
 
 from copilot_core.bundle import Copilot
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training import rig
 from sim_training.evaluation.evaluate import evaluate
 from sim_training.evaluation.trust import trust_rows

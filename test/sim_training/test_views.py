@@ -5,7 +5,7 @@ from copilot_core.cameras import parse_cameras, require_simulator
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, relative, rotate
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.world.realtime import RealTimeCell
 from sim_training.world.views import Views
 

@@ -12,7 +12,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.command import Command
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.backends import choose_backend
 from sim_training.gpu.device import device_name, has_gpu
 from sim_training.gpu.draws import Draws

@@ -3,10 +3,9 @@
 import numpy as np
 
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_core.topics import TYPES
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome

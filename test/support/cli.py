@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 
 COMMAND = [sys.executable, "-m", "copilot_cli"]
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_nodes.console.address import Address
 from copilot_nodes.console.board import OK, Board, Setup, Status
 from copilot_nodes.console.controls import Controls

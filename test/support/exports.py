@@ -9,8 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from copilot_cli.main import make_parser
 from copilot_core.topics import TYPES
-from copilot_data.reading.storage import RawMessage
-from copilot_data.streams import typestore
+from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.frames import image_message, info_message
 

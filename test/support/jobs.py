@@ -9,7 +9,7 @@ from pathlib import Path
 from copilot_cli.printing import say
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.trials import run_trials
 from sim_training.fan_out import spread_over
 from sim_training.rig import Setup

@@ -2,7 +2,7 @@
 
 from copilot_core.dynamics import Dynamics
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.rig import Conditions, Rig, Setup
 from surrogate.pilots import find_pilots

@@ -4,7 +4,7 @@ import numpy as np
 
 from copilot_core.geometry import Pose, from_rotvec, relative, to_matrix, turn
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.world.cell import Cell
 from sim_training.world.layout import POINTING_DOWN
 from sim_training.world.physics import Placement

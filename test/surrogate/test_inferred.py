@@ -5,7 +5,7 @@ import pytest
 
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, compose, from_rotvec, to_matrix
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.episode import load_episodes
 from surrogate.demonstrations import in_hindsight
 from surrogate.fit import fit

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from surrogate.pilots import find_habits, find_pilots
 from surrogate.simulated.leaning import leaning, reliance_after
 

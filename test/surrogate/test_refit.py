@@ -12,7 +12,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from copilot_data.episode import load_episodes
 from sim_training.rig import Rig, Setup
 from surrogate.advice import Tries, advise, forced

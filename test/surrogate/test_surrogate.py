@@ -8,7 +8,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, multiply, rotate
 from copilot_core.robot import load_robot
-from copilot_core.task import load_task
+from copilot_core.task_file import load_task
 from sim_training.evaluation.trials import run_trials
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome

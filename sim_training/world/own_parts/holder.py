@@ -13,7 +13,7 @@ from copilot_core.arrays import Array
 from copilot_core.geometry import Pose, from_rotvec, rotate
 from copilot_core.grasp import UPRIGHT
 from copilot_core.task import Task
-from sim_training.world.parts import DECOR, HOLDER, Parts
+from sim_training.world.assembly import DECOR, HOLDER, Parts
 from sim_training.world.shapes import HIDDEN
 
 _BOX = mujoco.mjtGeom.mjGEOM_BOX

@@ -12,10 +12,10 @@ from copilot_core.cell_frame import CellFrame
 from copilot_core.errors import UserError
 from copilot_core.own_parts.meshes import arrays_of, between, bounds
 from copilot_core.task import PartsSpec, Task
+from sim_training.world.assembly import DECOR, FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.own_parts.holder import add_board, add_holder, holder_depth
 from sim_training.world.own_parts.pair import Pair
 from sim_training.world.own_parts.sockets import FLOOR
-from sim_training.world.parts import DECOR, FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.shapes import BRASS, HIDDEN, STEEL, add_upright
 
 # MuJoCo's contacts are as soft as a body is light. A lighter part would sink into the hole's wall

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from copilot_core.config import Config
 from copilot_core.task import Task
-from sim_training.world.parts import DECOR, GRIPPED, OBSTACLE, SOLID, Parts
+from sim_training.world.assembly import DECOR, GRIPPED, OBSTACLE, SOLID, Parts
 from sim_training.world.shapes import (
     BRASS,
     HIDDEN,

@@ -10,9 +10,9 @@ from pydantic import PositiveFloat
 
 from copilot_core.arrays import Array, clamp, namespace, norm
 from copilot_core.config import Config
-from copilot_core.geometry import Pose, to_matrix
+from copilot_core.geometry import Pose, to_matrix, wrapped
 from copilot_core.task import Task
-from sim_training.world.parts import DECOR, OBSTACLE, SOLID, Parts
+from sim_training.world.assembly import DECOR, OBSTACLE, SOLID, Parts
 from sim_training.world.shapes import (
     BRASS,
     HIDDEN,
@@ -103,7 +103,7 @@ class Model(Parts):
         size, axes, height = self._size, to_matrix(held.orientation), held.position[:, 2]
         xp = namespace(height)
         heading = xp.atan2(axes[:, 1, 0], axes[:, 0, 0])
-        tightened = (memory[:, 0] - heading + np.pi) % (2 * np.pi) - np.pi
+        tightened = wrapped(memory[:, 0] - heading)
         off_axis = norm(held.position[:, :2])[:, 0]
         tilt = xp.acos(clamp(axes[:, 2, 2], -1.0, 1.0))
 

@@ -5,7 +5,7 @@ from pydantic import Field, PositiveFloat
 
 from copilot_core.config import Config
 from copilot_core.task import Task
-from sim_training.world.parts import FIXED, GRIPPED, HELD, OBSTACLE, Parts
+from sim_training.world.assembly import FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.shapes import BRASS, HIDDEN, STEEL, add_ring, add_upright
 
 _WALL = 0.02  # m of block around the hole

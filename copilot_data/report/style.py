@@ -1,4 +1,4 @@
-"""The page's style sheet."""
+"""The style sheet under every report: of bags, and of an evaluation."""
 
 STYLE = """
 :root { --page: #fff; --card: #f4f6f9; --ink: #1c2330; --soft: #596377; --line: #dde2ea;
