@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from copilot_cli.options import add_bags, add_json, chosen_bags
 from copilot_cli.printing import print_json, print_table, say
-from copilot_core.errors import UserError
+from copilot_core.errors import UserError, install
 
 if TYPE_CHECKING:
     from copilot_data.bag import Bag
@@ -75,7 +75,7 @@ def execute(arguments: Namespace) -> None:
                 write_plot(scratch, found)
             report["plot"] = str(out.with_suffix(".png"))
         else:
-            say("warning: the plot needs matplotlib: run `pip install '.[train]'` in the checkout.")
+            say(f"warning: the plot needs matplotlib: {install('train')}.")
     for note in report["notes"]:
         say(f"warning: {note}.")
     (print_json if arguments.json else _print)(report)

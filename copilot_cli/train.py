@@ -20,7 +20,7 @@ from copilot_cli.options import (
     seeds,
 )
 from copilot_cli.printing import figure, print_json, print_table, say
-from copilot_core.errors import UserError
+from copilot_core.errors import UserError, install
 
 if TYPE_CHECKING:
     from copilot_core.bundle import Copilot
@@ -73,7 +73,7 @@ def require_training_libraries() -> None:
     """Refuse to go on where the `train` extra is not installed."""
     for name in ("torch", "onnx", "matplotlib"):
         if importlib.util.find_spec(name) is None:
-            raise UserError(f"training needs {name}: run `pip install '.[train]'` in the checkout.")
+            raise UserError(f"training needs {name}: {install('train')}.")
 
 
 def execute(arguments: Namespace) -> None:

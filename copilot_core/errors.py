@@ -24,6 +24,11 @@ def missing_module(error: ModuleNotFoundError) -> str:
     )
 
 
+def install(extra: str) -> str:
+    """Return the cure for a missing extra. It needs no checkout, since the package is installed."""
+    return f"run `pip install 'teleop_copilot[{extra}]'`"
+
+
 def first_line(error: BaseException) -> str:
     """Return a library's complaint, short enough to quote inside a UserError."""
     lines = str(error).strip().splitlines()

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from typing import IO, Self
 
-from copilot_core.errors import UserError
+from copilot_core.errors import UserError, install
 from copilot_nodes.domains import claim_domain
 from copilot_nodes.session import (
     COPILOT_DIED,
@@ -29,7 +29,7 @@ def require_ros() -> None:
     if importlib.util.find_spec("rclpy") is None:
         raise UserError(
             "ROS 2 is not available: source your ROS's setup.bash, or on a machine without ROS "
-            "run `pip install '.[ros-wheels]'` in the checkout."
+            f"{install('ros-wheels')}."
         )
 
 

@@ -7,14 +7,13 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from copilot_core.errors import UserError, first_line
+from copilot_core.errors import UserError, first_line, install
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.physics import Physics
 
 Backend = Literal["cpu", "warp"]
 
-_INSTALL = "pip install 'teleop_copilot[gpu]'"
 _CHECKED = 1024  # worlds on a GPU, which then uses the kernels that training will
 
 
@@ -64,7 +63,7 @@ def _obstacle(setup: Scene) -> str | None:
     if setup.robot.arm:
         return f"Warp runs only the floating gripper, and not the arm {setup.robot.arm}"
     if not find_spec("mujoco_warp"):
-        return f"MuJoCo Warp is not installed ({_INSTALL})"
+        return f"MuJoCo Warp is not installed ({install('gpu')})"
     return None
 
 

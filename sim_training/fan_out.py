@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from copilot_core.errors import UserError
+from copilot_core.errors import UserError, install
 
 T = TypeVar("T")
 Files = dict[str, bytes]  # a folder, by the paths within it
@@ -43,7 +43,7 @@ def spread_over(
         yield here
         return
     if importlib.util.find_spec("ray") is None:
-        raise UserError("--ray needs Ray: run `pip install '.[cluster]'` in the checkout.")
+        raise UserError(f"--ray needs Ray: {install('cluster')}.")
     from sim_training.cluster.joining import joined
 
     with joined(address):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.errors import UserError
+from copilot_core.errors import UserError, install
 from copilot_core.geometry import Pose, from_rotvec
 from copilot_core.parts_file import CARD_IDS, Mat
 from copilot_core.vision.marker_edges import sharpen
@@ -23,7 +23,7 @@ Corners = Mapping[int, Array]
 
 def opencv() -> Any:
     """Return OpenCV, or say how to get it."""
-    cure = "run `pip install '.[markers]'` in the checkout."
+    cure = f"{install('markers')}."
     try:
         import cv2
     except ImportError as error:

@@ -40,7 +40,7 @@ def test_without_the_flag_nothing_imports_ray():
 
 def test_a_missing_ray_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    assert "pip install '.[cluster]'" in refusal("127.0.0.1:6379")
+    assert "pip install 'teleop_copilot[cluster]'" in refusal("127.0.0.1:6379")
 
 
 @pytest.fixture
