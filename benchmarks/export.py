@@ -76,7 +76,7 @@ def record(folder: Path, seconds: float, frames: list[list[RawMessage]]) -> Path
 
 def measure(bags: Path, out: Path, kind: str) -> dict[str, float]:
     """Export, and return what that cost this process."""
-    import_module(f"copilot_data.export.{kind}")
+    import_module(f"copilot_data.export.formats.{kind}")
     typestore()
     began, spent = time.perf_counter(), time.process_time()
     done = export([Bag(path) for path in find_bags(bags)], out, kind, Options())

@@ -18,7 +18,8 @@ RecordT = TypeVar("RecordT", bound=tuple[Any, ...])
 HOST = np.zeros(0)
 """The `like` of arrays that are NumPy's, in double precision."""
 
-_NAMESPACES: dict[type, Any] = {}
+# The first look-up imports for longer than a watchdog waits, so no control step is left to do it.
+_NAMESPACES: dict[type, Any] = {np.ndarray: array_namespace(HOST)}
 
 
 def namespace(array: Array) -> Any:

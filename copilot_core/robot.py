@@ -1,7 +1,7 @@
 """A robot's profile: its compliance, and what the bridge lets it do."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -89,7 +89,7 @@ class RobotProfile(Config):
     version: int = 1
     extends: str | None = None  # a profile that gives every key that this one leaves out
     name: str
-    driver: str  # a module of copilot_nodes.robots
+    driver: str  # a module of copilot_nodes.robots.drivers
     arm: str | None = (
         None  # whose figures are used: a file of `config/arms`; else a floating gripper
     )
@@ -110,9 +110,12 @@ class RobotProfile(Config):
     gripper: Gripper = Gripper()
     ros2: Ros2 | None = None
     franka: Franka | None = None
+    settings: dict[str, Any] = {}  # for a driver of your own, which checks them
 
     @model_validator(mode="after")
     def _check_hardware(self) -> Self:
+        if self.settings and self.driver in ("sim", "ros2", "franky"):
+            raise ValueError(f"the {self.driver} driver takes no `settings`: take them out.")
         if self.driver == "ros2" and not self.ros2:
             raise ValueError("the ros2 driver needs a `ros2` section: add one, or extend franka.")
         if self.ros2 and self.ros2.setup and not self.franka:

@@ -12,7 +12,8 @@ from rclpy.serialization import deserialize_message
 from rclpy.signals import SignalHandlerOptions
 
 from copilot_nodes.dds import configure_dds, enlarge_buffers
-from copilot_nodes.devices.host import RosHost, message_type
+from copilot_nodes.devices.host import RosHost
+from copilot_nodes.interfaces import interface
 from copilot_nodes.session import Session, require_domain
 
 
@@ -53,12 +54,12 @@ class Lookout:
     def listen_raw(self, topic: str, kind: str, callback: Callable[[bytes], object]) -> str:
         """Call back with a topic's messages, still serialised, and return its full name."""
         qos = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
-        made = self.node.create_subscription(message_type(kind), topic, callback, qos, raw=True)
+        made = self.node.create_subscription(interface(kind), topic, callback, qos, raw=True)
         return made.topic_name
 
     def decode(self, raw: bytes, kind: str) -> Any:
         """Return a serialised message as an object."""
-        return deserialize_message(raw, message_type(kind))
+        return deserialize_message(raw, interface(kind))
 
     def make_room(self) -> int:
         """Ask for sockets that hold whole images, and return the bytes that they hold."""

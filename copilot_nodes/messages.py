@@ -1,20 +1,19 @@
 """ROS messages to and from plain values."""
 
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from copilot_core.topics import TYPES
 from copilot_nodes.inbox import Sample
+from copilot_nodes.interfaces import interface
 
 
 @cache
 def message_class(topic: str) -> Any:
     """Return the class of one of our topics' messages."""
-    package, _, name = TYPES[topic].split("/")
-    return getattr(import_module(f"{package}.msg"), name)
+    return interface(TYPES[topic])
 
 
 def to_sample(message: Any, now: int) -> Sample:

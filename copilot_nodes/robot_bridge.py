@@ -7,12 +7,11 @@ from typing import cast
 
 from copilot_core.errors import UserError
 from copilot_core.robot import require_person
-from copilot_nodes import robots
 from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import message_class, status_values
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
-from copilot_nodes.robots import Hardware, RobotState
+from copilot_nodes.robots import Hardware, RobotState, drivers
 from copilot_nodes.robots.needs import require_driver
 
 _NEW = 3.0  # s after starting, which is time enough to discover another bridge
@@ -29,7 +28,7 @@ class RobotBridgeNode(RigNode):
         require_person(self.profile, self.setting("device", ""))
         require_driver(self.profile)
         seed, shadow = self.setting("seed", 0), self.setting("shadow", False)
-        driver = import_module(f"{robots.__name__}.{self.profile.driver}")
+        driver = import_module(f"{drivers.__name__}.{self.profile.driver}")
         robot = self._robot = driver.connect(self, relocated=lambda: self.bridge.relocated())
         bridge = self.bridge = Bridge(robot, self.profile, time.monotonic, shadow, seed)
         self._told = (bridge.mode, "", "")

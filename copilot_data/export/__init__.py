@@ -1,7 +1,7 @@
-"""Bags as datasets that trainers load.
+"""Bags as datasets that trainers load. `dataset.export` does the work."""
 
-`dataset.export` does the work. Each format is the module of its name, with a class `Writer` that
-meets `model.Writer`.
-"""
+from pkgutil import iter_modules
 
-FORMATS = ("lerobot", "rlds", "hdf5")
+from copilot_data.export import formats
+
+FORMATS = tuple(module.name for module in iter_modules(formats.__path__))

@@ -43,7 +43,7 @@ def export(bags: Sequence[Bag], out: Path, kind: str, options: Options) -> Expor
     """
     if kind not in FORMATS:
         raise UserError(f"there is no format {kind}. {suggest(kind, FORMATS)}")
-    module = import_module(f"copilot_data.export.{kind}")
+    module = import_module(f"copilot_data.export.formats.{kind}")
     with _destination(out, kind) as folder, Spool(folder) as spool:
         plan = _Plan(bags, options, spool)
         layout, steps = plan.layout(out), 0

@@ -2,20 +2,15 @@
 
 import time
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from copilot_nodes.interfaces import interface
+
 # Deeper than a command's queue, or the release of a quick tap could push out its press.
 _QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
-
-
-def message_type(kind: str) -> Any:
-    """Return the class of a type such as sensor_msgs/Joy or sensor_msgs/msg/Joy."""
-    package, *_, name = kind.split("/")
-    return getattr(import_module(f"{package}.msg"), name)
 
 
 class RosHost:
@@ -41,10 +36,10 @@ class RosHost:
             now = self._node.get_clock().now().nanoseconds
             callback(message, (now - stamp) / 1e9 if stamp else 0.0)
 
-        self._node.create_subscription(message_type(kind), topic, arrived, _QOS)
+        self._node.create_subscription(interface(kind), topic, arrived, _QOS)
 
     def publisher(self, topic: str, kind: str) -> Callable[..., None]:
         """Return a function that publishes a message with the fields that it is given."""
-        make = message_type(kind)
+        make = interface(kind)
         outlet = self._node.create_publisher(make, topic, 1)
         return lambda **fields: outlet.publish(make(**fields))

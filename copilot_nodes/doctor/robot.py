@@ -26,11 +26,14 @@ def check_driver(robot: RobotProfile, task: Task, running: bool) -> list[Finding
         if robot.driver == "sim":
             findings.append(_simulate(robot, task))
         elif robot.driver == "franky" and not running:
-            driver = import_module("copilot_nodes.robots.franky").FrankyRobot
+            driver = import_module("copilot_nodes.robots.drivers.franky").FrankyRobot
             with closing(driver(robot)) as link:  # Until it is started, it only reads.
                 fault = link.read().fault
             well = Finding(_AREA, "ok", f"{robot.name} answers, and is ready")
             findings.append(Finding(_AREA, "fault", fault, _READY) if fault else well)
+        elif robot.driver != "ros2" and not running:
+            untried = f"the driver {robot.driver} has not been tried"
+            findings.append(Finding(_AREA, "warning", untried, "start a session, and ask again"))
     return findings
 
 

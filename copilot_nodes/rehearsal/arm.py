@@ -20,7 +20,7 @@ from copilot_nodes.rehearsal.checks import require_rehearsable
 from copilot_nodes.rehearsal.hand import Hand
 from copilot_nodes.rehearsal.manager import Manager
 from copilot_nodes.robots import RobotState
-from copilot_nodes.robots.sim import SimulatedRobot
+from copilot_nodes.robots.drivers.sim import SimulatedRobot
 from sim_training.world.mounts import TOOL_LENGTH
 
 _RATE = 75  # Hz

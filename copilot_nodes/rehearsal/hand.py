@@ -10,8 +10,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from copilot_nodes.interfaces import interface
 from copilot_nodes.node import OK, RigNode
-from copilot_nodes.robots.needs import interface
 
 _RATE = 15  # Hz of its joint states
 _GOAL_SECONDS = 0.6  # for which a goal runs

@@ -9,8 +9,8 @@ from rclpy.action import ActionServer
 from rclpy.parameter import Parameter
 
 from copilot_core.hardware import Ros2
+from copilot_nodes.interfaces import interface
 from copilot_nodes.node import RigNode
-from copilot_nodes.robots.needs import interface
 from copilot_nodes.robots.ros2_control import SETUP
 
 _DEFAULT_THRESHOLD = 20.0  # N, until the robot is told another: too low for contact work

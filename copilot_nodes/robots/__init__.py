@@ -1,7 +1,4 @@
-"""Robots, behind one protocol. A profile's `driver` names a module here that has `connect`.
-
-`needs.DRIVERS` lists those modules.
-"""
+"""Robots, behind one protocol. A profile's `driver` names a module of `drivers`."""
 
 import time
 from collections.abc import Callable, Generator, Iterator

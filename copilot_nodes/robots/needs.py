@@ -1,14 +1,14 @@
 """What a profile's driver needs installed. This imports none of it until it is asked to."""
 
-from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from pkgutil import iter_modules
 
 from copilot_core.arm import load_arm
 from copilot_core.errors import UserError, suggest
 from copilot_core.robot import RobotProfile
+from copilot_nodes.robots import drivers
 
-DRIVERS = ("sim", "ros2", "franky")
+DRIVERS = tuple(module.name for module in iter_modules(drivers.__path__))
 _CURES = {
     "franky": "run `pip install franky-control`",
     "franka_msgs": "build franka_ros2 as docs/franka.md says, and source its install/setup.bash",
@@ -53,9 +53,3 @@ def require_driver(robot: RobotProfile) -> None:
             f"the robot {robot.name} has no address: write a profile with the lines "
             "`extends: franky` and `franka: {address: ITS_ADDRESS}`, and give that."
         )
-
-
-def interface(name: str) -> Any:
-    """Return the class of a message, service or action, such as `franka_msgs/action/Grasp`."""
-    package, kind, title = name.split("/")
-    return getattr(import_module(f"{package}.{kind}"), title)

@@ -7,10 +7,10 @@ from rclpy.parameter import parameter_value_to_python
 
 from copilot_core.errors import UserError
 from copilot_core.hardware import Ros2
+from copilot_nodes.interfaces import interface
 from copilot_nodes.node import RigNode
 from copilot_nodes.robots import Steps
 from copilot_nodes.robots.calls import Action, Service
-from copilot_nodes.robots.needs import interface
 
 _BEST_EFFORT = 1  # A controller that is already in the state asked for is no error.
 _ACTIVE = 3  # of lifecycle_msgs/State

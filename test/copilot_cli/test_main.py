@@ -23,7 +23,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_no_live_node_imports_torch():
-    modules = "copilot recorder robot_bridge teleop_input robots.sim devices.sim devices.topic"
+    modules = "copilot recorder robot_bridge teleop_input robots.drivers.sim devices.sim"
     imported = imported_by("-c", "; ".join(f"import copilot_nodes.{m}" for m in modules.split()))
     assert "rclpy" in imported
     assert "torch" not in imported

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 from numpy.testing import assert_allclose
 
@@ -56,3 +59,19 @@ def test_wild_commands_never_leave_the_workspace_nor_exceed_the_speed():
         assert (target.position >= np.array(LIMITS.workspace_low) - 1e-9).all()
         assert (target.position <= np.array(LIMITS.workspace_high) + 1e-9).all()
     assert np.isclose(target.position, LIMITS.workspace_high, atol=0.005).any()
+
+
+def test_the_first_step_imports_nothing():
+    """An import outlasts the watchdogs, so a robot would fault as it is armed."""
+    program = """
+import sys
+import numpy as np
+from copilot_core.geometry import Pose
+from copilot_core.limits import limit
+from copilot_core.robot import load_robot
+robot, pose = load_robot("fr3"), Pose(np.zeros((1, 3)), np.array([[1.0, 0, 0, 0]]))
+before = set(sys.modules)
+limit(pose, pose, pose, np.zeros((1, 6)), robot, 0.01)
+print(sorted(set(sys.modules) - before))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

@@ -68,6 +68,7 @@ def test_a_missing_vendor_package_is_named_with_its_cure(monkeypatch, name, pack
         ({"limits": {"force": 70}}, "would set off a reflex"),
         ({"limits": {"speed": 250}}, "speed"),
         ({"franka": {"payload": 250}}, "franka.payload"),
+        ({"settings": {"port": 1}}, "takes no `settings`"),
         ({"driver": "ros"}, "Did you mean ros2"),
         ({"driver": "tool"}, "no robot driver tool"),
     ],
@@ -102,14 +103,14 @@ def test_franky_has_no_default_address(control_unit):
 
 
 def test_a_franka_that_does_not_listen_is_unreachable(control_unit):
-    from copilot_nodes.robots.franky import FrankyRobot
+    from copilot_nodes.robots.drivers.franky import FrankyRobot
 
     with pytest.raises(UserError, match=r"cannot reach the robot at 127\.77.*activate FCI"):
         FrankyRobot(control_unit[1])
 
 
 def test_an_older_firmware_is_named_with_the_library_that_it_needs(control_unit):
-    from copilot_nodes.robots.franky import FrankyRobot
+    from copilot_nodes.robots.drivers.franky import FrankyRobot
 
     server, robot = control_unit
 

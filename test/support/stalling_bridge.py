@@ -4,7 +4,7 @@ import sys
 import time
 
 from copilot_nodes import robot_bridge
-from copilot_nodes.robots.sim import SimulatedRobot
+from copilot_nodes.robots.drivers.sim import SimulatedRobot
 
 read, stalls = SimulatedRobot.read, [1.5]
 
