@@ -28,7 +28,7 @@ class Record(Config):
     size: Size
     imitation: Recipe
     seed: int
-    seconds: dict[str, float] = {}  # of each stage, on one core
+    seconds: dict[str, float] = {}  # of processor time, for each stage
 
 
 def run_experiments(

@@ -32,7 +32,7 @@ def in_order(wanted: Sequence[Stage]) -> list[Stage]:
 
 
 def run_stages(stages: Sequence[Stage], cores: int) -> Iterator[tuple[Stage, float]]:
-    """Run those that are not done, and yield each with its seconds as it ends."""
+    """Run those that are not done, and yield each with its processor seconds as it ends."""
     waiting = [stage for stage in stages if not stage.out.exists()]
     running: dict[Future[float], Stage] = {}
     others = set(multiprocessing.active_children())
@@ -74,6 +74,6 @@ def _enlist() -> None:
 
 
 def _timed(make: Callable[[Path], object], out: Path) -> float:
-    began = time.monotonic()
+    began = time.process_time()
     make(out)
-    return time.monotonic() - began
+    return time.process_time() - began
