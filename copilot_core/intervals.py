@@ -27,10 +27,13 @@ def share_summary(succeeded: Sequence[bool] | Array) -> dict[str, Any]:
     }
 
 
-def mean_interval(values: Array) -> tuple[float, float]:
-    """Return Student's interval for the mean of two or more independent values."""
+def mean_interval(
+    values: Array, least: float = -np.inf, most: float = np.inf
+) -> tuple[float, float]:
+    """Return Student's interval for the mean of two or more values, cut to what they can be."""
     from scipy.special import stdtrit  # The live nodes use this package without SciPy.
 
     count = len(values)
     half = stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count)
-    return round(float(np.mean(values) - half), 4), round(float(np.mean(values) + half), 4)
+    low, high = np.clip([np.mean(values) - half, np.mean(values) + half], least, most)
+    return round(float(low), 4), round(float(high), 4)

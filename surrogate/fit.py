@@ -56,7 +56,7 @@ def fit(episodes: list[Episode], measure: bool = True) -> Surrogate:
         labelled=len(outcomes),
         tasks=tuple(sorted({task for e in usable if (task := e.bag.labels.get("task"))})),
         error_mm={name: round(float(values.mean()), 3) for name, values in errors.items()},
-        error_mm_interval={name: mean_interval(values) for name, values in errors.items()},
+        error_mm_interval={name: mean_interval(values, 0) for name, values in errors.items()},
         assumed=tuple(assumed),
         lacks=lacks,
         source_bags=_hashes(usable),

@@ -87,5 +87,5 @@ def summarise_intent(probes: list[Probe]) -> dict[str, Any]:
     took = seconds[backs & clear]
     summary["back_out"] = share_summary(clear[backs]) | strayed(backs & clear)
     summary["back_out"]["seconds"] = round(float(took.mean()), 3) if len(took) else None
-    summary["back_out"]["seconds_interval"] = mean_interval(took) if len(took) > 1 else None
+    summary["back_out"]["seconds_interval"] = mean_interval(took, 0) if len(took) > 1 else None
     return summary

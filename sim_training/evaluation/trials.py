@@ -67,7 +67,7 @@ def summarise(trials: Trials) -> dict[str, Any]:
     summary = share_summary(succeeded)
     for key, values in (("seconds", trials.seconds[succeeded]), ("peak_force", trials.peak_force)):
         summary[key] = round(float(values.mean()), 3) if len(values) else None
-        summary[f"{key}_interval"] = mean_interval(values) if len(values) > 1 else None
+        summary[f"{key}_interval"] = mean_interval(values, 0) if len(values) > 1 else None
     causes = [cause for cause in Outcome if cause not in (Outcome.RUNNING, Outcome.SUCCESS)]
     summary["failures"] = {c.name.lower(): int(np.sum(trials.outcome == c)) for c in causes}
     return summary

@@ -22,6 +22,5 @@ def run_scored(
 
 def score(trials: Trials, progression: Array) -> dict[str, Any]:
     """Return the figures of two or more trials."""
-    low, high = mean_interval(progression)
-    mean, interval = round(float(progression.mean()), 4), (max(low, 0.0), min(high, 1.0))
+    mean, interval = round(float(progression.mean()), 4), mean_interval(progression, 0, 1)
     return summarise(trials) | {"progression": mean, "progression_interval": interval}

@@ -17,5 +17,10 @@ def test_a_mean_has_students_interval():
     assert mean_interval(values) == pytest.approx(tuple(expected), abs=1e-4)
 
 
+def test_an_interval_keeps_to_what_the_values_can_be():
+    assert mean_interval(np.array([0.2, 0.9]))[0] < 0
+    assert mean_interval(np.array([0.2, 0.9]), 0, 1) == (0, 1)
+
+
 def test_no_trials_give_no_share():
     assert share_summary([]) == {"trials": 0, "success": None, "success_interval": None}
