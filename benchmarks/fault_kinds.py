@@ -15,7 +15,6 @@ import fault_wires as wires
 from fault_rig import FaultRig
 from std_msgs.msg import Bool
 
-from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_nodes.messages import message_class
 from copilot_nodes.session import BAD_INPUT
@@ -65,7 +64,7 @@ def _bring_back(node: str, rig: FaultRig) -> None:
     if node == "robot_bridge":
         rig.require(lambda: rig.changes[-1].time > began / 1e9, "the new bridge is heard")
     elif node != "recorder":
-        topic = "target/pose" if node == "copilot" else "operator/status"
+        topic = "copilot/status" if node == "copilot" else "operator/status"
         heard: list[object] = []
         listener = rig.listen(topic, heard.append)
         rig.require(lambda: heard, f"the new {node} is heard")
@@ -84,7 +83,7 @@ def _restarted(node: str, number: int, rig: FaultRig) -> Iterator[None]:
 def _corrupt_bundle(rig: FaultRig) -> Iterator[None]:
     """The copilot is restarted with a network that has had one byte changed."""
     with _restarted("copilot", signal.SIGTERM, rig), tempfile.TemporaryDirectory() as scratch:
-        folder = shutil.copytree(Copilot(rig.session.copilot).folder, Path(scratch, "copilot"))
+        folder = shutil.copytree(rig.bundle, Path(scratch, "copilot"))
         network = bytearray((folder / "policy.onnx").read_bytes())
         network[rig.rng.randrange(len(network))] ^= 0xFF
         (folder / "policy.onnx").write_bytes(network)

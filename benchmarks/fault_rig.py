@@ -11,17 +11,19 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from fault_wires import Tapped, Wires
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from copilot_core.arrays import Array
+from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement
 from copilot_nodes.inbox import as_pose
 from copilot_nodes.messages import message_class, status_values, to_sample
-from copilot_nodes.node import OK, Health, RigNode
+from copilot_nodes.node import OK, Health, RigNode, make_executor
 from copilot_nodes.session import PARENT_VARIABLE, Session
 from copilot_nodes.supervisor import node_command, stop_processes
 
@@ -55,6 +57,7 @@ class FaultRig(RigNode):
     def __init__(self, session: Session, log: IO[str], seed: int) -> None:
         super().__init__("faults")
         self.session, self._log, self.rng = session, log, random.Random(seed)
+        self.bundle = Copilot(session.copilot).folder  # Opened now: later it would stall the hand.
         self.wires = Wires(self, self.rng)
         self.targets: list[Target] = []
         self.changes: list[Change] = []
@@ -65,11 +68,16 @@ class FaultRig(RigNode):
         self.watch("robot/pose", "sim/fixed_pose", "sim/held_pose", "copilot/status")
         self.listen("robot/command", self._note_target, depth=100)
         qos = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self.create_subscription(message_class("robot/status"), "robot/status", self._note, qos)
+        # The events executor is far cheaper, but cannot tell when a message was sent.
+        self._ear, self._slow = Node("faults_status"), SingleThreadedExecutor()
+        status = message_class("robot/status")
+        self._ear.create_subscription(status, "robot/status", self._note, qos)
+        self._slow.add_node(self._ear)
+        self.every(1 / _RATE, lambda: self._slow.spin_once(timeout_sec=0))
         services = ("sim/reset", "robot/recover", "recorder/start", "recorder/success")
         self._callers = {name: self.create_client(Trigger, name) for name in services}
         self.every(1 / _RATE, self._move_hand)
-        self._spinner = SingleThreadedExecutor()  # The events executor gives no message's info.
+        self._spinner = make_executor()
         self._spinner.add_node(self)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         for spec in session.nodes():
@@ -83,6 +91,7 @@ class FaultRig(RigNode):
         """Stop the nodes."""
         stop_processes(self.processes.values())
         self._spinner.shutdown()
+        self._slow.shutdown()
 
     def start(self, name: str, **parameters: str) -> None:
         """Start one node."""

@@ -39,7 +39,7 @@ class RobotBridgeNode(RigNode):
             self.offer("robot/joint_states")
             self._joints = message_class("robot/joint_states")()
             self._joints.name = [f"joint{number + 1}" for number in range(count)]
-        self.listen("operator/engaged", lambda message: bridge.on_heartbeat(message.data))
+        self.listen("operator/engaged", lambda message: self._on_heartbeat(message.data))
         self.listen_for_samples("operator/pose", self._on_command)
         self.listen_for_samples("operator/gripper", bridge.gripper.offer)
         self.listen_for_samples("target/pose", bridge.correction.note_target)
@@ -100,17 +100,21 @@ class RobotBridgeNode(RigNode):
         self.bridge.stop()
         return True, self.bridge.reason
 
+    def _on_heartbeat(self, pressed: bool) -> None:
+        self.bridge.on_heartbeat(pressed)
+        self._tell_news()
+
     def _on_command(self, sample: Sample) -> None:
         if self.bridge.on_command(sample):
             self.send("robot/command", self.now(), *self.bridge.target)
+        self._tell_news()
 
     def _tick(self) -> None:
         bridge, before = self.bridge, self.bridge.state
         bridge.tick()
         if (state := bridge.state) is not before:
             self._publish(state)
-        if (bridge.mode, bridge.reason, bridge.warning) != self._told:
-            self._tell()
+        self._tell_news()
 
     def _publish(self, state: RobotState) -> None:
         stamp = self.now() - round((time.monotonic() - state.time) * 1e9)
@@ -123,6 +127,10 @@ class RobotBridgeNode(RigNode):
             message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
             message.position, message.velocity = state.angles[0].tolist(), state.speeds[0].tolist()
             self.send_message("robot/joint_states", message)
+
+    def _tell_news(self) -> None:
+        if (self.bridge.mode, self.bridge.reason, self.bridge.warning) != self._told:
+            self._tell()
 
     def _tell(self) -> None:
         bridge = self.bridge
