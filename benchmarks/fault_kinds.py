@@ -102,6 +102,8 @@ def _second_publisher(topic: str, rig: FaultRig) -> Iterator[None]:
     outlet = rig.create_publisher(message_class(topic), wires.wired(topic), 1)
 
     def echo(message: object) -> None:
+        if outlet not in rig.publishers:  # The message was queued before the fault ended.
+            return
         if isinstance(message, Bool):
             message.data = True
         else:
