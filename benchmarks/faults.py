@@ -76,6 +76,7 @@ def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
     rig.wait(0.35)
 
     held = next((change.time for change in rig.changes if change.mode != "following"), None)
+    resumed = held and any(c.mode == "following" for c in rig.changes if c.time > held)
     if fault.answer == Answer.HOLD_AFTER:  # A new bridge has a new simulator, and another pose.
         held = held and min(held, *(t.time for t in rig.targets if t.time > held - 0.01))
     moving = [t for t in rig.targets if held is None or t.time < held]
@@ -87,7 +88,7 @@ def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
     seconds = gone
     if held is not None:
         still = np.array([t.position for t in rig.targets if t.time >= held])
-        if any(c.mode == "following" for c in rig.changes if c.time > held):
+        if resumed:
             problems.append("it followed again without a new press")
         elif np.ptp(still, axis=0).max() > _SETTLING and fault.name != "robot_bridge: restarted":
             problems.append("the target moved during the hold")  # A new simulator starts elsewhere.
