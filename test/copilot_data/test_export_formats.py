@@ -13,7 +13,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from PIL import Image
 
 from copilot_core.errors import UserError
-from copilot_data.export import lerobot, rlds, statistics
+from copilot_data.export import statistics
+from copilot_data.export.formats import lerobot, rlds
 
 from support import exports as made
 from support.bags import EPOCH
