@@ -49,6 +49,7 @@ setup(
         "aiohttp>=3.9",
         "array-api-compat>=1.11",
         "av>=12",
+        "chardet>=7.8",
         "cryptography>=42",
         "google-crc32c>=1.5",
         "h5py>=3.10",

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.reader import ReaderError
 
 from copilot_core.errors import UserError, first_line, suggest
+from copilot_core.inputs import to_text
 from copilot_core.sizes import JSON_BYTES, YAML_BYTES, read_up_to, require_few_values
 
 Vector = tuple[float, float, float]
@@ -60,37 +60,44 @@ class Config(BaseModel):
 ConfigT = TypeVar("ConfigT", bound=Config)
 
 
-def read_mapping(path: Path) -> dict[Any, Any]:
-    """Return the top-level mapping of a YAML or JSON file. A repeated YAML key is an error."""
+def read_settings(path: Path) -> str:
+    """Return the text of a YAML or JSON file. Both formats are Unicode only."""
     try:
-        raw = read_up_to(path, JSON_BYTES if path.suffix == ".json" else YAML_BYTES)
-        data = json.loads(raw) if path.suffix == ".json" else YAML(typ="safe").load(raw)
-    except RecursionError:
-        raise UserError(f"{path} is nested too deeply to be settings: check the path.") from None
+        content = read_up_to(path, JSON_BYTES if path.suffix == ".json" else YAML_BYTES)
     except OSError as error:
         raise UserError(f"cannot read {path} ({error.strerror}): check the path.") from error
+    if not (found := to_text(content, path)).is_unicode:
+        raise UserError(
+            f"{path} cannot be parsed, since it is not UTF-8 but {found.encoding} or the like: "
+            "save it as UTF-8."
+        )
+    return found.text
+
+
+def read_mapping(path: Path) -> dict[Any, Any]:
+    """Return the top-level mapping of a YAML or JSON file. A repeated YAML key is an error."""
+    text = read_settings(path)
+    try:
+        data = json.loads(text) if path.suffix == ".json" else YAML(typ="safe").load(text)
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be settings: check the path.") from None
     except (YAMLError, ValueError) as error:
-        if isinstance(error, UnicodeError | ReaderError):
-            raise UserError(
-                f"{path} cannot be parsed, since it is not UTF-8: save it so."
-            ) from error
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
         problem = getattr(error, "problem", None) or first_line(error)
-        if "\N{NO-BREAK SPACE}".encode() in raw:
+        if "\N{NO-BREAK SPACE}" in text:
             problem = f"{problem}; the file has no-break spaces, as text from a web page does"
         raise UserError(f"{where} cannot be parsed ({problem}): correct it there.") from error
     if not isinstance(data, dict):
         raise UserError(f"{path} holds no settings: write it as `key: value` lines.")
     if path.suffix != ".json":
         require_few_values(data, path)
-        _refuse_decimal_commas(path, raw)
+        _refuse_decimal_commas(path, text)
     return data
 
 
-def _refuse_decimal_commas(path: Path, raw: bytes) -> None:
+def _refuse_decimal_commas(path: Path, text: str) -> None:
     """Inside brackets, YAML would silently read `[0,5, 1]` as three numbers."""
-    text = raw.decode(json.detect_encoding(raw), errors="replace")
     for number, line in enumerate(text.splitlines(), 1):
         bare = re.sub(r"""(^|\s)#.*|"[^"]*"|'[^']*'""", "", line)
         for inside in re.findall(r"(?:^|[:,\[-])\s*[\[{]([^][{}]*)", bare):

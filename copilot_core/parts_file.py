@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
 from copilot_core.cameras import is_topic
-from copilot_core.config import Config, Vector, load_config
+from copilot_core.config import Config, Vector, load_config, read_settings
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.outputs import whole_file
@@ -158,7 +158,7 @@ def as_place(pose: Pose) -> dict[str, Any]:
 def update_parts(path: Path, entries: dict[str, Any]) -> None:
     """Set entries of a file, new or not, and keep its comments. `a.b` is `b` within `a`."""
     yaml = YAML()
-    data: Any = yaml.load(path.read_bytes()) if path.exists() else {"version": 1}
+    data: Any = yaml.load(read_settings(path)) if path.exists() else {"version": 1}
     for key, value in entries.items():
         section, _, name = key.rpartition(".")
         (data.setdefault(section, {}) if section else data)[name] = _on_one_line(value)

@@ -8,10 +8,12 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_core.inputs import refuse_lfs_pointer
 
 _MB = 10**6
 YAML_BYTES = 1 * _MB
 JSON_BYTES = 32 * _MB  # A copilot's manifest may hold two meshes.
+LOG_BYTES = 500 * _MB
 METADATA_BYTES = 16 * _MB
 NETWORK_BYTES = 100 * _MB
 POLICY_BYTES = 2000 * _MB  # The published U-Net has 1,000.
@@ -25,6 +27,7 @@ def read_up_to(path: Path, most: int) -> bytes:
         content = file.read(most + 1)
     if len(content) > most:
         raise UserError(f"{path} is over the limit of {most // _MB} MB: check that it is the file.")
+    refuse_lfs_pointer(path, content)
     return content
 
 
@@ -41,6 +44,8 @@ def require_few_values(data: Any, path: Path) -> None:
 
 def read_arrays(source: Path | IO[bytes]) -> dict[str, Array]:
     """Return all of an `.npz`, which is never a pickle. One that is too large is a ValueError."""
+    if isinstance(source, Path):
+        refuse_lfs_pointer(source)
     with ZipFile(source) as archive:
         if sum(member.file_size for member in archive.infolist()) > ARRAY_BYTES:
             raise ValueError(f"its arrays are over {ARRAY_BYTES // _MB} MB")

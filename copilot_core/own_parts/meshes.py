@@ -12,6 +12,7 @@ from manifold3d import Manifold, ManifoldError, Mesh64, OpType
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError, first_line
+from copilot_core.inputs import refuse_lfs_pointer
 from copilot_core.own_parts.dimensions import METRES_IN
 
 MOST_TRIANGLES, MOST_BYTES = 20_000, 10_000_000
@@ -27,6 +28,7 @@ def read_solid(path: Path, units: str) -> Manifold:
     kind = path.suffix.lower()[1:]
     if kind not in ("stl", "obj"):
         raise UserError(f"{path} is neither STL nor OBJ: export it as one of those.")
+    refuse_lfs_pointer(path)
     try:
         if path.stat().st_size > MOST_BYTES:
             raise UserError(f"{path} is larger than {MOST_BYTES // 10**6} MB: {_COARSER}")

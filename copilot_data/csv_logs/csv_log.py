@@ -12,7 +12,7 @@ from copilot_core.geometry import from_rotvec, multiply
 from copilot_data.csv_logs import csv_times
 from copilot_data.csv_logs.csv_columns import TIME, look_up, parse_name, recognise
 from copilot_data.csv_logs.csv_numbers import decimal_mark, numbers
-from copilot_data.csv_logs.csv_table import Table, read_table
+from copilot_data.csv_logs.csv_table import Table, parse_table, read_text
 from copilot_data.mapping import sanity
 from copilot_data.mapping.map_file import METRES, ROLES
 from copilot_data.reading.logs import Log
@@ -53,7 +53,19 @@ class Imported(NamedTuple):
 
 def read_log(path: Path, reading: Reading) -> Imported:
     """Read one log, and refuse it where its numbers speak against what it or the user says."""
-    table, notes = read_table(path), list[str]()
+    found = read_text(path)
+    try:
+        return _import(parse_table(path, found.text), reading)
+    except UserError as error:
+        if found.is_unicode or str(error).replace(str(path), "").isascii():
+            raise
+        raise UserError(
+            f"{error} The file was read as {found.encoding}: if that garbles it, save it as UTF-8."
+        ) from error
+
+
+def _import(table: Table, reading: Reading) -> Imported:
+    path, notes = table.path, list[str]()
     columns = look_up(table, reading.columns) if reading.columns else recognise(table)
     names = {role: [table.names[c] or str(c + 1) for c in own] for role, own in columns.items()}
     used = sorted(column for own in columns.values() for column in own)

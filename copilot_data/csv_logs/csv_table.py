@@ -1,7 +1,6 @@
 """A log as people save it: any usual separator, with titles, units and comments around the rows."""
 
 import csv
-import json
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copilot_core.errors import UserError, first_line
+from copilot_core.inputs import Text, to_text
+from copilot_core.sizes import LOG_BYTES, read_up_to
 
 _SEPARATORS = "\t;|, "  # Those that a number can hold come last.
 _NUMBER = re.compile(r"'?[-+\u2212]?[.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?", re.I)
@@ -38,15 +39,20 @@ class Table:
         return f"column {self.names[column] or column + 1}"
 
 
-def read_table(path: Path) -> Table:
-    """Find the separator, the header and the rows."""
+def read_text(path: Path) -> Text:
+    """Return a log's text."""
     try:
-        raw = path.read_bytes()
+        raw = read_up_to(path, LOG_BYTES)
     except OSError as error:
         raise UserError(f"cannot read {path} ({error.strerror}): check the path.") from error
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a workbook or an archive: save its sheet as CSV.")
-    text = unicodedata.normalize("NFKC", raw.decode(json.detect_encoding(raw), errors="replace"))
+    return to_text(raw, path)
+
+
+def parse_table(path: Path, text: str) -> Table:
+    """Find the separator, the header and the rows."""
+    text = unicodedata.normalize("NFKC", text)
     lines = re.split(r"\r*\n|\r", text.replace("\ufeff", "").rstrip("\x00\x1a"))
     separator = next((s for s in _SEPARATORS if _parts(path, lines, s)), None)
     if separator is None:

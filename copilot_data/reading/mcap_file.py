@@ -19,9 +19,11 @@ from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
 from mcap.stream_reader import get_chunk_data_stream, read_magic
 
+from copilot_core.inputs import to_text
 from copilot_data.reading.messages import Definition, Found, RawMessage
 
 LABELS_RECORD = "teleop_copilot"
+_TEXT_SCHEMAS = ("ros2msg", "ros2idl", "ros1msg", "omgidl")  # Others may be binary.
 _RECORD = struct.Struct("<BQ")  # opcode, length
 _MESSAGE = struct.Struct("<H4xQ8x")  # channel, log time
 _TAIL = struct.Struct("<9xQ20x")  # the footer's summary_start
@@ -39,8 +41,9 @@ def read_mcap(path: Path, found: Found) -> Iterator[RawMessage]:
         if opcode == Opcode.SCHEMA:
             schema = records.Schema.read(stream)
             schemas[schema.id] = schema.name
-            text = schema.data.decode(errors="replace")
-            found.definitions[schema.name] = Definition(schema.encoding, text)
+            if schema.encoding in _TEXT_SCHEMAS:
+                text = to_text(schema.data, path).text
+                found.definitions[schema.name] = Definition(schema.encoding, text)
         elif opcode == Opcode.CHANNEL:
             channel = records.Channel.read(stream)
             kind = schemas.get(channel.schema_id, "unknown")

@@ -10,6 +10,7 @@ from mcap import records
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader, breakup_chunk
 
+from copilot_core.inputs import to_text
 from copilot_data.reading.mcap_file import LABELS_RECORD
 from copilot_data.reading.messages import RawMessage
 from copilot_data.writing.bag_file import HASH_KEY, QOS_KEY, Channel
@@ -76,5 +77,6 @@ class Salvage:
                 schema, extra = self._schemas[inner.schema_id], inner.metadata
                 self._topics[inner.id] = (inner.topic, schema.name)
                 described = (extra.get(HASH_KEY, ""), extra.get(QOS_KEY, ""), schema.encoding)
-                self.channels[inner.topic] = Channel(schema.data.decode(), *described)
+                text = to_text(schema.data, self._path).text
+                self.channels[inner.topic] = Channel(text, *described)
         return messages
