@@ -1,6 +1,5 @@
 """The recorder node: one bag per episode."""
 
-import json
 import sys
 import time
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
 from copilot_core.cameras import parse_cameras
-from copilot_core.errors import UserError
+from copilot_core.config import read_settings
 from copilot_data.reading.messages import RawMessage
 from copilot_data.writing.bag_file import LATCHED, standard_channel
 from copilot_nodes.dds import ROOMY, enlarge_buffers
@@ -20,6 +19,7 @@ from copilot_nodes.recording.episodes import Recording
 from copilot_nodes.recording.feed import Inlets
 from copilot_nodes.recording.sources import list_sources
 from copilot_nodes.recording.trainees import Trainees
+from copilot_nodes.recording.verdict import Verdict
 
 _OUTCOMES = {"success": "success", "failure": "failure", "discard": "discarded"}
 _STRING = "std_msgs/msg/String"
@@ -50,10 +50,11 @@ class RecorderNode(RigNode):
         if parts := self.setting("parts", ""):
             self._keep_calibration(Path(parts).expanduser())
         self._told: object = None
+        self._verdict = Verdict({})
 
         self.watch("operator/status", "copilot/status", "sim/status")
         self.offer("recorder/status")
-        self._serve("start", lambda: self._recording.start(time.time_ns(), self._labels()))
+        self._serve("start", self._start)
         self._serve("undo", self._recording.undo)
         for service, outcome in _OUTCOMES.items():
             self._serve(service, partial(self._finish, outcome))
@@ -93,11 +94,7 @@ class RecorderNode(RigNode):
         } | ({"policy": Path(policy).resolve().name} if policy else {})
 
     def _keep_calibration(self, path: Path) -> None:
-        try:
-            content = path.read_bytes()
-        except OSError as error:
-            raise UserError(f"cannot read {path} ({error.strerror}): check --parts.") from error
-        text = String(data=content.decode(json.detect_encoding(content), "replace"))
+        text = String(data=read_settings(path))
         topic = self.resolve_topic_name("calibration/parts")
         self._recording.channels[topic] = standard_channel(_STRING)._replace(qos=LATCHED)
         message = RawMessage(topic, _STRING, time.time_ns(), serialize_message(text))
@@ -112,13 +109,17 @@ class RecorderNode(RigNode):
         return self._fixed_labels | {
             "operator": self._operator(),
             "copilot": copilot.get("name", self._fixed_labels["copilot"]),
-            "gain": copilot.get("gain", "0.0"),
             "copilot_sha256": copilot.get("policy", ""),
         }
 
+    def _start(self) -> tuple[bool, str]:
+        if not self._recording.episode:
+            self._verdict = Verdict(self.status_of("sim/status"))
+        return self._recording.start(time.time_ns(), self._labels())
+
     def _finish(self, outcome: str) -> tuple[bool, str]:
-        verdict = {f"sim_{key}": value for key, value in self.status_of("sim/status").items()}
-        return self._recording.finish(outcome, self._labels() | verdict)
+        self._verdict.hear(self.status_of("sim/status"))
+        return self._recording.finish(outcome, self._labels() | self._verdict.labels())
 
     def _serve(self, name: str, action: Callable[[], tuple[bool, str]]) -> None:
         def act() -> tuple[bool, str]:
@@ -136,6 +137,7 @@ class RecorderNode(RigNode):
     def _tick(self) -> None:
         now = time.time_ns()
         self._inlets.drain()
+        self._verdict.hear(self.status_of("sim/status"))
         self._recording.tick(now, self._labels() if self._recording.episode else None)
         if (self._recording.failure, self._recording.warnings) != self._told:
             self._tell()

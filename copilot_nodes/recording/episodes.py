@@ -180,6 +180,7 @@ class Recording:
 
     def _write(self, episode: OpenEpisode, message: RawMessage) -> None:
         episode.newest = max(episode.newest, message.received)
+        episode.assistance.add(message)
         if (image := self._images.get(message.topic)) is None:
             episode.scribe.put(message)
         elif not episode.scribe.put_frame(message, depth=image.content == "depth"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from copilot_data.assistance import Assistance
 from copilot_nodes.recording.scribe import Scribe
 
 _MOST_WARNINGS = 20
@@ -17,6 +18,7 @@ class OpenEpisode:
     newest: int
     bytes_before: int  # that had come before it began
     dropped: int = 0
+    assistance: Assistance = field(default_factory=Assistance)
     _warnings: list[str] = field(default_factory=list)
     _stored: dict[str, str] = field(default_factory=dict)
 
@@ -32,7 +34,8 @@ class OpenEpisode:
     def labelled(self, outcome: str) -> dict[str, str]:
         """Return all its labels."""
         trouble = {"dropped": str(self.dropped), "warnings": "; ".join(self._warnings)}
-        return self.labels | trouble | {"outcome": outcome}
+        applied = self.assistance.labels(shadow=self.labels.get("shadow") == "true")
+        return self.labels | applied | trouble | {"outcome": outcome}
 
     def store_labels(self) -> None:
         """Put the labels into the file, as they should read if it were cut off now."""
