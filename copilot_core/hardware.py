@@ -40,6 +40,7 @@ class Wrench(Config):
     orientation: tuple[float, float, float, float] = (0, 0, 0, 1)  # of tool axes, from it too
     bias: Six = (0, 0, 0, 0, 0, 0)  # what it reads when nothing touches the tool
     tare: NonNegativeFloat = 5.0  # N of further bias that arming removes; it refuses more. 0: off
+    verified: bool = False  # whether `first-run` has checked the sign and the axes on this robot
 
     @field_validator("orientation")
     @classmethod

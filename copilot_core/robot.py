@@ -12,6 +12,8 @@ from copilot_core.extending import Keys, load_extending
 from copilot_core.hardware import Frames, Franka, Gripper, Ros2, Wrench
 from copilot_core.paths import presets
 
+_CHECKED = ("sign", "axes", "orientation")  # the keys of `wrench` that `first-run` verifies
+
 
 class Compliance(Config):
     """The spring and damper between the target and the fingertips."""
@@ -28,6 +30,13 @@ class Admittance(Config):
     mass_share: PositiveFloat = 1.5  # the virtual mass, over the arm's own at the fingertips
     lead: NonNegativeFloat = 0.02  # s by which the joint targets run ahead of its yielding
     joint_speed: PositiveFloat = 2.5  # rad/s to which the step in joint targets is clipped
+
+
+class Shaping(Config):
+    """How targets are sent ahead of their path, so that a heavy, damped arm keeps up with it."""
+
+    mass: NonNegativeFloat  # kg that the arm presents at its fingertips
+    lag: float = Field(default=0.063, ge=0.02, le=1)  # s by which the path follows the command
 
 
 class Limits(Config):
@@ -95,6 +104,7 @@ class RobotProfile(Config):
     )
     controller: Literal["impedance", "admittance"] = "impedance"  # of that arm
     friction_compensation: float = Field(0.9, ge=0, le=1)  # share that its joint drives cancel
+    sensor: Literal["wrist", "joint_torque", "none", "ideal"] = "wrist"  # of force, as simulated
     base_frame: str
     state_rate: PositiveFloat  # Hz at which the bridge reads and publishes the state
     home_position: Vector
@@ -102,7 +112,9 @@ class RobotProfile(Config):
     reset: Reset = Reset()
     compliance: Compliance
     admittance: Admittance = Admittance()
+    shaping: Shaping | None = None
     limits: Limits
+    unset_limits: tuple[str, ...] = ()  # those that a real robot has only from the simulator
     timeouts: Timeouts
     dynamics: Dynamics | None = None  # as `identify` measured them
     frames: Frames = Frames()
@@ -145,6 +157,23 @@ class RobotProfile(Config):
         return self.driver != "sim"
 
     @property
+    def unready(self) -> str:
+        """Why this robot must not be armed yet, with the cure; empty if it may be."""
+        command = "run `teleop-copilot first-run --robot PROFILE --out lab.yaml"
+        if self.real and self.unset_limits:
+            keys = " and ".join(f"limits.{key}" for key in self.unset_limits)
+            return (
+                f"{self.name} lacks your cell's own {keys}: {command} "
+                "--workspace X Y Z X Y Z`, with its lowest and highest corners"
+            )
+        if self.real and not self.wrench.verified:
+            return (
+                f"the sign of {self.name}'s wrench, on which the force limit depends, is not "
+                f"verified: {command}`"
+            )
+        return ""
+
+    @property
     def measured(self) -> Compliance:
         """The gains that the robot really has: those identified, or else those that it is given."""
         return Compliance(**self.dynamics.gains()) if self.dynamics else self.compliance
@@ -170,7 +199,21 @@ def load_robot(name: str | Path) -> RobotProfile:
 
 
 def _inherited(base: Keys, own: Keys, path: Path) -> Keys:
-    return base | {"name": path.stem}
+    """A simulator's workspace is no real cell's, and a check of the wrench ends with its change."""
+    limits, wrench = (_section(own, key) for key in ("limits", "wrench"))
+    unset, checked = base.get("unset_limits", ()), _section(base, "wrench")
+    if base.get("driver") == "sim" and own.get("driver", "sim") != "sim":
+        unset = ("workspace_low", "workspace_high")
+    changes: Keys = {"name": path.stem}
+    if isinstance(unset, list | tuple):
+        changes["unset_limits"] = [key for key in unset if str(key) not in limits]
+    if any(wrench.get(key, checked.get(key)) != checked.get(key) for key in _CHECKED):
+        changes["wrench"] = checked | {"verified": False}
+    return base | changes
+
+
+def _section(keys: Keys, name: str) -> Keys:
+    return section if isinstance(section := keys.get(name), dict) else {}
 
 
 def require_person(robot: RobotProfile, device: str) -> None:

@@ -4,6 +4,7 @@ extends: gripper
 driver: ros2
 arm: ur5e
 controller: admittance
+sensor: wrist
 base_frame: base_link_inertia   # the frame of UR's own kinematics, half a turn from base_link
 state_rate: 100
 limits: {speed: 0.25, angular_speed: 1.0, force: 30, torque: 4}
