@@ -99,6 +99,11 @@ class Bag:
         idle = self.labels.get("gain") in ("0", "0.0") or _is_true(self.labels.get("shadow", ""))
         return bool(self.labels.get("copilot")) and not idle
 
+    @property
+    def gain(self) -> str:
+        """The copilot's gain, as a label has it; empty if the bag tells of none."""
+        return self.labels.get("gain", "")
+
     def messages(self, trimmed: bool = True) -> Iterator[RawMessage]:
         """Yield the messages, and then refuse the bag if some are missing.
 

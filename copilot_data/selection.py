@@ -24,6 +24,7 @@ class Filters:
     assisted: bool | None = None
     generated: bool | None = None
     with_excluded: bool = False
+    with_copies: bool = False  # whether to take a recording as often as it is there
     for_task: str | None = None  # as `tasks`, but it also takes bags that name no task
     with_policies: bool = True  # whether to take bags of sessions in which a policy drove
 
@@ -74,6 +75,8 @@ class Selection:
 
     bags: list[Bag] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
+    reasons: dict[Path, str] = field(default_factory=dict)  # why each of those is left out
+    copies: dict[Path, Path] = field(default_factory=dict)  # each, and the bag that stands for it
 
     def sentence(self) -> str:
         """Say what was left out."""
@@ -104,6 +107,7 @@ def select(path: Path, filters: Filters, errors: list[str] | None = None) -> Sel
             continue
         if objection := filters.objection(bag):
             selection.left_out[objection[0]] += 1
+            selection.reasons[found] = objection[0]
             cures[objection[1]] += 1
         else:
             selection.bags.append(bag)

@@ -22,6 +22,7 @@ from copilot_data.export.cameras import Film
 from copilot_data.export.drafts import Drafter, Options, unpack
 from copilot_data.export.model import Layout, Take, Writer
 from copilot_data.export.spool import Spool
+from copilot_data.streams import read_contents
 
 _HDF5_SUFFIXES = (".hdf5", ".h5")
 
@@ -73,7 +74,7 @@ class _Plan:
         root = os.path.commonpath([bag.path.absolute().parent for bag in bags])
         for bag in _progress(bags, "reading"):
             name = bag.path.absolute().relative_to(root).as_posix()
-            if (draft := drafter.draft(bag, name)) is None:
+            if (draft := drafter.draft(read_contents(bag), name)) is None:
                 self.notes["left out, since the arm was driven for under two steps"].append(name)
                 continue
             spool.add(draft.pack())

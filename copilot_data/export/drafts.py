@@ -19,6 +19,7 @@ from copilot_data.export.motion import Motion
 from copilot_data.export.source import Source
 from copilot_data.export.table import Omissions, Sides, Table
 from copilot_data.selection import UNLABELLED
+from copilot_data.streams import Contents
 from copilot_data.topic_map import TopicMap
 
 _LABELS = ("task", "robot", "device", "operator", "copilot", "gain", "tags")
@@ -70,9 +71,10 @@ class Drafter:
         self._options, self._sides = options, Sides()
         self.omissions = Omissions(options.without)
 
-    def draft(self, bag: Bag, name: str) -> Draft | None:
+    def draft(self, contents: Contents, name: str) -> Draft | None:
         """Return a bag's episode, which is to be called `name`; None if it has under two steps."""
-        options, source = self._options, Source(bag, self._options.topic_map)
+        options, bag = self._options, contents.bag
+        source = Source(contents, options.topic_map)
         if "robot/wrench" in source.roles and not self.omissions.keeps("wrench"):
             del source.roles["robot/wrench"]
         start, end = span(source.contents, source.roles)

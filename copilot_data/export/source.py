@@ -5,11 +5,10 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.topics import JOINTS
-from copilot_data.bag import Bag
 from copilot_data.export.survey import Survey
 from copilot_data.mapping.map_file import in_full
 from copilot_data.mapping.sources import Sources
-from copilot_data.streams import OTHER_CLOCK, Stream, filled, read_contents
+from copilot_data.streams import OTHER_CLOCK, Contents, Stream, filled
 from copilot_data.topic_map import TopicMap, assign_roles, matching, role_topics
 
 
@@ -21,8 +20,9 @@ class Source:
         assumed: A sentence for each thing that had to be assumed.
     """
 
-    def __init__(self, bag: Bag, topic_map: TopicMap) -> None:
-        self.bag, self.topic_map, self.contents = bag, in_full(topic_map), read_contents(bag)
+    def __init__(self, contents: Contents, topic_map: TopicMap) -> None:
+        bag = contents.bag
+        self.bag, self.topic_map, self.contents = bag, in_full(topic_map), contents
         self.roles, self.assumed = assign_roles(self.contents, topic_map)
         entries = self.topic_map.sources
         for role in ("operator/pose", "robot/command"):  # One topic is one stream.

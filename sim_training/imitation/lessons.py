@@ -16,6 +16,7 @@ from copilot_data.bag import Bag
 from copilot_data.export.cameras import Film
 from copilot_data.export.drafts import Draft, Drafter, Options
 from copilot_data.export.spool import Spool
+from copilot_data.streams import read_contents
 from copilot_data.topic_map import TopicMap
 
 _POSES = 14  # numbers of the two parts' poses
@@ -81,7 +82,7 @@ def read_demonstrations(
     drafter, shown = Drafter(Options(size=size, without=without, topic_map=topic_map)), []
     notes: dict[str, None] = {}
     for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
-        if draft := drafter.draft(bag, bag.path.name):
+        if draft := drafter.draft(read_contents(bag), bag.path.name):
             shown.append(_demonstration(bag, draft, cameras))
             notes |= dict.fromkeys(note for note in draft.table.notes if "--sentence" not in note)
     if not shown:

@@ -1,0 +1,49 @@
+"""What an export with no flags would make of each bag, for `inspect` to say beforehand."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from copilot_core.errors import UserError
+from copilot_data.export.agreement import Features, agree
+from copilot_data.export.drafts import Drafter, Options
+from copilot_data.selection import Filters, Selection
+from copilot_data.streams import Contents
+from copilot_data.topic_map import TopicMap
+
+
+class Fate(NamedTuple):
+    """What becomes of one bag. One that is `refused` stops the whole export."""
+
+    verdict: Literal["taken", "left out", "refused"]
+    reason: str = ""
+
+
+class Forecast:
+    """Goes through the export's own first pass, one bag at a time."""
+
+    def __init__(self, selection: Selection, topic_map: TopicMap) -> None:
+        """The map is what `check.together` returned for the selection's bags."""
+        self._copies, self._drafter = selection.copies, Drafter(Options(topic_map=topic_map))
+        self._first: dict[Features, Path] = {}
+
+    def fate(self, contents: Contents) -> Fate:
+        """Return that of the next bag."""
+        bag = contents.bag
+        if original := self._copies.get(bag.path):
+            return Fate("left out", f"it is a copy of {original}")
+        if objection := Filters(outcomes=("success",)).objection(bag):
+            return Fate("left out", "it is {}: to take it, {}".format(*_worded(objection)))
+        try:
+            if (draft := self._drafter.draft(contents, bag.path.name)) is None:
+                return Fate("left out", "the arm was driven for under two steps")
+            variant = {tuple(draft.table.features): bag.path}
+            self._first = self._first or variant
+            agree(variant | self._first)
+        except UserError as error:
+            return Fate("refused", str(error))
+        return Fate("taken")
+
+
+def _worded(objection: tuple[str, str]) -> tuple[str, str]:
+    why, cure = objection
+    return (f"an episode {why}" if why.startswith("with") else why), cure
