@@ -84,7 +84,8 @@ class Evaluation:
             return [result for job, result in chosen if name in (None, job.name)]
 
         def summary(way: str, *kinds: Kind, name: str | None = None) -> dict[str, Any]:
-            return summarise(pooled([each.trials for each in results(way, *kinds, name=name)]))
+            trials = pooled([each.trials for each in results(way, *kinds, name=name)])
+            return summarise(trials, self.setup.task.rules.time_limit)
 
         report: dict[str, Any] = {way: summary(way, "trials", "filmed") for way in WAYS}
         report["pilots"] = {

@@ -61,13 +61,14 @@ def pooled(groups: list[Trials]) -> Trials:
     return Trials(*map(np.concatenate, zip(*groups, strict=True)))
 
 
-def summarise(trials: Trials) -> dict[str, Any]:
+def summarise(trials: Trials, time_limit: float = np.inf) -> dict[str, Any]:
     """Return success, the mean time of the successes and the mean peak force, with intervals."""
     succeeded = trials.outcome == Outcome.SUCCESS
     summary = share_summary(succeeded)
     for key, values in (("seconds", trials.seconds[succeeded]), ("peak_force", trials.peak_force)):
         summary[key] = round(float(values.mean()), 3) if len(values) else None
-        summary[f"{key}_interval"] = mean_interval(values, 0) if len(values) > 1 else None
+        most = time_limit if key == "seconds" else np.inf
+        summary[f"{key}_interval"] = mean_interval(values, 0, most) if len(values) > 1 else None
     causes = [cause for cause in Outcome if cause not in (Outcome.RUNNING, Outcome.SUCCESS)]
     summary["failures"] = {c.name.lower(): int(np.sum(trials.outcome == c)) for c in causes}
     return summary

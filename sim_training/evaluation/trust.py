@@ -1,5 +1,6 @@
 """The checks of trust in words, as the terminal and the page both show them."""
 
+from collections.abc import Callable
 from typing import Any
 
 Summary = dict[str, Any]
@@ -11,8 +12,9 @@ _FAULTS = {
 }
 
 
-def trust_rows(report: Summary) -> list[list[str]]:
-    """Return a row of plain text for each check that was run."""
+def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -> list[list[str]]:
+    """Return a row of plain text for each check that was run. `share` writes a check's success."""
+    share = share or _share
     alone, helped = report["unassisted"], report["assisted"]
 
     def both(words: str, key: str, show: Any) -> list[str]:
@@ -20,9 +22,10 @@ def trust_rows(report: Summary) -> list[list[str]]:
 
     steps = f"{helped['steps']:,} steps"
     overridden = [f"{way['gripper_overridden']} steps" for way in (alone, helped)]
+    stood_back = f"{100 * helped['stood_back']['share']:.2f} %"
     rows = [
         ["the gripper went against the operator", *overridden, steps],
-        ["it stood back in ordinary trials", "", f"{helped['stood_back']['share']:.2%}", steps],
+        ["it stood back in ordinary trials", "", stood_back, steps],
     ]
     if "hold_still" not in helped:
         return rows
@@ -31,7 +34,7 @@ def trust_rows(report: Summary) -> list[list[str]]:
         both("holding still with the part: inserted", "hold_still", _carried_on),
         both("holding still with open fingers: most drift", "hold_open", _drift),
         both("holding still with open fingers: grasped", "hold_open", _carried_on),
-        both("backing out: got out", "back_out", _share),
+        both("backing out: got out", "back_out", share),
         both("backing out: seconds", "back_out", lambda check: _figure(check, "seconds")),
         both("going elsewhere: farthest from the aim", "go_elsewhere", _drift),
     ]
@@ -45,9 +48,9 @@ def trust_rows(report: Summary) -> list[list[str]]:
         rows.append([f"{words}: slowest fade", "", faded, str(check["trials"])])
     for mm, check in helped["misplaced_mm"].items():
         words = f"the fixture's pose off by {mm} mm: success"
-        rows.append([words, _share(alone), _share(check), str(check["trials"])])
+        rows.append([words, share(alone), share(check), str(check["trials"])])
     if "leaning" in helped:
-        rows.append(both("operators who lean on a copilot: success", "leaning", _share))
+        rows.append(both("operators who lean on a copilot: success", "leaning", share))
     return rows
 
 
