@@ -77,7 +77,10 @@ class Cockpit:
 
     def arm(self) -> float:
         """Arm the robot, and return the metres that it moved by itself."""
-        return self._take_control(self.bridge.arm)
+        moved = self._take_control(self.bridge.arm)
+        if not self.bridge.armed:
+            raise UserError(f"{self.bridge.reason}.")
+        return moved
 
     def recover(self) -> float:
         """Recover the robot, and return the metres that it moved once it could be seen again."""
@@ -133,7 +136,7 @@ class Cockpit:
         while bridge.busy:
             self.step()
             watch()
-        if not (bridge.armed and bridge.mode == Mode.HOLDING):
+        if bridge.mode != Mode.HOLDING:
             raise UserError(f"{bridge.reason}.")
         self.until(watch, 1.0)
         return float(np.linalg.norm(np.array(path) - path[0], axis=1).max()) if path else 0.0

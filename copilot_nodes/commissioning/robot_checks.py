@@ -20,8 +20,28 @@ def slowed(robot: RobotProfile) -> RobotProfile:
     return robot.model_copy(update={"limits": limits.model_copy(update=changes)})
 
 
+def clear_fault(cockpit: Cockpit, person: Person) -> None:
+    """Recover, with the person's leave, a robot that an earlier program left stopped."""
+    cockpit.step()
+    if cockpit.bridge.mode == Mode.FAULT:
+        cause = cockpit.bridge.reason.rpartition(": ")[0]
+        cockpit.confirm(
+            person,
+            f"The robot cannot move, as {cause}. Its error will be cleared: release its stop "
+            "button, and keep off the arm.",
+        )
+        cockpit.recover()
+
+
 def check_arming(cockpit: Cockpit, person: Person) -> str:
     """The arm must stay where it is when its controller takes over."""
+    clear_fault(cockpit, person)
+    limits, where = cockpit.profile.limits, cockpit.position
+    if ((where < limits.workspace_low) | (where + STRIDE > limits.workspace_high)).any():
+        raise UserError(
+            f"the fingertips are at {where.round(3).tolist()}, outside the workspace or at its "
+            "edge: guide the arm further in, or correct `limits.workspace_*`."
+        )
     cockpit.confirm(
         person,
         f"The robot will be armed, and may then move {100 * STRIDE:g} cm at {100 * SLOW:g} cm/s. "

@@ -51,6 +51,9 @@ class FirstRun:
 
 def on_robot(robot: RobotProfile, connect: Connect, person: Person, *names: str) -> Iterator[Check]:
     """Yield the findings of the named checks, at low speed."""
+    if robot.unready:
+        yield Check("profile", "failed", robot.unready)
+        return
     if robot.gripper.kind == "none" and "gripper" in names:
         yield Check("gripper", "skipped", "the profile has none")
         names = tuple(name for name in names if name != "gripper")

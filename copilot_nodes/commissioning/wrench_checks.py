@@ -11,6 +11,7 @@ from copilot_core.geometry import Pose
 from copilot_core.hardware import Wrench
 from copilot_core.robot import RobotProfile
 from copilot_nodes.commissioning.cockpit import Cockpit, Person
+from copilot_nodes.commissioning.robot_checks import clear_fault
 from copilot_nodes.robots.tool import Tool
 
 PUSHES = {
@@ -42,6 +43,8 @@ class WrenchSurvey:
     def check_bias(self) -> str:
         """Measure what the robot reads while nothing touches it."""
         cockpit, states = self._cockpit, []
+        if cockpit.bridge.state.fault:
+            clear_fault(cockpit, self._person)
         cockpit.confirm(self._person, "Point the empty gripper down, in free air, and let go.")
         cockpit.until(lambda: states.append(cockpit.bridge.state), 2.0)
         if any(state.blind for state in states):
@@ -83,7 +86,7 @@ class WrenchSurvey:
                 f"the pushes seem to act {100 * lever:.0f} cm from the fingertips: push on the "
                 "tips, or correct `wrench.position` and `frames.fingertips`."
             )
-        self.found = best
+        self.found = best.model_copy(update={"verified": True})
         verdict = "as the profile says" if best == given else "which corrects the profile"
         within = f"within {np.degrees(askew):.0f} degrees"
         return f"sign {best.sign} in {best.axes} axes, {verdict}; {within}"

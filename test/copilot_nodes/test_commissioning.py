@@ -8,16 +8,20 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from copilot_cli.first_run import write_profile
+from copilot_cli.first_run import in_workspace, write_profile
+from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_data.bag import Bag
 from copilot_nodes.commissioning import ros_checks
 from copilot_nodes.commissioning.routines import FirstRun, on_robot
 
 from support.bystander import push_for
+from support.rehearsal import commissioned
 from support.spring_arm import SpringArm
 
-FRANKA = load_robot("franka")
+CORNERS = [0.3, -0.25, 0.005, 0.7, 0.25, 0.4]
+FRANKA = in_workspace(load_robot("franka"), CORNERS)
+OUTSIDE = SpringArm().rest._replace(position=np.array([[0.5, 0.4, 0.2]]))
 
 
 class Person:
@@ -27,7 +31,7 @@ class Person:
     def tell(self, line):
         self.heard.append(line)
         self.arm.push = self.turn @ push_for(line)
-        if "stop button" in line:
+        if "Press the robot's own stop button" in line:
             self.arm.reflex()
 
     def agreed(self):
@@ -46,10 +50,40 @@ def test_the_first_run_finds_the_wrench_and_writes_a_profile(sign, axes, tmp_pat
     assert [line[:6] for line in found.values()] == ["passed"] * 6, found
     assert ("corrects" in found["wrench sign"]) == ((sign, axes) != (-1, "tool"))
     assert "1000 N/m" in found["spring"]
-    write_profile(tmp_path / "lab.yaml", "franka", routine.wrench)
+    write_profile(tmp_path / "lab.yaml", "franka", routine.wrench, CORNERS)
     lab = load_robot(tmp_path / "lab.yaml")
     assert (lab.wrench.sign, lab.wrench.axes, lab.limits) == (sign, axes, FRANKA.limits)
     assert_allclose(lab.wrench.bias, arm.bias)
+    assert not lab.unready
+
+
+@pytest.mark.parametrize(
+    ("corners", "words"),
+    [
+        (None, "only the simulator's workspace: .*--workspace X Y Z X Y Z"),
+        ([300, -250, 5, 700, 250, 400], "looks like millimetres"),
+        (CORNERS[::-1], "must be below"),
+        ([np.nan, *CORNERS[1:]], "finite"),
+    ],
+)
+def test_the_first_run_needs_the_cells_own_workspace(corners, words):
+    with pytest.raises(UserError, match=words):
+        in_workspace(load_robot("franka"), corners)
+
+
+def test_the_first_run_clears_a_robot_that_was_left_stopped():
+    arm = SpringArm()
+    arm.read_fault = "a reflex has stopped the robot"
+    person = Person(arm)
+    found = results(FirstRun(FRANKA, arm.connect, person).checks())
+    assert [line[:6] for line in found.values()] == ["passed"] * 6, found
+    assert "as a reflex has stopped the robot. Its error will be cleared" in person.heard[0]
+
+
+def test_acceptance_arms_nothing_that_has_not_had_its_first_run():
+    arm = SpringArm()
+    found = results(on_robot(FRANKA, arm.connect, Person(arm), "arming"))
+    assert "teleop-copilot first-run" in found["profile"] and not arm.controlled
 
 
 @pytest.mark.parametrize(
@@ -58,6 +92,7 @@ def test_the_first_run_finds_the_wrench_and_writes_a_profile(sign, axes, tmp_pat
         ({"blind": True}, "wrench bias", "gives no wrench", False),
         ({"bias": np.array([0, 0, 20.0, 0, 0, 0])}, "wrench bias", "set the payload", False),
         ({"lever": np.array([0, 0, -0.2])}, "wrench sign", "20 cm from the fingertips", False),
+        ({"rest": OUTSIDE}, "arming", "outside the workspace", False),
         ({"sag": 0.01}, "arming", "check the payload", True),
         ({"stuck": True}, "motion", "stopped 20 mm from their target", True),
         ({"stiffness": 3000.0}, "spring", "controller's stiffness", True),
@@ -84,7 +119,8 @@ def test_a_sensor_that_is_mounted_a_quarter_turn_off_is_not_guessed_at():
 
 def test_acceptance_works_the_gripper_and_recovers():
     arm = SpringArm()
-    found = results(on_robot(FRANKA, arm.connect, Person(arm), "arming", "gripper", "recovery"))
+    robot = commissioned("franka")
+    found = results(on_robot(robot, arm.connect, Person(arm), "arming", "gripper", "recovery"))
     assert [line[:6] for line in found.values()] == ["passed"] * 3, found
     assert arm.goals == [True, False, True]
     assert arm.fastest <= 0.03 + 1e-9

@@ -10,7 +10,6 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
 from copilot_core.hardware import Frames, Wrench
 from copilot_core.kinematics import Chain, apply, damped_inverse
-from copilot_core.robot import load_robot
 from copilot_nodes.control.bridge import Mode
 from copilot_nodes.control.governor import Governor
 from copilot_nodes.robots import RobotState
@@ -18,9 +17,10 @@ from copilot_nodes.robots.gripping import GripperGoals
 from copilot_nodes.robots.tool import Tool
 
 from support.clock import Clock
+from support.rehearsal import commissioned
 from support.spring_arm import GRASP_SECONDS, SpringArm
 
-FRANKA = load_robot("franka")
+FRANKA = commissioned("franka")
 CHAIN = Chain(load_arm("fr3"), FRANKA.tool_length)
 X, Y, Z = np.eye(3)
 
@@ -68,7 +68,7 @@ def test_a_wrench_of_zeros_is_no_reading_and_the_force_stays_bounded(arm, cockpi
 
 
 def test_an_admittance_controller_without_a_wrench_is_a_fault(arm):
-    with arm.connect(load_robot("franka_fzi")) as cockpit:
+    with arm.connect(commissioned("franka_fzi")) as cockpit:
         cockpit.arm()
         arm.blind = True
         cockpit.step()

@@ -1,5 +1,6 @@
 """Profiles of real robots, their bring-up, and the one line for each way of not getting there."""
 
+import json
 import os
 import socket
 import struct
@@ -16,7 +17,7 @@ from copilot_nodes.commissioning.live import live_cockpit
 from copilot_nodes.robots.needs import require_driver
 from copilot_nodes.session import Session
 
-from support.rehearsal import profile
+from support.rehearsal import CELL, profile
 
 REAL = ("franka", "franka_fzi", "franky", "ur5e", "xarm7_ros2", "rehearsal")
 
@@ -25,6 +26,34 @@ REAL = ("franka", "franka_fzi", "franky", "ur5e", "xarm7_ros2", "rehearsal")
 def test_no_real_robot_takes_the_simulated_operator(name):
     with pytest.raises(UserError, match="never drives a real robot"):
         require_person(load_robot(name), "sim")
+
+
+@pytest.mark.parametrize("name", REAL[:-1])
+def test_a_shipped_real_profile_is_not_ready_until_a_lab_has_made_it_its_own(name, tmp_path):
+    def unready(**sections):
+        (tmp_path / "cell.yaml").write_text(json.dumps({"extends": name} | sections))
+        return load_robot(tmp_path / "cell.yaml").unready
+
+    assert "limits.workspace_low and limits.workspace_high: run" in load_robot(name).unready
+    assert "own limits.workspace_high: run" in unready(limits={"workspace_low": [0.3, 0, 0.1]})
+    assert "--workspace" in unready(wrench={"verified": True})
+    assert "not verified: run `teleop-copilot first-run" in unready(limits=CELL)
+    assert unready(limits=CELL, wrench={"verified": True}) == ""
+
+
+@pytest.mark.parametrize(
+    ("wrench", "verified"),
+    [
+        ({"sign": -1, "tare": 3, "bias": [1] * 6}, True),
+        ({"sign": 1}, False),
+        ({"axes": "base"}, False),
+        ({"orientation": [1, 0, 0, 0]}, False),
+    ],
+)
+def test_a_verified_wrench_stays_so_only_while_it_is_read_the_same_way(wrench, verified, tmp_path):
+    heir = tmp_path / "heir.yaml"
+    heir.write_text(json.dumps({"extends": profile(tmp_path, "franka"), "wrench": wrench}))
+    assert load_robot(heir).wrench.verified == verified
 
 
 @pytest.mark.parametrize(

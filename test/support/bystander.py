@@ -23,7 +23,7 @@ def attended(world, *words):
             print(line, end="")
             if line.startswith("> "):
                 world.push(push_for(line[2:]))
-            if "stop button" in line and line.startswith("> "):
+            if "own stop button" in line and line.startswith("> "):
                 world.reflex()
             if "press Enter" in line:
                 print(file=process.stdin, flush=True)

@@ -44,6 +44,21 @@ DEFINITIONS = {
         " | bool ok; string message",
         "srv/SetHardwareComponentState": "string name; lifecycle_msgs/State target_state"
         " | bool ok; lifecycle_msgs/State state",
+        "msg/ChainConnection": "string name; string[] reference_interfaces",
+        "msg/ControllerState": "string name; string state; string type; bool is_async;"
+        " uint16 update_rate; string[] claimed_interfaces; string[] required_command_interfaces;"
+        " string[] required_state_interfaces; bool is_chainable; bool is_chained;"
+        " string[] exported_state_interfaces; string[] reference_interfaces;"
+        " ChainConnection[] chain_connections",
+        "srv/ListControllers": "| ControllerState[] controller",
+    },
+    "xarm_msgs": {
+        "msg/RobotMsg": "std_msgs/Header header; int16 state; int16 mode; int16 cmdnum;"
+        " int16 mt_brake; int16 mt_able; int16 err; int16 warn; float32[] angle; float32[6] pose;"
+        " float32[6] offset",
+        "srv/Call": "| int32 ret; string message",
+        "srv/SetInt16": "int16 data | int16 ret; string message",
+        "srv/SetInt16ById": "int16 id; int16 data | int16 ret; string message",
     },
 }
 _PREFIX = Path(sys.prefix)
@@ -53,6 +68,7 @@ _USES = (
     "service_msgs",
     "unique_identifier_msgs",
     "lifecycle_msgs",
+    "std_msgs",
 )
 _SUPPORTS = ["rosidl_typesupport_fastrtps_c", "rosidl_typesupport_introspection_c"]
 _GENERATORS = {

@@ -21,13 +21,23 @@ from support.interfaces import with_interfaces
 
 _INSIDE = "TELEOP_COPILOT_TEST_INSIDE"
 PATIENT = {"operator": 5, "copilot": 5, "robot": 5, "answer": 90}
+CELL = {"workspace_low": [0.2, -0.35, 0.0], "workspace_high": [0.8, 0.35, 0.5]}
 
 
 def profile(folder, extends, name="lab", **sections):
-    """Write a profile, and return its path."""
-    path = folder / f"{name}.yaml"
-    path.write_text(json.dumps({"extends": str(extends), "timeouts": PATIENT} | sections))
+    """Write a profile that may be armed, and return its path."""
+    path, keys = folder / f"{name}.yaml", {"extends": str(extends), "timeouts": PATIENT} | sections
+    keys["limits"] = CELL | sections.get("limits", {})
+    keys["wrench"] = {"verified": True} | sections.get("wrench", {})
+    path.write_text(json.dumps(keys))
     return str(path)
+
+
+def commissioned(name):
+    """Return a shipped real profile as if it had been through `first-run`."""
+    robot = load_robot(name)
+    wrench = robot.wrench.model_copy(update={"verified": True})
+    return robot.model_copy(update={"wrench": wrench, "unset_limits": ()})
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class SpringArm:
         self.stiffness, self.sag, self.opening = 1000.0, 0.0, 1.0
         self.controlled = self.silent = self.blind = self.jammed = self.stuck = False
         self.goals, self.fastest, self.running = [], 0.0, 0
+        self.read_fault, self._started = "", False
 
     @contextmanager
     def connect(self, profile):
@@ -55,7 +56,7 @@ class SpringArm:
             raw = (self.sign * pair.reshape(1, 6) + self.bias) * (not self.blind)
             end = self.rest._replace(position=position + np.array([0, 0, sunk]))
             state = self._tool.state(end, raw, self.opening, self.clock())
-            self._state = state._replace(warning=self._goals.trouble)
+            self._state = state._replace(fault=self.read_fault, warning=self._goals.trouble)
         return self._state
 
     def send(self, target, gripper):
@@ -68,16 +69,16 @@ class SpringArm:
 
     def start(self):
         yield from self._tool.tare(self.read)
-        self.controlled = True
+        self.controlled = self._started = True
 
     def reflex(self):
         self.silent, self.controlled = True, False
 
     def recover(self):
         yield "clearing the error"
-        self.silent = False
+        self.silent, self.read_fault = False, ""
         yield "activating the controller"
-        self.controlled = True
+        self.controlled = self._started
 
     def _grip(self, opened):
         self.goals.append(opened)
