@@ -36,6 +36,12 @@ def configure(parser: ArgumentParser) -> None:
     )
     for quantity, units in _UNITS.items():
         said.add_argument(f"--{quantity}", type=str.lower, choices=units, help="its unit")
+    said.add_argument(
+        "--increments",
+        type=str.lower,
+        choices=("base", "tool", "none"),
+        help="each row is a step from the one before, along the base's or the tool's axes",
+    )
     said.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
     said.add_argument("--rate", type=positive, help="rows a second, in place of a time column")
 
@@ -54,7 +60,7 @@ def execute(arguments: Namespace) -> None:
         columns=load_columns(arguments.columns) if arguments.columns else None,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal, ""),
         rate=arguments.rate,
-        **{key: vars(arguments)[key] or "" for key in ("rotation", *_UNITS)},
+        **{key: vars(arguments)[key] or "" for key in ("rotation", "increments", *_UNITS)},
     )
     labels, episodes = checked_labels(arguments.set), list[dict[str, Any]]()
     paths = dict.fromkeys(log for path in arguments.logs for log in _logs(path))

@@ -16,16 +16,19 @@ CORRECTED = (1e-4, 1e-3)
 
 
 class Assistance:
-    """Follows what the copilot publishes. It cannot see that a shadow session applies none of it.
-
-    Attributes:
-        assisted: Whether there was a correction; None if no copilot was heard.
-    """
+    """Follows what the copilot publishes. It cannot see that a shadow session applies none."""
 
     def __init__(self) -> None:
-        self.assisted: bool | None = None
+        self._corrected: bool | None = None  # as the residuals show
         self._applied = 0.0
         self._ready: float | None = None
+
+    @property
+    def assisted(self) -> bool | None:
+        """Whether there was a correction; None if no copilot was heard."""
+        if self._corrected is None and (self._applied or self._ready is not None):
+            return self._applied > 0
+        return self._corrected
 
     @property
     def gain(self) -> float | None:
@@ -44,7 +47,7 @@ class Assistance:
             if topic.endswith("/copilot/status") and message.type == STATUS:
                 self._hear({pair.key: pair.value for pair in _decode(message).values})
             elif topic.endswith("/copilot/residual") and message.type == POSE:
-                self.assisted = self.assisted or _is_correction(_decode(message).pose)
+                self._corrected = self._corrected or _is_correction(_decode(message).pose)
 
     def labels(self, shadow: bool) -> dict[str, str]:
         """Return the labels `assisted` and `gain`."""
@@ -52,7 +55,6 @@ class Assistance:
         return {"assisted": str(assisted).lower(), "gain": repr(self.gain or 0.0)}
 
     def _hear(self, status: dict[str, str]) -> None:
-        self.assisted = bool(self.assisted)
         self._applied = max(self._applied, float(status.get("effective_gain", 0)))
         if "gain" in status:
             self._ready = 0.0 if status.get("enabled") == "false" else float(status["gain"])

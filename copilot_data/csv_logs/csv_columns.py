@@ -15,7 +15,7 @@ Columns = dict[str, list[int]]
 """For `time` and each of our topics, its columns: x, y, z and then the rotation's or torque's."""
 
 _SIZES = {"pose": (3, 6, 7), "wrench": (3, 6), "number": (1,), TIME: (1, 2)}
-_SUFFIX = r"mm|cm|m|s|ms|us|ns|deg|rad|n|nm|nmm"
+_SUFFIX = r"mm|cm|m|s|ms|us|ns|deg|degrees?|rad|radians?|n|n[ _.*·-]?[mc]?m|mnm"
 _QUANTITIES = {  # The first that a name has counts.
     "other": "joint vel velocity v twist linear angular acc accel acceleration a gyro error err d",
     "force": "force f",
@@ -31,6 +31,12 @@ _OWNERS = {
 _POSES = {"operator": "operator/pose", "fixed": "scene/fixed_pose", "held": "scene/held_pose"}
 _TIMES = {"time", "t", "timestamp", "stamp", "sec", "secs", "seconds", "elapsed", "datetime"}
 _RPY = ("roll", "pitch", "yaw")
+_INCREMENTS = {"delta", "diff", "inc", "incr", "increment", "increments"}
+_RTDE = {  # Universal Robots' names, in SI units and with a rotation vector
+    "actual tcp pose": ("robot/pose", "pose"),
+    "target tcp pose": ("operator/pose", "pose"),
+    "actual tcp force": ("robot/wrench", "wrench"),
+}
 
 
 class Name(NamedTuple):
@@ -44,16 +50,27 @@ class Name(NamedTuple):
         """Its last word: x, roll or 3, say."""
         return self.words[-1] if self.words else ""
 
+    @property
+    def is_increment(self) -> bool:
+        """Whether it names a step from the row before."""
+        return bool(_INCREMENTS & set(self.words) or {"d", "step"} & set(self.words[:-1]))
+
+    @property
+    def rtde(self) -> tuple[str, str] | None:
+        """The topic and its part, if it is a pose or the wrench of a UR's RTDE log."""
+        return _RTDE.get(" ".join(self.words[:-1])) if self.axis.isdigit() else None
+
 
 def parse_name(name: str) -> Name:
     """Return the words and the unit of such as `tcp.Pos_X [mm]`, `fx_N` or `pose[3]`."""
     unit = re.search(r"[\[(](?!\d+[\])])([^\])]+)[\])]\s*$", name)  # Digits are an index.
     unit = unit or re.search(rf"(?<=\w)(?:\s+in\s+|[\s_/]+)({_SUFFIX})$", name, re.I)
+    unit = unit or re.search(r"(°)$", name)
     rest = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name[: unit.start()] if unit else name).lower()
-    words = re.findall(r"[a-z]+|\d+", rest)
-    glued = r"(p|q|f|t|m|r|v|a|d|pos|rot|quat|force|torque)([xyzw])"
+    words = re.findall(r"[a-z]+|\d+", re.sub("[δ∆]", " delta ", rest))
+    glued = r"(p|q|f|t|m|r|v|a|d|pos|rot|quat|force|torque)([xyzw])|(d|delta)(x|y|z|roll|pitch|yaw)"
     if words and (parts := re.fullmatch(glued, words[-1])):
-        words[-1:] = parts.groups()
+        words[-1:] = filter(None, parts.groups())
     return Name(words, unit[1].strip() if unit else "")
 
 
@@ -88,13 +105,28 @@ def _slot(name: Name) -> tuple[str, str] | None:
     return ("operator/engaged", "number") if {"engaged", "deadman"} & set(words) else None
 
 
+def _slots(names: list[Name]) -> dict[int, tuple[str, str]]:
+    """Return the slot of each column that has one, and that no better column makes needless."""
+    slots = {c: slot for c, name in enumerate(names) if (slot := name.rtde or _slot(name))}
+    # An RTDE log may also have such as elbow_position_0 and ft_raw_wrench_0.
+    known = {role for c, (role, _) in slots.items() if names[c].rtde}
+    slots = {c: slot for c, slot in slots.items() if names[c].rtde or slot[0] not in known}
+    absolute = {slot for c, slot in slots.items() if not names[c].is_increment}
+    absolute |= {(r, p) for r, part in absolute if part == "pose" for p in ("position", "turn")}
+    return {
+        c: slot for c, slot in slots.items() if not (names[c].is_increment and slot in absolute)
+    }
+
+
 def recognise(table: Table) -> Columns:
     """Return the columns that the header's names show."""
     names = [parse_name(name) for name in table.names]
     found: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for column, name in enumerate(names):
-        if slot := _slot(name):
-            found[slot[0]][slot[1]].append(column)
+    if not any(role.endswith("pose") for role, _ in _slots(names).values()):
+        # Beside a pose, dx is as likely a speed or an error.
+        names = [n._replace(words=["delta" if w == "d" else w for w in n.words]) for n in names]
+    for column, (role, part) in _slots(names).items():
+        found[role][part].append(column)
     for parts in [parts for parts in found.values() if "t" in parts]:
         is_torque = "position" in parts or "pose" in parts
         (found["robot/wrench"]["torque"] if is_torque else parts["position"]).extend(parts.pop("t"))
@@ -113,7 +145,7 @@ def recognise(table: Table) -> Columns:
 
 def _ordered(table: Table, names: list[Name], role: str, parts: dict[str, list[int]]) -> list[int]:
     sizes = {"pose": (6, 7), "position": (3,), "turn": (3, 4)}
-    sizes |= {"wrench": (6,), "force": (3,), "torque": (3,), "number": (1,)}
+    sizes |= {"wrench": (6,), "force": (3, 6), "torque": (3,), "number": (1,)}
     ordered: list[int] = []
     for part, fits in sizes.items():
         if not (own := parts.get(part, [])):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import from_rotvec, multiply
-from copilot_data.csv_logs import csv_times
+from copilot_data.csv_logs import csv_doubts, csv_increments, csv_times
 from copilot_data.csv_logs.csv_columns import TIME, look_up, parse_name, recognise
 from copilot_data.csv_logs.csv_numbers import decimal_mark, numbers
 from copilot_data.csv_logs.csv_table import Table, parse_table, read_text
@@ -21,7 +22,8 @@ from copilot_data.streams import Stream, to_stream
 _DEGREE = np.pi / 180
 _UNITS = {
     "length": METRES | {"in": 0.0254, "inch": 0.0254},
-    "angle": {"rad": 1, "radians": 1, "deg": _DEGREE, "degrees": _DEGREE, "°": _DEGREE},
+    "angle": dict.fromkeys(("rad", "radian", "radians"), 1)
+    | dict.fromkeys(("deg", "degree", "degrees", "°"), _DEGREE),
     "force": {"n": 1, "kn": 1000, "mn": 0.001, "lbf": 4.4482216},
     "torque": {"nm": 1, "nmm": 0.001, "mnm": 0.001, "ncm": 0.01},
 }
@@ -39,6 +41,7 @@ class Reading:
     angle: str = ""
     force: str = ""
     torque: str = ""
+    increments: str = ""  # base or tool: the axes that poses step along; or none
     decimal: str = ""  # the mark
     rate: float | None = None  # Hz, in place of a time column
 
@@ -73,20 +76,28 @@ def _import(table: Table, reading: Reading) -> Imported:
     if table.cut_off:
         notes.append(f"line {table.cut_off} is incomplete, so it is left out")
     if unused := [name for c, name in enumerate(table.names) if name and c not in used]:
-        notes.append(f"these columns are not imported: {', '.join(unused)}")
+        notes.append(
+            f"these columns are not imported: {shorten(', '.join(unused), 300, placeholder=' ...')}"
+        )
     times = columns.pop(TIME, None)
     if reading.rate:
         stamps = csv_times.evenly(table, reading.rate)
     elif times:
-        table = csv_times.without_footer(table, times[0], mark, notes)
+        whole = csv_times.without_footer(table, times[0], mark, notes)
+        table = csv_times.without_untimed(whole, times, notes)
+        if reading.increments in ("base", "tool") and len(table.rows) < len(whole.rows):
+            lost = {row.line for row in whole.rows} - {row.line for row in table.rows}
+            raise csv_increments.lost_step(table, min(lost))
         unit = reading.time or parse_name(table.names[times[0]]).unit
         stamps = csv_times.stamps_of(table, times, mark, unit, notes)
     else:
         raise UserError(f"{path} has no column called time: name it in --columns, or give --rate.")
 
-    streams, values = {}, _Values(table, reading, mark, notes)
-    for role, own in columns.items():
-        stream = to_stream(Log(ROLES[role], stamps, stamps, values.of(role, own), ()))
+    streams, values = {}, _Values(table, stamps, reading, mark, notes)
+    rows = {role: values.of(role, own) for role, own in columns.items()}
+    rows |= csv_increments.as_poses(table, columns, rows, stamps, reading.increments, notes)
+    for role in columns:
+        stream = to_stream(Log(ROLES[role], stamps, stamps, rows[role], ()))
         if len(stream.stamps) == 0:
             raise UserError(f"{path}: no row has all of {', '.join(names[role])}. Check them.")
         if stream.invalid:
@@ -100,6 +111,7 @@ def _import(table: Table, reading: Reading) -> Imported:
 @dataclass(frozen=True)
 class _Values:
     table: Table
+    stamps: Array
     reading: Reading
     mark: str
     notes: list[str]
@@ -113,15 +125,32 @@ class _Values:
         if not rest:
             self.notes.append(f"{role} has no {'rotation' if is_pose else 'torque'}: it is zero")
             return np.hstack([first, np.tile([0, 0, 0, 1][: 3 + is_pose], (len(first), 1))])
-        return np.hstack([first, self._rotations(rest) if is_pose else self._read(rest, "torque")])
+        if is_pose:
+            return np.hstack([first, self._rotations(rest)])
+        wrench = np.hstack([first, self._read(rest, "torque")])
+        if not self._unit(rest, "torque") and (
+            doubt := csv_doubts.maybe_newton_millimetres(wrench)
+        ):
+            raise UserError(f"{self._where(rest)} {doubt}. Give --torque Nmm, or else --torque Nm.")
+        return wrench
+
+    def _where(self, columns: list[int]) -> str:
+        return f"{self.table.path}: {self.table.describe(columns[0])} and the next"
+
+    def _unit(self, columns: list[int], quantity: str) -> str:
+        """Return the unit that the user, or the first of those columns to have one, gives."""
+        names = [parse_name(self.table.names[column]) for column in columns]
+        rtde = names[0].rtde and {"angle": "rad", "torque": "nm"}.get(quantity)
+        said = (getattr(self.reading, quantity), *(name.unit for name in names), rtde)
+        return next(filter(None, said), "")
 
     def _read(self, columns: list[int], quantity: str = "") -> Array:
-        scales = [self._scale(column, quantity) if quantity else 1 for column in columns]
+        scales = [self._scale(c, columns, quantity) if quantity else 1 for c in columns]
         return np.stack([numbers(self.table, c, self.mark) for c in columns], axis=1) * scales
 
-    def _scale(self, column: int, quantity: str) -> float:
-        unit = getattr(self.reading, quantity) or parse_name(self.table.names[column]).unit
-        plain = "".join(c for c in unit.lower() if c not in " .*·-")
+    def _scale(self, column: int, fellows: list[int], quantity: str) -> float:
+        unit = self._unit([column, *fellows], quantity)
+        plain = "".join(c for c in unit.lower() if c not in " _.*·-")
         if plain and plain not in _UNITS[quantity]:
             raise UserError(
                 f"{self.table.path}: the unit of {self.table.describe(column)} is not one of "
@@ -130,11 +159,11 @@ class _Values:
         return _UNITS[quantity].get(plain, 1)
 
     def _rotations(self, columns: list[int]) -> Array:
-        axes = [parse_name(self.table.names[column]).axis for column in columns]
+        names = [parse_name(self.table.names[column]) for column in columns]
+        axes, where = [name.axis for name in names], self._where(columns)
         forms = ("xyzw", "wxyz") if len(columns) == 4 else ("rpy", "rotvec")
         named = tuple("xyzw") if len(columns) == 4 else ("roll", "pitch", "yaw")
-        where = f"{self.table.path}: {self.table.describe(columns[0])} and the next"
-        if (form := self.reading.rotation) not in forms:
+        if (form := self.reading.rotation or ("rotvec" if names[0].rtde else "")) not in forms:
             if sorted(axes) != sorted(named):
                 what = "a quaternion, in an order" if len(columns) == 4 else "a rotation, in a form"
                 raise UserError(
@@ -145,16 +174,17 @@ class _Values:
         if len(columns) == 4:
             return np.roll(self._read(columns), -1 if form == "wxyz" else 0, axis=1)
         angles = self._read(columns, "angle")
-        said = self.reading.angle or parse_name(self.table.names[columns[0]]).unit
-        if not said and (most := np.nan_to_num(np.abs(angles)).max()) > 2 * np.pi + 0.01:
-            raise UserError(
-                f"{where} reach {most:.4g}, so they look like degrees. Give --angle deg, or else "
-                "--angle rad."
-            )
-        if form == "rotvec":
-            return from_rotvec(angles)
-        roll, pitch, yaw = (from_rotvec(angles * axis) for axis in np.eye(3))
-        return multiply(yaw, multiply(pitch, roll))
+        rotations = from_rotvec(angles) if form == "rotvec" else _from_rpy(angles)
+        if not self._unit(columns, "angle") and (
+            doubt := csv_doubts.maybe_degrees(self.stamps, angles, rotations)
+        ):
+            raise UserError(f"{where} {doubt}. Give --angle deg, or else --angle rad.")
+        return rotations
+
+
+def _from_rpy(angles: Array) -> Array:
+    roll, pitch, yaw = (from_rotvec(angles * axis) for axis in np.eye(3))
+    return multiply(yaw, multiply(pitch, roll))
 
 
 def _check(path: Path, streams: dict[str, Stream]) -> None:

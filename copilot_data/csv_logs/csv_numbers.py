@@ -61,6 +61,11 @@ def _plain(cell: str, mark: str) -> str | None:
     return plain if _PLAIN.fullmatch(plain) and _OTHER[mark] not in whole else None
 
 
+def is_missing(cell: str) -> bool:
+    """Return whether a cell is empty, or says that it has no value."""
+    return bool(_MISSING.fullmatch(cell))
+
+
 def numbers(table: Table, column: int, mark: str) -> Array:
     """Return a column's values, with NaN where a cell is empty or says so."""
     values = np.full(len(table.rows), np.nan)
@@ -68,7 +73,7 @@ def numbers(table: Table, column: int, mark: str) -> Array:
         cell = _SWITCHES.get(cells[column].lower(), cells[column])
         if plain := cell if mark == "." and _PLAIN.fullmatch(cell) else _plain(cell, mark):
             values[i] = float(plain)
-        elif not _MISSING.fullmatch(cell):
+        elif not is_missing(cell):
             raise UserError(
                 f"{table.path}, line {line}: {cell[:40]!r} in {table.describe(column)} is not a "
                 "number. Correct that cell, or empty it."

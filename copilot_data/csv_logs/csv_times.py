@@ -7,7 +7,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_data.csv_logs.csv_numbers import moment, numbers
+from copilot_data.csv_logs.csv_numbers import is_missing, moment, numbers
 from copilot_data.csv_logs.csv_table import Table
 from copilot_data.mapping.sanity import JUMP
 
@@ -16,6 +16,7 @@ _SPELT = {"sec": "s", "secs": "s", "seconds": "s", "msec": "ms", "μs": "us"}
 _THIS_ERA = (Decimal("5e17"), Decimal("2.1e18"))  # ns since 1970
 _START = 10**9  # ns at which a log without a date begins: a stamp of zero would mean none.
 _LONGEST_PAUSE = 60  # s
+_FASTEST = 10**5  # rows a second
 
 
 def without_footer(table: Table, column: int, mark: str, notes: list[str]) -> Table:
@@ -28,6 +29,22 @@ def without_footer(table: Table, column: int, mark: str, notes: list[str]) -> Ta
         raise _no_time(table, column, line, cells[column]) if not rows else _one_row(table)
     if extra := table.rows[len(rows) :]:
         notes.append(f"from line {extra[0].line} on there is no time, so that is left out")
+    return replace(table, rows=rows)
+
+
+def without_untimed(table: Table, columns: list[int], notes: list[str]) -> Table:
+    """Return the table without the odd row whose time is missing."""
+    untimed = [row.line for row in table.rows if any(is_missing(row.cells[c]) for c in columns)]
+    if len(untimed) > max(len(table.rows) // 10, 1):
+        raise UserError(
+            f"{table.path}: {len(untimed)} of {len(table.rows)} rows have no time, from line "
+            f"{untimed[0]} on. Fill in {table.describe(columns[0])}, or give --rate."
+        )
+    if untimed:
+        notes.append(f"{len(untimed)} row(s) have no time, as line {untimed[0]}, and are left out")
+    gone = set(untimed)
+    if len(rows := [row for row in table.rows if row.line not in gone]) < 2:
+        raise _one_row(table)
     return replace(table, rows=rows)
 
 
@@ -65,7 +82,9 @@ def stamps_of(table: Table, columns: list[int], mark: str, unit: str, notes: lis
         raise UserError(f"{where} reaches {max(times):.3g}, too much to be in {unit}. {cure}")
     stamps = np.array([int((time * _NANOSECONDS[unit]).to_integral_value()) for time in times])
     if len(columns) > 1:
-        stamps += np.nan_to_num(numbers(table, columns[1], mark)).astype(np.int64)
+        stamps += numbers(table, columns[1], mark).astype(np.int64)
+    if 0 < (span := max(times) - min(times)) * _NANOSECONDS[unit] * _FASTEST < len(times) * 10**8:
+        raise UserError(f"{where} spans {span:.3g}, too little to be in {unit}. {cure}")
     steps = np.diff(np.sort(stamps)) / 1e9
     if (steps == 0).mean() > 0.5 and np.median(steps[steps > 0] if steps.any() else 1) >= JUMP:
         what = "zero" if not stamps.any() else "the same"

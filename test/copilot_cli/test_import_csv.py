@@ -65,6 +65,17 @@ SAME = {
     ),
     "w first by name": text("t,px,py,pz,qw,qx,qy,qz,Force X,Force Y,Force Z", turns=W_FIRST),
     "degrees by name": text(EULER.format(" (°)"), turns=DEGREES),
+    "degrees in Windows-1252": text(EULER.format(" [°]"), turns=DEGREES).encode("cp1252"),
+    "a bare degree sign": text(EULER.format("°"), turns=DEGREES).encode("cp1252"),
+    "one unit for three columns": text("t,x,y,z,roll,pitch,yaw_degrees,fx,fy,fz", turns=DEGREES),
+    "radians of a tool that points down": text(EULER.format(""), turns=TURNS.as_euler("xyz")),
+    "a title in Shift JIS": f"試験データ\n{CLEAN}".encode("cp932"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "zeros after a power cut": CLEAN.encode() + bytes(4096),
+    "increments beside the pose": text(
+        f"{HEADER},delta_x,delta_y,delta_z", forces=np.hstack([FORCES, 0 * FORCES])
+    ),
     "rostopic's nanoseconds": text(
         ROSTOPIC,
         [str(1_700_000_000_000_000_001 + 50_000_000 * i) for i in range(40)],
@@ -146,6 +157,16 @@ def test_a_log_that_would_be_misread_is_refused_and_the_cure_works(tmp_path, wor
         (CLEAN.replace(",x,", ",x [furlong],"), {}, "Give --length"),
         (CLEAN, {"rotation": "wxyz"}, "Give --rotation xyzw"),
         (CLEAN, {"columns": {"robot/pose": ["X", "y", "zz"]}}, "Did you mean z?"),
+        (
+            text(EULER.format(" [°]")[:-9], forces=FORCES[:, :0], turns=DEGREES).encode(
+                "mac_roman"
+            ),
+            {},
+            "was read as",
+        ),
+        (CLEAN.encode("utf-16")[:-1], {}, "not valid UTF-16"),
+        (CLEAN, {"time": "ns"}, "too little to be in ns"),
+        (re.sub(r"\n\d\.\d50", "\n", CLEAN), {}, "19 of 39 rows have no time"),
         (HEADER, {}, "no rows of numbers"),
         (b"PK\x03\x04", {}, "save its sheet as CSV"),
     ],

@@ -32,9 +32,18 @@ def step(gain=1.0, enabled=True, correction=0.0):
         (step(0.5, correction=0.002) + step(enabled=False), "false", True, "0.5"),
         (step(0.6), "false", False, "0.6"),
         (step(correction=0.002), "true", False, "1.0"),
+        (step(correction=0.002)[:1], "false", True, "1.0"),
         ([], "false", False, "0.0"),
     ],
-    ids=["off", "turned down at the end", "switched off at the end", "idle", "shadow", "dead"],
+    ids=[
+        "off",
+        "turned down at the end",
+        "switched off at the end",
+        "idle",
+        "shadow",
+        "status",
+        "dead",
+    ],
 )
 def test_assistance_is_what_was_applied(tmp_path, messages, shadow, assisted, gain):
     recording = Recording(tmp_path)
