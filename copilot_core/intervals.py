@@ -17,6 +17,15 @@ def share_interval(successes: int, trials: int) -> tuple[float, float]:
     return round(max(0.0, float(centre - half)), 4), round(min(1.0, float(centre + half)), 4)
 
 
+def difference_interval(first: dict[str, Any], second: dict[str, Any]) -> tuple[float, float]:
+    """Return Newcombe's interval for the second `share_summary`'s success less the first's."""
+    (a, (a_low, a_high)), (b, (b_low, b_high)) = (
+        (summary["success"], summary["success_interval"]) for summary in (first, second)
+    )
+    below, above = np.hypot(b - b_low, a_high - a), np.hypot(b_high - b, a - a_low)
+    return round(float(b - a - below), 4), round(float(b - a + above), 4)
+
+
 def share_summary(succeeded: Sequence[bool] | Array) -> dict[str, Any]:
     """Return `trials`, `success` and `success_interval`. With no trials, the last two are None."""
     successes, trials = int(np.sum(succeeded)), len(succeeded)

@@ -6,7 +6,7 @@ from typing import Any
 
 from copilot_data.report.style import STYLE
 from sim_training.evaluation.trust import HEADINGS, trust_rows
-from sim_training.report.words import CAUSES, WAYS
+from sim_training.report.words import CAUSES, WAYS, verdict
 
 Summary = dict[str, Any]
 _FIGURES = {  # key: heading, factor, decimals, unit
@@ -26,6 +26,7 @@ def page(report: Summary, clip: bytes | None, caption: str) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title><style>{STYLE}</style></head><body>
 <h1>{title}</h1>
+<p style="font-size:1.3rem"><b>{verdict(report)}</b></p>
 <p class="soft">{trials:,} trials without the copilot and {trials:,} with it, in the same scenes.
 Pilot: {escape(report["pilot"])}. Conditions: {escape(conditions)}.</p>
 <p class="notice"><b>This is simulation, with simulated operators.</b> No person and no real robot

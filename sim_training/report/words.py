@@ -1,5 +1,9 @@
 """How the report's keys read to a person."""
 
+from typing import Any
+
+from copilot_core.intervals import difference_interval
+
 WAYS = {"unassisted": "without", "assisted": "with"}
 CAUSES = {
     "force": "too much force",
@@ -7,3 +11,21 @@ CAUSES = {
     "timeout": "out of time",
     "cross_thread": "cross-threaded",
 }
+
+
+def percent(share: float) -> str:
+    """Return a share as a report writes every one."""
+    return f"{100 * share:.1f} %"
+
+
+def verdict(report: dict[str, Any]) -> str:
+    """Return one sentence on whether the copilot helps, by the 95 % interval of its gain."""
+    alone, helped = report["unassisted"], report["assisted"]
+    low, high = difference_interval(alone, helped)
+    figures = (
+        f"{percent(helped['success'])} of the trials succeed with it, and "
+        f"{percent(alone['success'])} without"
+    )
+    if low > 0 or high < 0:
+        return f"In simulation, the copilot {'helps' if low > 0 else 'hinders'}: {figures}."
+    return f"These simulated trials do not show whether the copilot helps: {figures}."

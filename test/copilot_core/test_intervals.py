@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from copilot_core.intervals import mean_interval, share_interval, share_summary
+from copilot_core.intervals import difference_interval, mean_interval, share_interval, share_summary
 
 
 @pytest.mark.parametrize(("successes", "trials"), [(0, 5), (72, 100), (1000, 1000)])
@@ -24,3 +24,8 @@ def test_an_interval_keeps_to_what_the_values_can_be():
 
 def test_no_trials_give_no_share():
     assert share_summary([]) == {"trials": 0, "success": None, "success_interval": None}
+
+
+def test_the_interval_of_a_difference_is_made_of_both_shares_intervals():
+    worse, better = share_summary(np.arange(80) < 48), share_summary(np.arange(70) < 56)
+    assert difference_interval(worse, better) == pytest.approx((0.0524, 0.3339), abs=2e-4)

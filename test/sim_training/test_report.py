@@ -15,12 +15,14 @@ import pytest
 from PIL import Image
 
 from copilot_core.bundle import Copilot
+from copilot_core.intervals import share_summary
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from sim_training.evaluation.evaluate import evaluate
 from sim_training.evaluation.footage import Footage
 from sim_training.report import folder as report_folder
 from sim_training.report.clip import draw_clip
+from sim_training.report.words import verdict
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome
 from surrogate.pilots import find_pilots
@@ -85,9 +87,19 @@ def test_the_pilot_in_the_docs_is_helped_and_its_report_holds_the_figures(tmp_pa
         assert f"{report[way]['peak_force']:.1f} N" in page.text
     assert "simulation, with simulated operators" in page.text
     assert HOSTILE in page.text
+    assert page.text.index(verdict(report)) < page.text.index("trials without the copilot")
     assert not {"script", "link", "img"} & set(page.tags)
     (why,) = [line for line in done.stderr.splitlines() if "no clip" in line]
     assert why.removeprefix("warning: ") in page.text
+
+
+@pytest.mark.parametrize(
+    ("alone", "helped", "words"),
+    [(10, 18, "copilot helps: 90.0 %"), (18, 10, "hinders: 50.0 %"), (10, 14, "do not show")],
+)
+def test_the_opening_sentence_claims_only_what_the_trials_show(alone, helped, words):
+    ways = {"unassisted": alone, "assisted": helped}
+    assert words in verdict({way: share_summary(np.arange(20) < n) for way, n in ways.items()})
 
 
 def test_a_sweep_covers_robots_and_conditions_in_a_folder_of_its_own(tmp_path):
