@@ -60,7 +60,7 @@ def execute(arguments: Namespace) -> int:
         "copilot": next(method.copilot for method in sitting.methods.values() if method.copilot),
         "gain": 0.0,
         "operator": sitting.participant,
-        "seed": (10**6 * study.protocol.seed + 10**3 * sitting.number + sitting.started) % 2**32,
+        "seed": (10**6 * study.seed + 10**3 * sitting.number + sitting.started) % 2**32,
     }
     session = Session(**rig, record=str(folder / BAGS), sitting=str(due.path))
     run.check(Session(**rig))  # before anything is written
@@ -75,7 +75,8 @@ def execute(arguments: Namespace) -> int:
 
 
 def _progress(sitting: "Sitting") -> str:
-    return f"{len(sitting.trials)} of {len(sitting.order)} trials are done"
+    form = ", and a form is due" * bool(sitting.form_due)
+    return f"{len(sitting.trials)} of {len(sitting.order)} trials are done{form}"
 
 
 def _report(arguments: Namespace) -> int:
@@ -86,7 +87,7 @@ def _report(arguments: Namespace) -> int:
     sittings = Study(arguments.folder).sittings()
     report = analyse(sittings)
     if written := write_tables(sittings, arguments.folder):
-        say(f"wrote {' and '.join(map(str, written))}")
+        say(f"wrote {', '.join(map(str, written))}")
     if arguments.json:
         print_json(report)
         return 0
@@ -102,7 +103,12 @@ def _report(arguments: Namespace) -> int:
         columns = ["pairs", "successes", "difference", "p", "verdict", "repeated"]
         _table(report["operators"], "task", "participant", "method", *columns)
     for row in report["unfinished"]:
-        print("Left out: {participant} on {task}, after {trials} of {of} trials.".format(**row))
+        lacks = [f"{row['trials']} of {row['of']} trials are done"] * (row["trials"] < row["of"])
+        lacks += ["a form is not filled in"] * row["form_due"]
+        print(f"Left out: {row['participant']} on {row['task']}, since {' and '.join(lacks)}.")
+    if report["voided"]:
+        print("\nVoided trials, which count nowhere above.")
+        _table(report["voided"], "task", "participant", "trial", "method", "outcome", "reason")
     return 0
 
 

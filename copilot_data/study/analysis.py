@@ -21,7 +21,8 @@ def _successes(sitting: Sitting, method: str) -> Array:
 def _times(sitting: Sitting, method: str) -> Array:
     """A failure counts as the time limit, or failing early would look quick."""
     seconds = [trial.seconds for trial in sitting.trials_of(method)]
-    return np.where(_successes(sitting, method), seconds, sitting.time_limit)
+    counted = np.where(_successes(sitting, method), seconds, sitting.time_limit)
+    return np.minimum(counted, sitting.time_limit)
 
 
 MEASURES: dict[str, Callable[[Sitting, str], Any]] = {  # of one participant with one method
@@ -34,13 +35,14 @@ _OF_TRIALS = ("success", "seconds")
 
 
 def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
-    """Return `methods`, `comparisons` and `operators` of the finished ones, and `unfinished`."""
+    """Return `methods`, `comparisons` and `operators` of the finished, `unfinished`, `voided`."""
     report: dict[str, list[Row]] = {"methods": [], "comparisons": [], "operators": []}
     done = [sitting for sitting in sittings if sitting.finished]
     for task in sorted({sitting.task for sitting in done}):
         group = [sitting for sitting in done if sitting.task == task]
         first, *others = group[0].methods
         measures = list(MEASURES if group[0].forms else _OF_TRIALS)
+        scales = {key: _scale(key, group[0]) for key in measures}
         values = {
             (method, key): np.array([MEASURES[key](sitting, method) for sitting in group], float)
             for method in (first, *others)
@@ -50,11 +52,11 @@ def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
             row: Row = {"task": task, "method": method, "participants": len(group)}
             row["trials"] = sum(len(sitting.trials_of(method)) for sitting in group)
             for key in measures:
-                row |= _mean(key, values[method, key])
+                row |= _mean(key, values[method, key], *scales[key])
             report["methods"].append(row)
         comparisons: list[Row] = [
             {"task": task, "method": method, "measure": key}
-            | _paired(values[method, key] - values[first, key])
+            | _paired(values[method, key] - values[first, key], *scales[key])
             for method in others
             for key in measures
         ]
@@ -63,8 +65,15 @@ def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
         report["operators"] += [_operator(s, first, method) for s in group for method in others]
     report["unfinished"] = [
         {"task": s.task, "participant": s.participant, "trials": len(s.trials), "of": len(s.order)}
+        | {"form_due": bool(s.form_due)}
         for s in sittings
         if not s.finished
+    ]
+    report["voided"] = [
+        {"task": s.task, "participant": s.participant, "method": s.order[voided.trial - 1]}
+        | voided.model_dump()
+        for s in sittings
+        for voided in s.voided
     ]
     return report
 
@@ -76,21 +85,26 @@ def holm(values: list[float]) -> list[float]:
     return np.minimum(stepped, 1)[np.argsort(order)].round(5).tolist()
 
 
-def _mean(key: str, values: Array) -> Row:
-    interval = mean_interval(values) if len(values) > 1 else None
+def _scale(measure: str, sitting: Sitting) -> tuple[float, float]:
+    return {"success": (0.0, 1.0), "seconds": (0.0, sitting.time_limit)}.get(measure, (1.0, 7.0))
+
+
+def _mean(key: str, values: Array, least: float, most: float) -> Row:
+    interval = mean_interval(values, least, most) if len(values) > 1 else None
     return {key: round(float(values.mean()), 4), f"{key}_interval": interval}
 
 
-def _paired(differences: Array) -> Row:
+def _paired(differences: Array, least: float, most: float) -> Row:
     differences = differences.round(9)  # Equal ones must tie in rank.
     unequal = differences[differences != 0]
     p = float(wilcoxon(unequal).pvalue) if len(unequal) > 1 else 1.0
-    return {"pairs": len(differences), **_mean("difference", differences), "p": round(p, 5)}
+    mean = _mean("difference", differences, least - most, most - least)
+    return {"pairs": len(differences), **mean, "p": round(p, 5)}
 
 
 def _operator(sitting: Sitting, first: str, method: str) -> Row:
     """One test for each operator, on the times of the rounds: they hold the failures too."""
-    row = _paired(_times(sitting, method) - _times(sitting, first))
+    row = _paired(_times(sitting, method) - _times(sitting, first), *_scale("seconds", sitting))
     verdict = "helps" if row["difference"] < 0 else "hinders"
     return row | {
         "task": sitting.task,

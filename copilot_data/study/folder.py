@@ -2,6 +2,7 @@
 
 import fcntl
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,14 +41,16 @@ class Study:
         self.folder = folder
         if (folder / PROTOCOL).is_file():
             self.protocol = load_config(Protocol, folder / PROTOCOL)
-            if protocol and protocol.model_dump_json() != self.protocol.model_dump_json():
+            self.seed = self.protocol.seed or 0
+            if protocol and _seeded(protocol, self.seed) != _seeded(self.protocol, self.seed):
                 raise UserError(
                     f"{folder} began with another protocol: leave out --protocol, --task and "
                     "--copilot to carry on, or name a new folder."
                 )
         elif protocol:
             require_unused(folder, "folder")
-            self.protocol = protocol
+            self.seed = secrets.randbelow(2**31) if protocol.seed is None else protocol.seed
+            self.protocol = protocol.model_copy(update={"seed": self.seed})
         else:
             raise UserError(f"{folder} holds no study: begin one with --participant.")
 
@@ -74,7 +77,7 @@ class Study:
             task, trials = tasks[index], self.protocol.tasks[names[index]]
             if task.name in own and own[task.name].finished:
                 continue
-            order = interleaved(len(methods[index]), trials, number, self.protocol.seed + index)
+            order = interleaved(len(methods[index]), trials, number, self.seed + index)
             planned = Sitting(
                 participant=participant,
                 number=number,
@@ -110,7 +113,7 @@ class Study:
 
     def _methods(self, task: Task, number: int) -> dict[str, Method]:
         names, methods = self.protocol.methods, {}
-        rng = np.random.default_rng([self.protocol.seed, number, *task.name.encode()])
+        rng = np.random.default_rng([self.seed, number, *task.name.encode()])
         for name, place in zip(names, rng.permutation(len(names)), strict=True):
             source, policy = self.protocol.copilot(name, task.name), ""
             if source:
@@ -119,6 +122,12 @@ class Study:
             letter = ascii_uppercase[place]
             methods[name] = Method(letter=letter, copilot=source, policy_sha256=policy)
         return methods
+
+
+def _seeded(protocol: Protocol, seed: int) -> str:
+    """As text, since the order of the methods and tasks counts."""
+    own = seed if protocol.seed is None else protocol.seed
+    return protocol.model_copy(update={"seed": own}).model_dump_json()
 
 
 def _require_alike(planned: Sitting, earlier: Sitting) -> None:

@@ -20,7 +20,7 @@ class Protocol(Config):
     tasks: dict[str, Annotated[int, Field(ge=1, le=200)]] = Field(min_length=1, max_length=8)
     warm_up: float = Field(300.0, ge=0, le=3600)  # s
     forms: bool = True
-    seed: NonNegativeInt = 0
+    seed: NonNegativeInt | None = None  # of the orders and scenes; a new study draws one
 
     def copilot(self, method: str, task: str) -> str:
         """Return a method's copilot for the task of that name, or nothing."""

@@ -1,14 +1,23 @@
 """One participant on one task: the plan, and what has been done of it."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from copilot_core.config import Config
 from copilot_core.outputs import whole_file
 from copilot_data.writing.shelf import sync
 
+VERSION = 2  # 1 had neither `open` nor `voided`
 QUESTIONS = {  # name: the question, and what 1 and 7 mean. All but the last are NASA-TLX's scales.
     "mental": ("How much thinking and watching did it take?", "very little", "very much"),
     "physical": ("How much did it tire your hands and body?", "very little", "very much"),
@@ -40,10 +49,22 @@ class Trial(Config):
     bag: str
 
 
+class Voided(Config):
+    """A trial that does not count, and was or will be done again."""
+
+    trial: PositiveInt  # its place in the order
+    reason: str
+    time: str
+    bag: str
+    outcome: str = ""  # with which it had been counted, if it had
+    seconds: NonNegativeFloat | None = None
+    answers: Answers | None = None  # of its method's form, which is asked again
+
+
 class Sitting(Config):
     """It is saved after every step, so a break can be taken anywhere."""
 
-    version: int = 1
+    version: int = VERSION
     participant: str
     number: NonNegativeInt  # of the participant, in the order of arrival
     task: str
@@ -57,10 +78,13 @@ class Sitting(Config):
     started: NonNegativeInt = 0  # trials, with those that were discarded or cut off
     trials: tuple[Trial, ...] = ()
     answers: dict[str, Answers] = {}  # by method
+    open: str = ""  # the bag of a trial that has begun and not ended
+    voided: tuple[Voided, ...] = ()
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
-        if {*self.order, *self.answers} != set(self.methods) or len(self.trials) > len(self.order):
+        reached = max([len(self.trials), *(voided.trial for voided in self.voided)])
+        if {*self.order, *self.answers} != set(self.methods) or reached > len(self.order):
             raise ValueError("its methods, order and trials disagree: restore it from a backup.")
         return self
 
@@ -85,9 +109,22 @@ class Sitting(Config):
         """Return a method's trials, one for each round so far."""
         return [t for name, t in zip(self.order, self.trials, strict=False) if name == method]
 
+    def voiding(self, reason: str) -> dict[str, Any]:
+        """Return the changes that void the open trial, or with none open, the last one."""
+        about = {"reason": reason, "time": datetime.now(UTC).isoformat(timespec="seconds")}
+        if self.open:
+            voided = Voided.model_validate(
+                about | {"trial": len(self.trials) + 1, "bag": self.open}
+            )
+            return {"open": "", "voided": (*self.voided, voided)}
+        answers, number = dict(self.answers), len(self.trials)
+        was = {"trial": number, "answers": answers.pop(self.order[number - 1], None)}
+        voided = Voided.model_validate(about | was | self.trials[-1].model_dump())
+        return {"trials": self.trials[:-1], "answers": answers, "voided": (*self.voided, voided)}
+
     def saved(self, path: Path, **changes: Any) -> Self:
         """Return it with those changes, once they are on the disk."""
-        changed = self.model_copy(update=changes)
+        changed = self.model_copy(update=changes | {"version": VERSION})
         with whole_file(path) as scratch:
             scratch.write_text(changed.model_dump_json(indent=1) + "\n", encoding="utf-8")
             sync(scratch)

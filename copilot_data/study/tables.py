@@ -6,12 +6,14 @@ from copilot_data.report.tables import write_csv
 from copilot_data.study.sitting import QUESTIONS, Sitting
 
 _WHO = ["participant", "task", "method"]
+_VOIDED = ["trial", "reason", "time", "outcome", "seconds", "bag"]
 
 
 def write_tables(sittings: list[Sitting], folder: Path) -> list[Path]:
-    """Write a row for each trial and for each form, unfinished sittings included."""
+    """Write a row for each trial, form and voided trial, unfinished sittings included."""
     trials: list[list[object]] = [[*_WHO, "trial", "round", "success", "outcome", "seconds", "bag"]]
     forms: list[list[object]] = [[*_WHO, *QUESTIONS]]
+    voided: list[list[object]] = [[*_WHO, *_VOIDED]]
     for sitting in sittings:
         who = [sitting.participant, sitting.task]
         for index, (method, trial) in enumerate(zip(sitting.order, sitting.trials, strict=False)):
@@ -19,8 +21,12 @@ def write_tables(sittings: list[Sitting], folder: Path) -> list[Path]:
             how = [int(trial.outcome == "success"), trial.outcome, trial.seconds, trial.bag]
             trials.append([*who, method, *when, *how])
         forms += [[*who, method, *answers] for method, answers in sitting.answers.items()]
-    tables = {folder / "trials.csv": trials, folder / "forms.csv": forms}
-    written = {path: rows for path, rows in tables.items() if len(rows) > 1}
+        for one in sitting.voided:
+            voided.append([*who, sitting.order[one.trial - 1], *(getattr(one, k) for k in _VOIDED)])
+    named = {"trials": trials, "forms": forms, "voided": voided}
+    tables = {folder / f"{name}.csv": rows for name, rows in named.items()}
+    # One that is there already may hold what has been voided since.
+    written = {path: rows for path, rows in tables.items() if len(rows) > 1 or path.exists()}
     for path, rows in written.items():
         write_csv(path, rows)
     return list(written)

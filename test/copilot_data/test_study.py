@@ -1,6 +1,7 @@
 """A study's plan and its statistics. The results here are made up, to test the arithmetic."""
 
 import csv
+import json
 import shutil
 from collections import Counter
 from itertools import pairwise
@@ -45,7 +46,7 @@ def test_each_method_is_as_often_in_each_place_and_after_each_other(count):
 
 
 def test_the_published_protocol_counterbalances_tasks_and_letters(tmp_path):
-    study = Study(tmp_path, load_protocol("published"))
+    study = Study(tmp_path, load_protocol("published").model_copy(update={"seed": 0}))
     firsts = [sit(study, f"P{number}") for number in range(6)]
     assert Counter(sitting.task for sitting in firsts) == {"peg": 2, "gear": 2, "nut": 2}
     assert {s.task: len(s.order) for s in firsts} == {"gear": 20, "peg": 16, "nut": 10}
@@ -111,7 +112,8 @@ def test_the_report_pairs_by_participant_and_leaves_out_the_unfinished(tmp_path)
         "satisfaction": (0, 1),
     }
     assert [row["verdict"] for row in report["operators"]] == ["not shown"] * 5 + ["helps"]
-    assert report["unfinished"] == [{"task": "peg", "participant": "late", "trials": 0, "of": 16}]
+    late = {"task": "peg", "participant": "late", "trials": 0, "of": 16, "form_due": False}
+    assert report["unfinished"] == [late]
     with (tmp_path / "trials.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert (len(rows), rows[0]["participant"], rows[-1]["round"]) == (96, "'000", "8")
@@ -123,6 +125,43 @@ def test_the_short_form_can_find_that_a_copilot_hinders(tmp_path):
     sitting = sit(study, "ada", lambda method, turn: ("success", 9 + turn * (method == "copilot")))
     assert Counter(sitting.order) == {"unassisted": 10, "copilot": 10}
     assert "hinders" in commands.call("study", tmp_path, "--report")[1]
+
+
+def test_each_study_draws_a_seed_of_its_own_and_keeps_it(tmp_path):
+    folders = [tmp_path / str(number) for number in range(8)]
+    orders = [sit(Study(folder, load_protocol("short")), "P1").order for folder in folders]
+    assert len(set(orders)) > 1  # Eight alike has a chance of 1 in 32 ** 7.
+    again = Study(folders[0], load_protocol("short"))
+    assert again.seed == json.loads((folders[0] / "study.json").read_text())["seed"]
+    (folders[0] / "sittings/p1.1.json").unlink()
+    assert sit(again, "P1").order == orders[0]
+    with pytest.raises(UserError, match="another protocol"):
+        Study(folders[0], load_protocol("short").model_copy(update={"seed": again.seed + 1}))
+
+
+def test_intervals_stay_on_their_scales(tmp_path):
+    study = Study(tmp_path, load_protocol("published", task="nut"))
+    for name, good in (("P1", "copilot"), ("P2", "unassisted")):
+        answers = {m: (1 if m == good else 7,) * 7 for m in ("unassisted", "copilot")}
+        sit(study, name, lambda m, _, good=good: ("success" if m == good else "drop", 1), answers)
+    report = commands.report("study", tmp_path, "--report")
+    scales = {"success": [0, 1], "seconds": [0, 40], "workload": [1, 7], "satisfaction": [1, 7]}
+    for row in report["methods"]:
+        assert {key: row[f"{key}_interval"] for key in scales} == scales
+    assert [row["difference_interval"][1] for row in report["comparisons"]] == [1, 40, 6, 6]
+
+
+def test_the_report_names_a_missing_form_and_every_voided_trial(tmp_path):
+    study = Study(tmp_path, load_protocol("published", task="nut"))
+    sitting = sit(study, "P1", lambda *_: ("drop", 3), {"copilot": (4,) * 7})
+    text = commands.call("study", tmp_path, "--report")[1]
+    assert "Left out: P1 on nut, since a form is not filled in." in text
+    sitting.saved(tmp_path / "sittings/p1.1.json", **sitting.voiding("=a slip"))
+    assert "=a slip" in commands.call("study", tmp_path, "--report")[1]
+    with (tmp_path / "voided.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["trial"], row["outcome"], row["reason"]) == ("10", "drop", "'=a slip")
+    assert row["method"] == sitting.order[-1]
 
 
 def test_holm_steps_down():
