@@ -42,6 +42,7 @@ class Recording:
     Attributes:
         recovered: What became of the episodes that an earlier recorder left cut off.
         channels: By topic, the description of each whose type is not standard, or that is latched.
+        tally: The episodes that have been closed.
         failure: Why the last episode could not be recorded, until another starts.
         warnings: What else is wrong, as of the last `tick`.
     """
@@ -63,7 +64,7 @@ class Recording:
         self._images = {source.name: source for source in sources if source.is_image}
         self.recovered = [recover(scratch) for scratch in unfinished(folder)]
         self._notes = [result.sentence for result in self.recovered if result.state == "failed"]
-        self._lookback, self._disk, self._tally = Lookback(), DiskGauge(folder), Tally()
+        self._lookback, self._disk, self.tally = Lookback(), DiskGauge(folder), Tally()
         self._open: OpenEpisode | None = None
         self._dropped = 0
         self.streams = StreamWatch(sources)
@@ -79,11 +80,11 @@ class Recording:
     @property
     def saved(self) -> int:
         """How many episodes of this session are in view."""
-        return self._tally.saved
+        return self.tally.saved
 
     def values(self) -> dict[str, str]:
         """Return the values of `recorder/status`."""
-        return self._tally.values() | {
+        return self.tally.values() | {
             "episode": self.episode,
             "episode_seconds": f"{self._open.seconds if self._open else 0:.1f}",
             "free_minutes": str(int(self._disk.minutes)),
@@ -137,7 +138,7 @@ class Recording:
         writer.bag.channels, self.failure = self.channels, ""
         episode = OpenEpisode(Scribe(writer), dict(labels or {}), now, now, self._disk.incoming)
         self._open = episode
-        self._tally.move_on()
+        self.tally.move_on()
         episode.store_labels()
         for message in self._lookback.take(now):
             self._write(episode, message)
@@ -151,7 +152,7 @@ class Recording:
         """
         if (episode := self._open) is None:
             refusal = self.failure or "no episode is open: call recorder/start first"
-            return self._tally.amend(outcome) or (False, refusal)
+            return self.tally.amend(outcome) or (False, refusal)
         self._open, scribe, writer = None, episode.scribe, episode.scribe.writer
         self.streams.forget_stopped(episode.newest)
         if not scribe.stop() and outcome != "discarded":
@@ -169,14 +170,14 @@ class Recording:
             return self._fail(
                 error, cut if writer.claim.path.exists() else f"{writer.name} is gone"
             )
-        self._tally.add(path, outcome, episode.seconds)
+        self.tally.add(path, outcome, episode.seconds)
         if scribe.error and outcome == "interrupted":
             return self._fail(scribe.error, f"{path.name} is kept as interrupted")
         return True, f"{path}: {outcome}"
 
     def undo(self) -> tuple[bool, str]:
         """Bring back the episode that was discarded last."""
-        return self._tally.undo()
+        return self.tally.undo()
 
     def _write(self, episode: OpenEpisode, message: RawMessage) -> None:
         episode.newest = max(episode.newest, message.received)

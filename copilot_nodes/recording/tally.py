@@ -1,5 +1,6 @@
 """The episodes that a session has closed, and the operator's second thoughts about them."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from copilot_data.curation.labelling import relabel
 from copilot_data.writing.shelf import bring_back, move_aside
 
 
-@dataclass
+@dataclass(eq=False)
 class _Take:
     path: Path
     outcome: str
@@ -22,6 +23,7 @@ class Tally:
         self._kept: list[_Take] = []
         self._aside: list[_Take] = []
         self._latest: _Take | None = None  # what a command means while no episode is open
+        self._changes = 0
 
     @property
     def saved(self) -> int:
@@ -35,10 +37,27 @@ class Tally:
             "successes": str(sum(take.outcome == "success" for take in self._kept)),
             "seconds": f"{sum(take.seconds for take in self._kept):.1f}",
             "undo": self._aside[-1].path.name if self._aside else "",
+            "changes": str(self._changes),
         }
+
+    def listed(self) -> tuple[bool, str]:
+        """Return every episode as JSON, oldest first. It changes only when `changes` does."""
+        takes = sorted(self._kept + self._aside, key=lambda t: (len(t.path.name), t.path.name))
+        return True, json.dumps(
+            [
+                {
+                    "name": take.path.name,
+                    "path": str(take.path.absolute()),
+                    "outcome": "discarded" if take in self._aside else take.outcome,
+                    "seconds": round(take.seconds, 1),
+                }
+                for take in takes
+            ]
+        )
 
     def add(self, path: Path, outcome: str, seconds: float) -> None:
         """Count an episode that has just been closed."""
+        self._changes += 1
         if outcome == "discarded":
             self._aside.append(_Take(path, "", seconds))
             self._latest = None
@@ -58,32 +77,56 @@ class Tally:
         take = self._latest
         if take is None or (take.outcome and outcome != "discarded"):
             return None
-        try:
+        return self._label(take, outcome)
+
+    def relabel(self, name: str, outcome: str) -> tuple[bool, str]:
+        """Make any episode of the session a success, a failure or discarded, whichever it was."""
+        if outcome not in ("success", "failure", "discarded"):
+            return False, f"{outcome:.40} is no outcome: give success, failure or discarded"
+        take = next((t for t in self._kept + self._aside if t.path.name == name), None)
+        if take is None:
+            return False, f"this session has saved no episode {name:.40}"
+        if take in self._aside:
             if outcome == "discarded":
-                take.path = move_aside(take.path)
-                self._kept.remove(take)
-                self._aside.append(take)
-                self._latest = None
-            else:
-                relabel(take.path, outcome=outcome)
-                take.outcome = outcome
-        except (OSError, UserError) as error:
-            return False, f"cannot change {take.path}: {_reason(error)}"
-        return True, f"{take.path}: {outcome}"
+                return True, f"{take.path}: {outcome}"
+            if not (answer := self._bring_back(take))[0]:
+                return answer
+        return self._label(take, outcome)
 
     def undo(self) -> tuple[bool, str]:
         """Bring back the episode that was discarded last."""
         if not self._aside:
             return False, "nothing is left to undo in this session"
         take = self._aside[-1]
+        if (answer := self._bring_back(take))[0]:
+            self._latest = take
+        return answer
+
+    def _label(self, take: _Take, outcome: str) -> tuple[bool, str]:
+        try:
+            if outcome == "discarded":
+                take.path = move_aside(take.path)
+                self._kept.remove(take)
+                self._aside.append(take)
+                self._latest = None if take is self._latest else self._latest
+            else:
+                relabel(take.path, outcome=outcome)
+                take.outcome = outcome
+        except (OSError, UserError) as error:
+            return False, f"cannot change {take.path}: {_reason(error)}"
+        self._changes += 1
+        return True, f"{take.path}: {outcome}"
+
+    def _bring_back(self, take: _Take) -> tuple[bool, str]:
+        self._changes += 1
         try:
             take.path = bring_back(take.path)
         except (OSError, UserError) as error:
             if not take.path.exists():  # Deleted by hand, it must not bar the way to the others.
-                self._aside.pop()
+                self._aside.remove(take)
             return False, f"cannot bring {take.path} back: {_reason(error)}"
-        self._kept.append(self._aside.pop())
-        self._latest = take
+        self._aside.remove(take)
+        self._kept.append(take)
         return True, f"{take.path} is back: {take.outcome or 'it has no outcome yet'}"
 
 

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 from types import SimpleNamespace
@@ -203,6 +204,24 @@ def test_discarding_twice_takes_one_episode_and_undo_goes_back_through_them(tmp_
     assert [recording.undo()[0] for _ in range(3)] == [True, True, False]
     assert Bag(tmp_path / "ep_0002").labels["outcome"] == "failure"
     assert recording.saved == 3
+
+
+def test_any_episode_of_the_session_is_relabelled_by_name_while_another_is_open(tmp_path):
+    recording = Recording(tmp_path)
+    for outcome in ("success", "discarded", "failure"):
+        record(recording, outcome)
+    assert recording.start(at(9))[0]
+    tally, before = recording.tally, recording.values()["changes"]
+    for name, outcome in (("ep_0004", "success"), ("../ep_0001", "success"), ("ep_0001", "fine")):
+        assert not tally.relabel(name, outcome)[0]
+    assert recording.values()["changes"] == before
+    wanted = {"ep_0001": "failure", "ep_0002": "success", "ep_0003": "discarded"}
+    assert all(tally.relabel(*pair)[0] for pair in wanted.items())
+    assert {e["name"]: e["outcome"] for e in json.loads(tally.listed()[1])} == wanted
+    assert [Bag(path).labels["outcome"] for path in find_bags(tmp_path)] == ["failure", "success"]
+    assert recording.values().items() >= {"successes": "1", "episode": "ep_0004"}.items()
+    assert recording.values()["changes"] != before
+    recording.finish("discarded", {})
 
 
 def test_the_labels_of_a_deleted_bag_keep_its_number(tmp_path):
