@@ -72,6 +72,7 @@ class RobotBridgeNode(RigNode):
             "arrivals": str(bridge.arrivals),
             "shadow": str(bridge.shadow).lower(),
             "wrench": "none" if bridge.state.blind else "measured",
+            "warning": bridge.warning,
         }
         level = {Mode.FAULT: ERROR, Mode.STOPPED: WARN}.get(bridge.mode, OK)
         if bridge.mode == Mode.HOLDING and bridge.pressed:

@@ -67,6 +67,7 @@ class Session:
     fade: bool = _argument(False, "lower the gain as each operator succeeds; raise it if they fail")
     sitting: str = _argument("", "a participant's file in a user study; `study` gives it")
     policy: str = _argument("", "a folder made by `imitate`: it drives while the deadman is held")
+    play: bool = _argument(False, "free play in simulation: no time limit, and a guide")
 
     def __post_init__(self) -> None:
         devices = [*DEVICES, *presets("devices")]
@@ -95,6 +96,8 @@ class Session:
             )
         if self.policy and (self.fade or self.sitting):
             raise UserError("a study and fading judge the operator: leave out the policy.")
+        if self.play and (self.device == "sim" or self.sitting):
+            raise UserError("free play is for a person, outside a study: leave out play.")
         if self.sentence and self.copilot:
             raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
@@ -139,6 +142,8 @@ class Session:
             spec("robot_bridge", "seed", "device", "parts", "shadow"),
             spec("teleop_input", "device", "seat", *simulated, *driven),
         ]
+        if self.play or self.sitting:  # In a study, the console keeps the time.
+            specs[0].parameters["untimed"] = True
         if self.copilot:
             specs.append(spec("copilot", "copilot", "gain", "fade"))
         if self.record:
@@ -151,7 +156,7 @@ class Session:
             specs.append(spec("part_poses", "parts", "cameras"))
         if self.console != "off":
             shown = ("device", "copilot", "shadow", "record", "operator", "sentence", "sitting")
-            specs.append(spec("console", "console", "tls", "cameras", *shown))
+            specs.append(spec("console", "console", "tls", "cameras", "play", "parts", *shown))
         return specs
 
     def environment(self) -> dict[str, str]:

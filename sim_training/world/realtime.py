@@ -37,12 +37,19 @@ class RealTimeCell:
         """`parts`, a JSON list of the fixed and the held part's poses, puts them in every scene."""
         self._parts = np.reshape(json.loads(parts or "[]"), (-1, 1, 7))
         self._task, self._clock, self.frame = task, clock, CellFrame.of(task)
-        self._scenes, sensors = np.random.default_rng(seed).spawn(2)
-        self.cell = Cell(task, robot, 1, sensors)
+        self._scenes, self._sensors = np.random.default_rng(seed).spawn(2)
+        self.cell = Cell(task, robot, 1, self._sensors)
+        self._drawn_from = [rng.bit_generator.state for rng in (self._scenes, self._sensors)]
         self.reset()
 
-    def reset(self) -> None:
-        """Lay out a new scene. Its trial's clock starts when the robot is first sent somewhere."""
+    def reset(self, again: bool = False) -> None:
+        """Lay out a new scene, or the last one `again`, with the same errors of perception.
+
+        Its trial's clock starts when the robot is first sent somewhere.
+        """
+        if again:
+            self._scenes.bit_generator.state, self._sensors.bit_generator.state = self._drawn_from
+        self._drawn_from = [rng.bit_generator.state for rng in (self._scenes, self._sensors)]
         placement = draw_placement(self._task, 1, self._scenes)
         if len(self._parts):
             poses = (self.frame.to_cell(Pose(p[:, :3], p[:, 3:])) for p in self._parts)

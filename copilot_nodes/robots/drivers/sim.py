@@ -1,5 +1,6 @@
 """The simulated robot, which also plays perception and judges each trial."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -23,12 +24,17 @@ class SimulatedRobot:
         self._node, self._relocated = node, relocated
         seed = node.get_parameter("seed").value
         scene = node.setting("scene", "")
-        self._world = RealTimeCell(node.task, profile or node.profile, seed, time.monotonic, scene)
+        task = node.task
+        if node.setting("untimed", False):
+            rules = task.rules.model_copy(update={"time_limit": math.inf})
+            task = task.model_copy(update={"rules": rules})
+        self._world = RealTimeCell(task, profile or node.profile, seed, time.monotonic, scene)
         self._perceives = not node.setting("parts", "")
         if self._perceives:
             node.offer("scene/fixed_pose", "scene/held_pose")
         node.offer("sim/fixed_pose", "sim/held_pose", "sim/status", "sim/qpos")
         node.serve("sim/reset", self._reset)
+        node.serve("sim/again", lambda: self._reset(again=True))
         node.every(0.05, self._tell)
         self._measure()
 
@@ -74,12 +80,12 @@ class SimulatedRobot:
         }
         node.send_status("sim/status", (OK, values["outcome"], values))
 
-    def _reset(self) -> tuple[bool, str]:
-        self._world.reset()
+    def _reset(self, again: bool = False) -> tuple[bool, str]:
+        self._world.reset(again)
         self._measure()
         self._relocated()
         self._tell()
-        return True, "a new scene is laid out"
+        return True, "the same scene is laid out again" if again else "a new scene is laid out"
 
 
 def connect(node: RigNode, relocated: Callable[[], None]) -> SimulatedRobot:
