@@ -43,9 +43,9 @@ class Limits(Config):
     """Bounds on every target, whoever sent it."""
 
     METRES = {"workspace_low": 10, "workspace_high": 10, "speed": 5, "jump": 3}
-    METRES |= {"correction": 0.9, "correction_speed": 5, "engage_within": 0.9}
+    METRES |= {"correction": 0.9, "correction_speed": 5, "engage_within": 0.9, "hand_speed": 20}
     RADIANS = {"angular_speed": 13, "angular_correction": 3.2, "angular_correction_speed": 13}
-    RADIANS |= {"angular_engage_within": 3.2, "joint_margin": 1.6}
+    RADIANS |= {"angular_engage_within": 3.2, "joint_margin": 1.6, "angular_hand_speed": 100}
 
     workspace_low: Vector  # m, base frame
     workspace_high: Vector
@@ -58,6 +58,8 @@ class Limits(Config):
     correction_speed: PositiveFloat  # m/s
     angular_correction_speed: PositiveFloat  # rad/s
     jump: PositiveFloat  # m between two commands in a row beyond which the device is not believed
+    hand_speed: PositiveFloat = 1.5  # m/s. A device or a command that outruns this has leapt.
+    angular_hand_speed: PositiveFloat = 12.0  # rad/s
     engage_within: PositiveFloat  # m between the command and the fingertips, to start following
     angular_engage_within: PositiveFloat  # rad
     joint_margin: PositiveFloat = 0.25  # rad from a joint's limit within which the arm slows
