@@ -1,11 +1,20 @@
 """Turn a few demonstrations into many, by replaying them in new simulated scenes. Needs no ROS."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from copilot_cli.options import add_bags, add_json, add_ray, add_seed, chosen_bags, count, task_of
+from copilot_cli.options import (
+    add_bags,
+    add_json,
+    add_ray,
+    add_seed,
+    between,
+    chosen_bags,
+    count,
+    task_of,
+)
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 
@@ -29,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--robot", default="sim", help="the profile to simulate (default: sim)")
     parser.add_argument("--copilot", help="a folder or a shipped copilot, to assist the replays")
     text = "standard deviation of each part's place (default: the task's, 20 for the shipped ones)"
-    parser.add_argument("--spread", type=_spread, metavar="MM", help=text)
+    parser.add_argument("--spread", type=between(0, _WIDEST), metavar="MM", help=text)
     parser.add_argument("--cameras", default="", help="wrist, scene or both, with a comma")
     add_seed(parser)
     add_ray(parser)
@@ -105,11 +114,12 @@ def _seeds(bags: "list[Bag]", task: "Task", arguments: Namespace) -> "list[Seed]
     from tqdm import tqdm
 
     from copilot_core.command import POLICY_RATE
+    from copilot_data.check import together
     from copilot_data.motion import read_motion
     from copilot_data.topic_map import load_map
     from sim_training.augmentation.seeds import to_seed
 
-    topic_map = load_map(arguments.map)
+    topic_map = together(bags, load_map(arguments.map))
     bar = tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1)
     seeds = [seed for bag in bar if (seed := to_seed(read_motion(bag, topic_map).episode))]
     if not seeds:
@@ -127,12 +137,6 @@ def _seeds(bags: "list[Bag]", task: "Task", arguments: Namespace) -> "list[Seed]
     for note in dict.fromkeys(note for seed in seeds for note in seed.episode.assumed):
         say(f"assumed: {note}")
     return seeds
-
-
-def _spread(text: str) -> float:
-    if not 0 <= float(text) <= _WIDEST:
-        raise ArgumentTypeError(f"give millimetres from 0 to {_WIDEST}, not {text}")
-    return float(text)
 
 
 def _print(report: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from copilot_cli.options import add_json, add_labels, positive
+from copilot_cli.options import add_json, add_labels, between
 from copilot_cli.printing import one_line, print_json, print_table, say
 from copilot_core.errors import UserError
 
@@ -43,7 +43,8 @@ def configure(parser: ArgumentParser) -> None:
         help="each row is a step from the one before, along the base's or the tool's axes",
     )
     said.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
-    said.add_argument("--rate", type=positive, help="rows a second, in place of a time column")
+    text = "rows a second, in place of a time column"
+    said.add_argument("--rate", type=between(0.1, 100_000), help=text)
 
 
 def execute(arguments: Namespace) -> None:

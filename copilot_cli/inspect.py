@@ -1,5 +1,6 @@
 """Measure each episode, flag those to look at, and write a report. Needs no ROS."""
 
+import re
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from contextlib import ExitStack
@@ -12,11 +13,13 @@ from copilot_core.errors import UserError
 from copilot_nodes.session import BAD_INPUT
 
 if TYPE_CHECKING:
-    from copilot_data.bag import Bag
     from copilot_data.report.folder import Report
+    from copilot_data.selection import Selection
     from copilot_data.topic_map import TopicMap
 
 EXAMPLE = "inspect bags/ --map topics.yaml --report report/"
+
+_NAMED = 3  # bags in a line of the terminal
 
 Summary = dict[str, Any]
 
@@ -26,7 +29,10 @@ def configure(parser: ArgumentParser) -> None:
     add_bags(parser)
     parser.add_argument("--streams", action="store_true", help="list each episode's streams")
     parser.add_argument(
-        "--report", type=Path, metavar="DIR", help="a new folder for pages with plots and video"
+        "--report",
+        type=Path,
+        metavar="DIR",
+        help="a new folder, or an earlier report's, for pages with plots and video",
     )
     parser.add_argument("--no-video", action="store_true", help="leave that out of the report")
     add_json(parser)
@@ -34,18 +40,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> int:
     """Describe every readable bag, and name each that is not."""
-    from copilot_core.outputs import require_unused, whole_folder
+    from dataclasses import replace
+
     from copilot_data.bag import find_unfinished
-    from copilot_data.report.folder import PAGE, Report
+    from copilot_data.report.folder import PAGE, Report, report_folder
     from copilot_data.selection import select
     from copilot_data.topic_map import load_map
 
     topic_map, errors, folder = load_map(arguments.map), list[str](), arguments.report
-    selection = select(arguments.bags, chosen_filters(arguments), errors)
-    if folder:
-        require_unused(folder, "--report")
-        if any(folder.resolve().is_relative_to(bag.path.resolve()) for bag in selection.bags):
-            raise UserError(f"{folder} is inside a bag: choose another --report.")
+    selection = select(arguments.bags, replace(chosen_filters(arguments), with_copies=True), errors)
+    if folder and any(folder.resolve().is_relative_to(b.path.resolve()) for b in selection.bags):
+        raise UserError(f"{folder} is inside a bag: choose another --report.")
     unfinished = find_unfinished(arguments.bags)
     notes = [selection.sentence()] if selection.left_out else []
     notes += [
@@ -56,14 +61,20 @@ def execute(arguments: Namespace) -> int:
     with ExitStack() as stack:
         report = None
         if folder:
-            scratch = stack.enter_context(whole_folder(folder))
+            scratch = stack.enter_context(report_folder(folder))
             report = Report(scratch, arguments.bags, not arguments.no_video)
-        episodes = _examine(selection.bags, topic_map, report, errors)
+        episodes, unreadable = _examine(selection, topic_map, report)
+        unopened = _unopened(arguments.bags, errors)
+        errors += unreadable.values()
         problems = [episode["problem"] for episode in episodes if episode["problem"]]
         if topic_map:  # Whoever gives a map expects it to fit.
-            errors += problems[:1]
+            errors += [
+                e["problem"] for e in episodes if e["problem"] and e["export"]["verdict"] != "taken"
+            ][:1]
         figures = {"messages": sum(e["messages"] for e in episodes), "episodes": episodes}
         figures |= {"errors": errors, "left_out": selection.left_out.total()}
+        figures["filtered"] = {str(path): why for path, why in selection.reasons.items()}
+        figures["unreadable"] = unopened | unreadable
         figures["unfinished"] = [str(path) for path in unfinished]
         if report:
             report.finish(figures, errors + notes)
@@ -73,12 +84,13 @@ def execute(arguments: Namespace) -> int:
         print_json(figures | {"report": str(folder / PAGE) if folder else None})
     elif episodes:
         _print(episodes, arguments.streams)
+        _print_export(figures)
         print(
             f"The report is {folder / PAGE}."
             if folder
             else "For plots and video, add --report DIR."
         )
-        if problems and not topic_map:
+        if problems and problems[0] not in errors:
             notes.append(f"`fit` could not use {len(problems)} of these bags. {problems[0]}")
     for line in (*(f"note: {note}" for note in notes), *(f"error: {error}" for error in errors)):
         say(line)
@@ -86,26 +98,44 @@ def execute(arguments: Namespace) -> int:
 
 
 def _examine(
-    bags: "list[Bag]", topic_map: "TopicMap", report: "Report | None", errors: list[str]
-) -> list[Summary]:
+    selection: "Selection", topic_map: "TopicMap", report: "Report | None"
+) -> tuple[list[Summary], dict[str, str]]:
+    """Return the summaries, and by path why the other bags cannot be read."""
     from tqdm import tqdm
 
+    from copilot_data.check import together
     from copilot_data.curation.flags import flag_among_peers
     from copilot_data.curation.summary import examine
+    from copilot_data.export.forecast import Forecast
     from copilot_data.streams import read_contents
 
-    episodes = []
-    for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
+    topic_map = together(selection.bags, topic_map)
+    episodes, unreadable, forecast = [], {}, Forecast(selection, topic_map)
+    for bag in tqdm(selection.bags, "reading", unit="bag", leave=False, disable=None, delay=1):
         try:
             examined = examine(read_contents(bag), topic_map)
+            examined.summary["export"] = forecast.fate(examined.contents)._asdict()
             if report:
                 report.add(examined)
             episodes.append(examined.summary)
         except UserError as error:
             if bag.path.exists():  # Otherwise a recorder has just discarded it.
-                errors.append(str(error))
+                unreadable[str(bag.path)] = str(error)
     flag_among_peers(episodes)
-    return episodes
+    return episodes, unreadable
+
+
+def _unopened(path: Path, errors: list[str]) -> dict[str, str]:
+    """Return, by path, the bags of which `select` has complained."""
+    from copilot_data.bag import find_bags
+
+    bags = map(str, find_bags(path) if errors else ())
+    return {
+        bag: error
+        for bag in bags
+        for error in errors
+        if re.search(f"{re.escape(bag)}[/.: ]", error)
+    }
 
 
 def _shown(value: float | None, form: str) -> str | None:
@@ -113,15 +143,24 @@ def _shown(value: float | None, form: str) -> str | None:
 
 
 def _print(episodes: list[Summary], each: bool) -> None:
-    head = "bag,outcome,seconds,idle s,peak N,smoothness,assisted,messages,operator,copilot,flags"
-    rows: list[list[object]] = [[*head.split(",")]]
+    head = "bag,outcome,seconds,idle s,peak N,smoothness,assisted,gain,messages,operator,copilot"
+    rows: list[list[object]] = [[*head.split(","), "export", "flags"]]
     for e in episodes:
         measures = (e["episode_seconds"] or e["seconds"], e["idle_seconds"], e["peak_force"])
         figures = [_shown(measure, ".1f") for measure in measures]
         figures += [_shown(e["smoothness"], ".2f"), _shown(e["assisted_share"], ".0%")]
+        figures.append(_shown(e["gain"] if e["labels"].get("copilot") else None, ".2f"))
         who = [e["labels"].get(key) or None for key in ("operator", "copilot")]
         rows.append(
-            [e["path"], e["outcome"], *figures, e["messages"], *who, len(e["flags"]) or None]
+            [
+                e["path"],
+                e["outcome"],
+                *figures,
+                e["messages"],
+                *who,
+                e["export"]["verdict"],
+                len(e["flags"]) or None,
+            ]
         )
     print_table(rows)
     for group in ([episode] for episode in episodes) if each else [episodes]:
@@ -137,6 +176,15 @@ def _print(episodes: list[Summary], each: bool) -> None:
         f"{sum(e['messages'] for e in episodes):,} messages: "
         + one_line(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
     )
+
+
+def _print_export(figures: dict[str, Any]) -> None:
+    from copilot_data.report.export_list import headline, not_taken
+
+    print(one_line(headline(figures)))
+    for (verdict, reason), paths in not_taken(figures).items():
+        more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
+        print(one_line(f"  {verdict}, {', '.join(paths[:_NAMED])}{more}: {reason}"))
 
 
 def _print_streams(episodes: list[Summary]) -> None:

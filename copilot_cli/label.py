@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from copilot_data.bag import Bag
     from copilot_data.edits import Edit
 
-EXAMPLE = "label bags/ep_0003 --set outcome=failure --add-tag slipped --trim 1.5:12"
+EXAMPLE = "label bags/ep_0003 bags/ep_0007 --set outcome=failure --add-tag slipped"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
         const = flag == "--exclude"
         use.add_argument(flag, action="store_const", const=const, dest="excluded", help=text)
     changes.add_argument("--undo", action="store_true", help="take back the latest `label` command")
-    add_bags(parser)
+    add_bags(parser, "; or several of those", several=True)
     add_json(parser)
 
 
@@ -49,19 +49,17 @@ def execute(arguments: Namespace) -> None:
     """Check the change against every chosen bag, make it, and show the result."""
     from dataclasses import replace
 
-    from copilot_data.curation.labelling import require_fit, undo_latest
-    from copilot_data.selection import select
+    from copilot_data.curation.labelling import choose, edit_all, undo_latest
 
     change = _change(arguments)
-    bags = select(arguments.bags, replace(chosen_filters(arguments), with_excluded=True)).bags
+    bags = choose(arguments.bags, replace(chosen_filters(arguments), with_excluded=True))
     changed = []
     if arguments.undo:
         if change:
             raise UserError("--undo goes with no other change: give it alone.")
         changed = undo_latest(bags)
     elif change:
-        require_fit(bags, change)
-        changed = [bag for bag in bags if bag.edit(change)]
+        changed = edit_all(bags, change)
     episodes = [_describe(bag) | {"changed": bag in changed} for bag in bags]
     if arguments.json:
         print_json({"changed": len(changed), "episodes": episodes})
@@ -74,13 +72,13 @@ def execute(arguments: Namespace) -> None:
 
 
 def _change(arguments: Namespace) -> "Edit | None":
-    from copilot_data.curation.labelling import checked_labels
+    from copilot_data.curation.labelling import checked_labels, checked_text
     from copilot_data.edits import Edit
 
     unset = dict.fromkeys(key.lower() for key in arguments.unset)
     change = Edit(
         labels={**unset, **checked_labels(arguments.set)},
-        add_tags=tuple(tag.casefold() for tag in arguments.add_tag),
+        add_tags=tuple(checked_text(tag).casefold() for tag in arguments.add_tag),
         remove_tags=tuple(tag.casefold() for tag in arguments.remove_tag),
         trim=arguments.trim,
         excluded=arguments.excluded,

@@ -7,23 +7,32 @@ what is slow only inside `execute`, so that `--help` is quick.
 import argparse
 import io
 import os
+import shutil
 import signal
 import sys
+import textwrap
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
+from copilot_core import __version__
 from copilot_core.errors import UserError, missing_module
+from copilot_core.outputs import reserved
 from copilot_nodes.session import BAD_INPUT
 
-_NAMES = (
-    *("demo", "play", "run", "doctor", "calibrate_leader"),
-    *("rehearse", "first_run", "accept", "check", "fixtures", "teach", "markers", "hand_eye"),
-    *("inspect", "label", "recover", "split", "import_csv"),
-    *("fit", "train", "evaluate", "identify", "replay", "augment", "export"),
-    *("imitate", "experiment", "study"),
-)
-COMMANDS = [import_module(f"copilot_cli.{name}") for name in _NAMES]
+_GROUPS = {
+    "start here": ("play", "demo", "run", "train", "export"),
+    "curate recordings": ("inspect", "label", "split", "import_csv", "recover", "replay"),
+    "train and judge": ("fit", "evaluate", "identify", "augment", "imitate"),
+    "set up a robot": ("doctor", "rehearse", "first_run", "accept", "calibrate_leader"),
+    "set up a task": ("check", "fixtures", "teach", "markers", "hand_eye"),
+    "do research": ("study", "experiment"),
+}
+_MODULES = {name: import_module(f"copilot_cli.{name}") for g in _GROUPS.values() for name in g}
+COMMANDS = list(_MODULES.values())
+_OUTPUTS = ("out", "report")  # the flags that name what a command writes
 _INTERRUPTED = 130
 
 
@@ -32,18 +41,35 @@ class _Parser(argparse.ArgumentParser):
         raise UserError(f"{message}. See `{self.prog} --help`.")
 
 
+def _listing() -> str:
+    """Return the commands by job, each with what it does."""
+    width, lines = min(max(shutil.get_terminal_size().columns - 2, 50), 120), []
+    for job, names in _GROUPS.items():
+        lines += ["", f"{job}:"]
+        for name in names:
+            does = (_MODULES[name].__doc__ or "").partition(". ")[0].removesuffix(".") + "."
+            first = f"  {name.replace('_', '-'):18}"
+            lines += textwrap.wrap(does, width, initial_indent=first, subsequent_indent=" " * 20)
+    return "\n".join(lines)
+
+
 def make_parser() -> argparse.ArgumentParser:
     """Return the parser of every command."""
     parser = _Parser(
         prog="teleop-copilot",
-        description="Train a copilot from your own teleoperation, and run it live in ROS 2.",
+        usage="%(prog)s [--version] COMMAND [--help] ...",
+        description="Train a copilot from your own teleoperation, and run it live in ROS 2.\n"
+        + _listing(),
         epilog="example: teleop-copilot demo",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(
+        prog=parser.prog, required=True, metavar="COMMAND", help=argparse.SUPPRESS
+    )
     for module in COMMANDS:
         command = commands.add_parser(
             module.__name__.rpartition(".")[2].replace("_", "-"),
-            help=module.__doc__,
             description=module.__doc__,
             epilog=f"example:\n  teleop-copilot {module.EXAMPLE}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -63,7 +89,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # Names need not suit the locale.
     try:
         arguments = make_parser().parse_args(argv)
-        return arguments.execute(arguments) or 0
+        with ExitStack() as stack:
+            for flag in _OUTPUTS:
+                if isinstance(path := vars(arguments).get(flag), Path):
+                    stack.enter_context(reserved(path, f"--{flag}"))
+            return arguments.execute(arguments) or 0
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT

@@ -1,7 +1,8 @@
 """Flags that several commands share."""
 
-import math
 from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,11 @@ _LATEST = 1e8  # s into a bag. More is a stamp, not a time from its start.
 
 
 def add_bags(
-    parser: ArgumentParser, also: str = "", outcome: str | None = None, recorded: bool = False
+    parser: ArgumentParser,
+    also: str = "",
+    outcome: str | None = None,
+    recorded: bool = False,
+    several: bool = False,
 ) -> None:
     """Add the BAGS argument, `--map` and the filters.
 
@@ -33,9 +38,12 @@ def add_bags(
         outcome: The outcomes that are taken unless `--outcome` is given.
         recorded: Whether generated episodes are left out unless `--generated` is given. Those
             in which a policy drove are then left out too.
+        several: Whether BAGS is a list of paths.
     """
     text = f"a bag, a bare storage file, or a folder of bags{also}"
-    parser.add_argument("bags", type=Path, metavar="BAGS", help=text)
+    parser.add_argument(
+        "bags", type=Path, nargs="+" if several else None, metavar="BAGS", help=text
+    )
     parser.add_argument("--map", type=Path, help="a YAML file that names the bags' topics")
     group = parser.add_argument_group("filters", "Commas part several values; case is ignored.")
 
@@ -182,20 +190,41 @@ def seeds(text: str) -> list[int]:
     return list(dict.fromkeys(map(_seed, names(text))))
 
 
-def positive(text: str) -> float:
-    """Parse a number above zero."""
-    if not 0 < float(text) < math.inf:
-        raise ArgumentTypeError(f"give a number above 0, not {text}")
-    return float(text)
+def between(least: float, most: float) -> Callable[[str], float]:
+    """Return a parser of the numbers in that range."""
+
+    def number(text: str) -> float:
+        with suppress(ValueError):
+            if least <= float(text) <= most:
+                return float(text)
+        raise ArgumentTypeError(f"give a number from {least:g} to {most:,.10g}, not {text}")
+
+    return number
 
 
-def count(text: str) -> int:
-    """Parse a whole number above zero."""
-    positive(text)
-    return int(text)
+def up_to(most: int) -> Callable[[str], int]:
+    """Return a parser of the whole numbers from 1 to `most`."""
+
+    def whole(text: str) -> int:
+        with suppress(ValueError):
+            if 1 <= int(text) <= most:
+                return int(text)
+        raise ArgumentTypeError(f"give a whole number from 1 to {most:,}, not {text}")
+
+    return whole
+
+
+positive = between(1e-6, 1e6)
+"""Seconds, minutes or millimetres."""
+
+count = up_to(10**6)
+"""Trials, episodes and the like, of which each takes some memory."""
+
+steps = up_to(10**11)
+"""Steps of training."""
 
 
 def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
+    if not text.isdecimal() or len(text) > 10 or int(text) >= 2**32:
         raise ArgumentTypeError(f"give a whole number from 0 to {2**32 - 1}, not {text}")
     return int(text)

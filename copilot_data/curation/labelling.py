@@ -2,13 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from copilot_core.errors import UserError, suggest
-from copilot_data.bag import VERSION_LABEL, Bag
-from copilot_data.edits import Edit
-from copilot_data.selection import OUTCOMES, UNLABELLED
+from copilot_data.bag import VERSION_LABEL, Bag, find_bags
+from copilot_data.edits import SUFFIX, Edit
+from copilot_data.selection import OUTCOMES, UNLABELLED, Filters, Selection
 
 _USUAL = ("outcome", "task", "sentence", "operator", "robot", "device", "copilot")
 _SWITCHES = ("assisted", "generated")
@@ -18,6 +20,32 @@ _OWN_FLAGS = {"tags": "--add-tag", "tag": "--add-tag", "trim": "--trim", "exclud
 def relabel(path: Path, **labels: str) -> None:
     """Set later labels of one bag. An empty value stands for no label."""
     Bag(path).edit(Edit(labels={**labels}))
+
+
+def choose(paths: list[Path], filters: Filters) -> list[Bag]:
+    """Return each bag at those paths that passes the filters, once, and refuse if none does."""
+    # A shell's `bags/ep_00*` also gives the files of later labels.
+    paths = [path for path in paths if not path.name.endswith(SUFFIX)] or paths
+    found = {bag.resolve(): bag for path in paths for bag in find_bags(path)}
+    selection, cures = Selection(), Counter[str]()
+    for bag in map(Bag, found.values()):
+        if objection := filters.objection(bag):
+            selection.left_out[objection[0]] += 1
+            cures[objection[1]] += 1
+        else:
+            selection.bags.append(bag)
+    if not selection.bags:
+        raise UserError(f"{selection.sentence()} To take some, {cures.most_common(1)[0][0]}.")
+    return selection.bags
+
+
+def checked_text(text: str) -> str:
+    """Return what a user typed, and refuse what a dataset could not store as it is."""
+    if re.search("[\0\ud800-\udfff]", text):
+        raise UserError(
+            f"{text!a} is not UTF-8 text: set the terminal to UTF-8, and type it again."
+        )
+    return text
 
 
 def checked_labels(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -37,7 +65,7 @@ def checked_labels(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
             if value and value.lower() not in choices:
                 raise UserError(f"{key} cannot be {value}. {suggest(value, choices)}")
             value = value.lower().replace(UNLABELLED, "")
-        labels[key] = value
+        labels[key] = checked_text(value)
     return labels
 
 
@@ -62,6 +90,16 @@ def require_fit(bags: list[Bag], change: Edit) -> None:
             )
 
 
+def edit_all(bags: list[Bag], change: Edit) -> list[Bag]:
+    """Make one change to each of the bags, and return those to which it made a difference."""
+    try:
+        require_fit(bags, change)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("no bag was changed.") from None
+    with _accounted_for(bags):
+        return [bag for bag in bags if bag.edit(change)]
+
+
 def undo_latest(bags: list[Bag]) -> list[Bag]:
     """Take back the latest command that changed any of the bags, and return those that it did."""
     times = [bag.edits[-1].time for bag in bags if bag.edits]
@@ -69,6 +107,33 @@ def undo_latest(bags: list[Bag]) -> list[Bag]:
         raise UserError("these bags have no later labels, so there is nothing to undo.")
     latest = max(times)
     changed = [bag for bag in bags if any(edit.time == latest for edit in bag.edits)]
-    for bag in changed:
-        bag.undo(latest)
+    with _accounted_for(changed):
+        for bag in changed:
+            bag.undo(latest)
     return changed
+
+
+@contextmanager
+def _accounted_for(bags: list[Bag]) -> Iterator[None]:
+    """Say which of the bags were changed, if the block does not get through all of them."""
+    before = [bag.edits for bag in bags]
+
+    def account() -> str:
+        # The files are asked, since a bag may have been written an instant before the stop.
+        pairs = zip(bags, before, strict=True)
+        if not (changed := [str(bag.path) for bag, edits in pairs if Bag(bag.path).edits != edits]):
+            return "no bag was changed."
+        return (
+            f"{len(changed)} of {len(bags)} bag(s) were changed: {', '.join(changed)}. Repeat the "
+            "command to change the rest."
+        )
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(account()) from None
+    except OSError as error:
+        raise UserError(
+            f"cannot write {error.filename or 'a label'} ({error.strerror}): check that folder. So "
+            f"far, {account()}"
+        ) from error

@@ -20,6 +20,7 @@ from copilot_data.writing.bag_file import LATCHED, Channel, standard_channel
 from copilot_data.writing.new_bags import NewBag
 
 _OF_THE_WHOLE = (VERSION_LABEL, "outcome", "tags", "recovered", "dropped", "warnings")
+_OF_A_COPILOT = ("copilot/residual", "copilot/status")
 
 
 def uncopied(contents: Contents) -> list[str]:
@@ -49,6 +50,8 @@ def write_pieces(
     expected.update(piece for own in carried.values() for piece in own)
     channels = {topic: _channel(bag, topic, contents.types[topic]) for topic in homes}
     kept = {k: v for k, v in bag.labels.items() if k not in _OF_THE_WHOLE and k[:4] != "sim_"}
+    if any(topic.endswith(_OF_A_COPILOT) for topic in homes):  # Each piece's own messages tell.
+        kept = {k: v for k, v in kept.items() if k != "assisted" or k in bag.later.labels}
     waiting: defaultdict[int, list[RawMessage]] = defaultdict(list)
     writers: dict[int, NewBag] = {}
 

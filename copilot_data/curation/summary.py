@@ -9,11 +9,12 @@ from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_data.bag import VERSION_LABEL
+from copilot_data.check import check
 from copilot_data.curation import figures
 from copilot_data.curation.flags import own_flags
-from copilot_data.episode import Episode, from_roles, span
+from copilot_data.episode import Episode, from_checked
 from copilot_data.streams import Contents, Stream, Timing
-from copilot_data.topic_map import TopicMap, assign_roles, command_topic, role_topics
+from copilot_data.topic_map import TopicMap, command_topic, role_topics
 
 _MEASURES = ("steps", "episode_seconds", "idle_seconds", "peak_force", "smoothness")
 _TWO_TURNS = 4 * np.pi
@@ -47,6 +48,7 @@ def examine(contents: Contents, topic_map: TopicMap) -> Examined:
         "trim": bag.later.trim,
         "excluded": bag.later.excluded,
         "assisted": bag.assisted,
+        "gain": _number(bag.gain),
         "generated": bag.generated,
         "topics": _topics(contents, topic_map),
         **dict.fromkeys((*_MEASURES, "assisted_share", "start", "problem")),
@@ -54,9 +56,9 @@ def examine(contents: Contents, topic_map: TopicMap) -> Examined:
     }
     roles, episode = dict[str, Stream](), None
     try:
-        roles, assumed = assign_roles(contents, topic_map)
-        episode = from_roles(contents, roles, assumed)
-        summary |= _motion(episode, roles, *span(contents, roles))
+        checked = check(contents, topic_map)
+        roles, episode = checked.roles, from_checked(checked)
+        summary |= _motion(episode, roles, checked.start, checked.end)
     except UserError as error:
         summary["problem"] = str(error)
     summary["flags"] = list(own_flags(summary))
@@ -66,6 +68,12 @@ def examine(contents: Contents, topic_map: TopicMap) -> Examined:
 def step_times(episode: Episode) -> Array:
     """Return the stamp of each of an episode's rows, in ns."""
     return episode.start + np.arange(len(episode)) * 10**9 // POLICY_RATE
+
+
+def _number(label: str) -> float | None:
+    with suppress(ValueError):
+        return float(label) if np.isfinite(float(label)) else None
+    return None
 
 
 def _motion(episode: Episode, roles: dict[str, Stream], start: int, end: int) -> dict[str, Any]:

@@ -84,6 +84,10 @@ def episode_page(
         "Smoothness": number(summary["smoothness"], 2),
         "Assisted": number(summary["assisted_share"], 0, " %", 100),
     }
+    if summary["labels"].get("copilot"):
+        headline["Gain"] = number(summary["gain"], 2)
+    verdict, reason = summary["export"].values()
+    fate = {"left out": "An export leaves it out:", "refused": "An export stops here:"}
     about = (
         "Solid lines are the robot's and dashed ones the command. Idle stretches are shaded. "
         "Seconds count from the bag's first message, as those of a trim do:"
@@ -105,6 +109,7 @@ def episode_page(
         tag("nav", *(tag("a", words, href=link) for words, link in links.items())),
         tag("h1", name),
         cards(headline),
+        tag("p", f"{fate[verdict]} {reason}" if reason else "An export takes it."),
         notice(summary["flags"]),
         *_films(films, summary["trim"][0] if summary["trim"] else 0),
         *(motion if drawn else []),

@@ -1,6 +1,7 @@
 """The report's first page: every episode, those to look at, and where they started."""
 
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from copilot_core.arrays import Array
 from copilot_core.geometry import turn_between
 from copilot_data.curation.flags import worst
 from copilot_data.report import markup
+from copilot_data.report.export_list import headline, not_taken
 from copilot_data.report.markup import Html, number, outcome_style, tag
 from copilot_data.report.plots import Dot, scatter
 
@@ -21,13 +23,20 @@ class Entry(NamedTuple):
     summary: dict[str, Any]
 
 
-def overview(source: str, entries: list[Entry], notes: list[str]) -> str:
-    """Return the page."""
+def short_name(bag: Path, bags: Path) -> str:
+    """Return what the report of `bags` calls one of them."""
+    inside = bag != bags and bag.is_relative_to(bags)
+    return str(bag.relative_to(bags)) if inside else bag.resolve().name
+
+
+def overview(bags: Path, entries: list[Entry], figures: dict[str, Any], notes: list[str]) -> str:
+    """Return the page. `figures` are what `inspect --json` prints."""
+    source = bags.resolve().name
     summaries = [entry.summary for entry in entries]
     outcomes = Counter(summary["outcome"] or "unlabelled" for summary in summaries)
     flagged = [entry for entry in entries if entry.summary["flags"]]
     seconds = round(sum(summary["seconds"] for summary in summaries))
-    headline: dict[str, object] = {
+    counts: dict[str, object] = {
         "Episodes": len(entries),
         "Recorded": f"{seconds // 60} min {seconds % 60} s" if seconds >= 60 else f"{seconds} s",
         **{outcome.capitalize(): count for outcome, count in outcomes.most_common(3)},
@@ -41,8 +50,9 @@ def overview(source: str, entries: list[Entry], notes: list[str]) -> str:
     return markup.document(
         f"Episodes of {source}",
         tag("h1", f"Episodes of {source}"),
-        markup.cards(headline),
+        markup.cards(counts),
         markup.notice(notes),
+        *_export(bags, entries, figures),
         *([tag("h2", "To look at"), markup.table(("Episode", "Why"), reasons)] if flagged else []),
         *_coverage(entries),
         tag("h2", "Every episode"),
@@ -51,7 +61,8 @@ def overview(source: str, entries: list[Entry], notes: list[str]) -> str:
             "p",
             "Smoothness is the spectral arc length of the commanded speed: about -1.4 for one "
             "smooth reach, and lower for motion in pieces. Assisted is the share of the time in "
-            "which a copilot corrected the command. Gap and skew are those of the worst stream.",
+            "which a copilot corrected the command, and gain the highest at which it did. "
+            "Gap and skew are those of the worst stream.",
             style="soft",
         ),
         tag("nav", *downloads),
@@ -62,12 +73,36 @@ def _link(entry: Entry) -> Html:
     return tag("a", entry.name, href=entry.page)
 
 
+def _export(bags: Path, entries: list[Entry], figures: dict[str, Any]) -> list[Html]:
+    links = {entry.summary["path"]: _link(entry) for entry in entries}
+    rows = []
+    for (verdict, reason), paths in not_taken(figures).items():
+        names = [links.get(path) or short_name(Path(path), bags) for path in paths]
+        listed = [part for name in names for part in (name, ", ")][:-1]
+        rows.append(
+            (
+                _verdict(verdict),
+                tag("span", *listed, style="wraps"),
+                tag("span", reason, style="wraps"),
+            )
+        )
+    table = [markup.table(("Export", "Episodes", "Why"), rows)] if rows else []
+    return [tag("h2", "What an export takes"), tag("p", headline(figures)), *table]
+
+
+def _verdict(verdict: str) -> Html:
+    return tag(
+        "span", verdict, style={"taken": "success", "refused": "failure"}.get(verdict, "other")
+    )
+
+
 def _episodes(entries: list[Entry]) -> Html:
-    headings = ("Episode", "Outcome", "Task", "Operator", "Seconds", "Idle, s", "Peak, N")
+    headings = ("Episode", "Outcome", "Export", "Task", "Operator", "Seconds", "Idle, s", "Peak, N")
     rows = [
         (
             _link(entry),
             tag("span", markup.text(s["outcome"]), style=outcome_style(s["outcome"])),
+            _verdict(s["export"]["verdict"]),
             s["labels"].get("task"),
             s["labels"].get("operator"),
             number(s["episode_seconds"] or s["seconds"], 1),
@@ -75,6 +110,7 @@ def _episodes(entries: list[Entry]) -> Html:
             number(s["peak_force"], 1),
             number(s["smoothness"], 2),
             number(s["assisted_share"], 0, " %", 100),
+            number(s["gain"] if s["labels"].get("copilot") else None, 2),
             number(worst(s, "longest_gap") or None, 0, factor=1000),
             number(worst(s, "skew_ms"), 0),
             ", ".join([*s["tags"], *(k for k in ("trim", "excluded", "generated") if s[k])]),
@@ -82,7 +118,9 @@ def _episodes(entries: list[Entry]) -> Html:
         for entry in entries
         for s in [entry.summary]
     ]
-    return markup.table((*headings, "Smoothness", "Assisted", "Gap, ms", "Skew, ms", "Tags"), rows)
+    return markup.table(
+        (*headings, "Smoothness", "Assisted", "Gain", "Gap, ms", "Skew, ms", "Tags"), rows
+    )
 
 
 def _coverage(entries: list[Entry]) -> list[Html]:

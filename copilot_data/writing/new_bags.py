@@ -28,6 +28,8 @@ class NewBag(BagFile):
 
     def finish(self, labels: dict[str, str]) -> Path:
         """Close the bag with its labels, and return its path."""
+        # A label may hold the name of a file, which need not be Unicode.
+        labels = {k: v.encode(errors="backslashreplace").decode() for k, v in labels.items()}
         with self.file:
             self.close(labels)
         return self.folder

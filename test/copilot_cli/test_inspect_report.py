@@ -1,6 +1,7 @@
 """`inspect`'s figures, flags and report, on episodes whose answers are known."""
 
 import csv
+import shutil
 import sys
 from html.parser import HTMLParser
 
@@ -162,7 +163,44 @@ def test_the_report_links_up_plays_in_true_time_and_keeps_text_as_text(tmp_path)
     with (out / "episodes.csv").open(encoding="utf-8-sig") as file:
         row = next(csv.DictReader(file))
     assert (row["operator"], row["task"], row["seconds"]) == (f"'{HOSTILE}", "'007", "2.0")
-    assert "already exists" in refusal("inspect", tmp_path / "bags", "--report", out)
+
+
+def test_a_report_replaces_an_earlier_one_and_nothing_else(tmp_path):
+    bags, out = tmp_path / "bags", tmp_path / "report"
+    filmed(bags)
+    write_bag(bags, {"operator/pose": line(1)})
+    call("inspect", bags, "--report", out)
+    (out / "notes.txt").write_text("mine")
+    call("label", bags / "ep_0001", "--exclude")
+    assert call("inspect", bags, "--report", out)[0] == 0
+    links = Page(out / "index.html").links
+    assert {path.name for path in out.iterdir()} == links | {"index.html", "notes.txt"}
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bags", "report"]
+    (out / "report.json").write_text("[1]")
+    assert "already exists" in refusal("inspect", bags, "--report", out)
+
+
+def test_the_report_foretells_the_export_and_shows_the_gain(tmp_path):
+    bags, helped = tmp_path / "bags", {"copilot": "peg", "gain": "0.35"}
+    for number, outcome in enumerate(["success", "failure", "", "success", "success", "success"]):
+        pose = line(2 + number / 10)
+        streams = {"operator/pose": pose} if number != 4 else {"a": pose, "b": pose}
+        write_bag(bags, streams, outcome=outcome, **helped)
+    call("label", bags / "ep_0004", "--exclude")
+    (bags / "ep_0006" / "metadata.yaml").write_text("cut")
+    status, out, _ = call("inspect", bags, "--report", tmp_path / "report")
+    page = Page(tmp_path / "report" / "index.html").text
+    for words in (
+        "stops at 2 bad bag(s). Without those, it takes 1 of the 6",
+        *("outcome failure", "no outcome", "excluded", "name one in --map", "0.35"),
+    ):
+        assert words in page and words in out
+    assert status == 2
+    for name in ("ep_0005", "ep_0006"):
+        shutil.rmtree(bags / name)
+    fates = [episode["export"]["verdict"] for episode in report("inspect", bags)["episodes"]]
+    assert fates == ["taken", "left out", "left out"]
+    assert report("export", bags, "--format", "hdf5", "--out", tmp_path / "set")["episodes"] == 1
 
 
 def test_without_pyav_the_report_says_why_it_has_no_video(tmp_path, monkeypatch):

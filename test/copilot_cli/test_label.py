@@ -12,11 +12,11 @@ from copilot_cli.main import COMMANDS, make_parser
 from copilot_cli.options import chosen_bags, chosen_filters
 from copilot_core.errors import UserError
 from copilot_data.bag import Bag
+from copilot_data.check import check
 from copilot_data.edits import Edit, sidecar
-from copilot_data.episode import load_episodes, span
+from copilot_data.episode import load_episodes
 from copilot_data.selection import Filters
 from copilot_data.streams import read_contents
-from copilot_data.topic_map import assign_roles
 
 from support.bags import EPOCH, line, write_bag
 from support.cli import snapshot
@@ -153,7 +153,8 @@ def test_a_trim_counts_from_the_first_message_when_the_stamps_are_of_another_clo
         bag.stamped("Pose", "/pose", t, row, stamp=round((50 + t) * 1e9))
     call("label", bag.save(), "--trim", "1.5:")
     contents = read_contents(Bag(bag.path))
-    assert span(contents, assign_roles(contents, {})[0]) == (51.5e9, 54e9)
+    checked = check(contents, {})
+    assert (checked.start, checked.end) == (51.5e9, 54e9)
 
 
 def test_a_bare_file_is_filtered_by_its_own_labels_and_its_later_ones(tmp_path):
@@ -218,3 +219,33 @@ def test_labels_that_are_newer_stale_or_damaged_are_not_passed_over(tmp_path, ol
     sidecar(path).write_text(sidecar(path).read_text().replace(old, new))
     with pytest.raises(UserError, match=words):
         Bag(path)
+
+
+def test_several_bags_are_labelled_as_one_command(tmp_path):
+    bags = [write_bag(tmp_path, MOTION, operator=name) for name in ("ada", "bo", "ada", "ada")]
+    assert report("label", *bags[:3], bags[0], "--operator", "ada", "--exclude")["changed"] == 2
+    assert [Bag(bag).later.excluded for bag in bags] == [True, False, True, False]
+    assert report("label", *tmp_path.glob("ep_*"), "--undo")["changed"] == 2
+    before = snapshot(tmp_path)
+    assert "does not exist" in refusal("label", bags[0], tmp_path / "typo", "--exclude")
+    assert "not UTF-8" in refusal("label", bags[0], "--set", "operator=Zo\udceb")
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("stop", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError(28, "full"), UserError)]
+)
+def test_a_command_that_is_cut_short_names_the_bags_that_changed(
+    tmp_path, monkeypatch, stop, raised
+):
+    bags, edit = [write_bag(tmp_path, MOTION) for _ in range(3)], Bag.edit
+
+    def edit_and_stop(bag, change):
+        edit(bag, change)
+        if bag.path == bags[1]:
+            raise stop
+
+    monkeypatch.setattr(Bag, "edit", edit_and_stop)
+    with pytest.raises(raised) as caught:
+        call("label", tmp_path, "--exclude")
+    assert f"2 of 3 bag(s) were changed: {bags[0]}, {bags[1]}. " in str(caught.value)
