@@ -92,6 +92,13 @@ class Ros2(Config):
     setup: str = ""  # franka_hardware's service server, which takes the `franka` section
     recovery_action: str = ""  # a franka_msgs ErrorRecovery
     recovery_services: tuple[str, ...] = ()  # Triggers, called in order
+    xarm: str = ""  # xarm_api's namespace, whose state is watched and whose services recover it
+    speed_scaling: str = ""  # a UR's Float64, which is zero while its program does not run
+
+    @property
+    def pose_needs_controller(self) -> bool:
+        """Whether the controller itself publishes the pose, which it does only while active."""
+        return bool(self.controller) and self.pose.startswith(f"{self.controller}/")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -105,6 +112,7 @@ class Ros2(Config):
             raise ValueError("hardware needs `manager`: give it, or set hardware to ''.")
         _require_names(self, "pose", "wrench", "joints", "target", "wrench_feed", "controller")
         _require_names(self, "manager", "setup", "recovery_action", "recovery_services")
+        _require_names(self, "xarm", "speed_scaling")
         return self
 
 

@@ -27,13 +27,15 @@
       joints: [fr3_joint1, fr3_joint2, fr3_joint3, fr3_joint4, fr3_joint5, fr3_joint6, fr3_joint7]
       end_effector_frame: fr3_hand_tcp
       base_frame: base
-      # Otherwise CRISP takes the Jacobian about the base's origin, and the spring is not at the hand.
-      use_local_jacobian: true
+      use_operational_space: false  # The gains are then N/m, on which the force limit rests.
+      use_local_jacobian: false  # The error and its clip are in the base's axes.
       use_coriolis_compensation: true
       use_gravity_compensation: false  # The robot carries its own weight.
       use_friction: false
       limit_error: true
       limit_torques: true
+      # CRISP lowers any stiffness to these, which are 900 and 60 by default.
+      variable_max_stiffness: {translational: 5000.0, rotational: 100.0}
       task:
         k_pos_x: 1000.0
         k_pos_y: 1000.0
@@ -51,7 +53,7 @@
         error_clip: {x: 0.03, y: 0.03, z: 0.03, rx: 0.4, ry: 0.4, rz: 0.4}
       nullspace:
         stiffness: 5.0
-        damping: 2.0  # At the default of -1, this version does not take critical damping.
+        damping: 2.0
 
   cartesian_compliance_controller:
     ros__parameters:
@@ -63,12 +65,12 @@
       command_interfaces: [velocity]
       stiffness:
         {trans_x: 1000.0, trans_y: 1000.0, trans_z: 1000.0, rot_x: 10.0, rot_y: 10.0, rot_z: 10.0}
-      solver: {error_scale: 0.25, iterations: 1, publish_state_feedback: true}
-      # Low, to start from. Raise error_scale until the arm is lively, but calm on a hard surface.
+      solver: {error_scale: 0.5, iterations: 1, publish_state_feedback: true}
+      # These make the profile's damping. Halve error_scale if the arm chatters on a hard surface.
       pd_gains:
-        trans_x: {p: 0.02}
-        trans_y: {p: 0.02}
-        trans_z: {p: 0.02}
-        rot_x: {p: 1.0}
-        rot_y: {p: 1.0}
-        rot_z: {p: 1.0}
+        trans_x: {p: 0.05}
+        trans_y: {p: 0.05}
+        trans_z: {p: 0.05}
+        rot_x: {p: 3.0}
+        rot_y: {p: 3.0}
+        rot_z: {p: 3.0}

@@ -7,7 +7,9 @@ controller: admittance
 sensor: wrist
 base_frame: base_link_inertia   # the frame of UR's own kinematics, half a turn from base_link
 state_rate: 100
-limits: {speed: 0.25, angular_speed: 1.0, force: 30, torque: 4}
+# What FZI's solver makes of the gains in config/bringup, and the speed that 30 N then gives.
+compliance: {stiffness: 1000, damping: 300, angular_stiffness: 10, angular_damping: 3.7}
+limits: {speed: 0.09, angular_speed: 1.0, force: 30, torque: 4}
 frames:
   end_effector: 0.0       # tool0
   fingertips: [0, 0, 0.15]
@@ -22,6 +24,10 @@ ros2:
   controller: cartesian_compliance_controller
   stiffness: [stiffness.trans_x, stiffness.trans_y, stiffness.trans_z]
   angular_stiffness: [stiffness.rot_x, stiffness.rot_y, stiffness.rot_z]
+  manager: controller_manager
+  speed_scaling: speed_scaling_state_broadcaster/speed_scaling
+  # With headless_mode:=true, the last is io_and_status_controller/resend_robot_program.
   recovery_services:
     - dashboard_client/unlock_protective_stop
-    - io_and_status_controller/resend_robot_program
+    - dashboard_client/stop
+    - dashboard_client/play

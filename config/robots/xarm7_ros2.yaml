@@ -3,8 +3,10 @@
 extends: xarm7
 driver: ros2
 base_frame: link_base
-state_rate: 200           # The bridge feeds the controller its wrench at this rate.
-limits: {speed: 0.25, angular_speed: 1.0, force: 30, torque: 4}
+state_rate: 100           # that of the driver's reports, with report_type:=dev
+# What FZI's solver makes of the gains in config/bringup, and the speed that 30 N then gives.
+compliance: {stiffness: 1000, damping: 300, angular_stiffness: 10, angular_damping: 3.7}
+limits: {speed: 0.09, angular_speed: 1.0, force: 30, torque: 4}
 frames:
   end_effector: 0.0       # link_eef
   fingertips: [0, 0, 0.17]
@@ -19,10 +21,12 @@ gripper:
 ros2:
   pose: cartesian_compliance_controller/current_pose
   wrench: xarm/uf_ftsensor_ext_states
-  joints: joint_states
+  joints: xarm/joint_states   # the driver's own; plain joint_states is a copy at 10 Hz
   joint_names: [joint1, joint2, joint3, joint4, joint5, joint6, joint7]
   target: cartesian_compliance_controller/target_frame
   wrench_feed: cartesian_compliance_controller/ft_sensor_wrench
   controller: cartesian_compliance_controller
   stiffness: [stiffness.trans_x, stiffness.trans_y, stiffness.trans_z]
   angular_stiffness: [stiffness.rot_x, stiffness.rot_y, stiffness.rot_z]
+  manager: controller_manager
+  xarm: xarm

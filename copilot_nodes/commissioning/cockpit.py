@@ -129,7 +129,7 @@ class Cockpit:
         bridge, asked, path = self.bridge, self.clock(), []
 
         def watch() -> None:
-            if bridge.state.time > asked:
+            if bridge.state.time > asked and not bridge.state.fault:
                 path.append(self.position)
 
         ask()

@@ -20,8 +20,9 @@ _GOAL_SECONDS = 0.6  # for which a goal runs
 class Hand:
     """`opening` is what the simulated fingers are told. `sim/gripper` counts the goals."""
 
-    def __init__(self, node: RigNode) -> None:
+    def __init__(self, node: RigNode, reports_at_rest: bool) -> None:
         self._node, self._settings = node, node.profile.gripper
+        self._reports_at_rest = reports_at_rest  # An xArm's does only until its first goal.
         self.opening, self._measured, self._goals, self._overlaps = 1.0, 1.0, 0, 0
         self._running: deque[tuple[float, Any]] = deque()
         hand, kinds = self._settings, {}
@@ -84,7 +85,7 @@ class Hand:
         node, hand = self._node, self._settings
         counts = {"goals": str(self._goals), "overlaps": str(self._overlaps)}
         node.send_status("sim/gripper", (OK, f"{self._goals} goals", counts))
-        if hand.state:
+        if hand.state and (self._reports_at_rest or self._running or not self._goals):
             message = JointState(name=[hand.joint or "finger"], position=[self._position()])
             message.header.stamp = node.get_clock().now().to_msg()
             node.send_message(hand.state, message)

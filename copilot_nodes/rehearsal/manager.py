@@ -1,100 +1,107 @@
-"""The controller manager and the robot's own services, as franka_ros2 documents them."""
+"""ros2_control's controller manager, as its source behaves."""
 
-import math
-from functools import partial
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters
-from rclpy.action import ActionServer
 from rclpy.parameter import Parameter
 
 from copilot_core.hardware import Ros2
 from copilot_nodes.interfaces import interface
 from copilot_nodes.node import RigNode
-from copilot_nodes.robots.ros2_control import SETUP
 
-_DEFAULT_THRESHOLD = 20.0  # N, until the robot is told another: too low for contact work
+_STRICT = 2
 
 
 class Manager:
-    """A reflex deactivates everything, which then comes back only in the right order."""
+    """Knows which controllers are active. Without `ros2.manager`, it offers no services for it."""
 
     def __init__(self, node: RigNode, names: Ros2) -> None:
-        self._node, self._names, franka = node, names, node.profile.franka
-        self.broadcasting, self.controlling = True, not names.manager
-        self._error, self._hardware, self._switched = False, True, False
-        told = franka.collision_force if franka else math.inf
-        self.threshold = _DEFAULT_THRESHOLD if names.setup else told
-        self.payload = 0.0  # kg, as told. Its physics take no notice.
+        self._node, self._names = node, names
+        self._loaded = {names.controller, *names.broadcasters}
+        # As the docs say to spawn it: inactive, unless the pose would then be missing.
+        waits = names.manager and not names.pose_needs_controller
+        self._active = self._loaded - {names.controller} if waits else set(self._loaded)
+        self.hardware = True  # whether its component is active
+        self.robot_in_error = False  # which keeps the component from being activated
+        self._switched = self._claimed = False
         if names.controller:
             node.create_service(GetParameters, f"{names.controller}/get_parameters", self._gains)
         if names.manager:
             for kind, name, answer in (
                 ("SwitchController", "switch_controller", self._switch),
+                ("ListControllers", "list_controllers", self._list),
                 ("SetHardwareComponentState", "set_hardware_component_state", self._activate),
             ):
                 service = interface(f"controller_manager_msgs/srv/{kind}")
                 node.create_service(service, f"{names.manager}/{name}", answer)
-        for name, kind in SETUP.items() if names.setup else ():
-            service = interface(f"franka_msgs/srv/{kind}")
-            node.create_service(service, f"{names.setup}/{name}", partial(self._set, name))
-        if names.recovery_action:
-            action = interface("franka_msgs/action/ErrorRecovery")
-            ActionServer(node, action, names.recovery_action, partial(self._recover, action))
-        for name in names.recovery_services:
-            node.serve(name, self._clear)
+            node.serve("sim/deactivate", self.deactivate)
+            node.serve("sim/claim", self._toggle_claim)
 
-    def reflex(self) -> tuple[bool, str]:
-        """Stop, as after a collision."""
-        self._error = self._switched = True
-        self._hardware = self.broadcasting = self.controlling = False
-        return True, "a reflex has stopped the arm"
+    @property
+    def controlling(self) -> bool:
+        """Whether the pose controller is active."""
+        return self._names.controller in self._active
+
+    def publishes(self, topic: str) -> bool:
+        """Return whether a state topic is alive: it is not while its own controller is inactive."""
+        idle = self._loaded - self._active
+        return self.hardware and not any(topic.startswith(f"{name}/") for name in idle)
+
+    def deactivate(self) -> tuple[bool, str]:
+        """Deactivate the pose controller, as another program would."""
+        self._become(self._active - {self._names.controller})
+        return True, "the controller is inactive"
+
+    def lose_hardware(self) -> None:
+        """Deactivate the component and every controller, as when reading it fails."""
+        self.hardware = False
+        self._become(set())
+
+    def restart(self) -> None:
+        """Activate everything."""
+        self.hardware = True
+        self._become(set(self._loaded))
 
     def take_switch(self) -> bool:
         """Return whether the controller has started or stopped since the last call."""
         switched, self._switched = self._switched, False
         return switched
 
-    def _clear(self) -> tuple[bool, str]:
-        if self._error and not self._names.manager:  # Such a driver restarts its controllers.
-            self._hardware = self.broadcasting = self.controlling = self._switched = True
-        self._error = False
-        return True, "the error is cleared"
+    def _become(self, active: set[str]) -> None:
+        self._switched |= self._names.controller in active ^ self._active
+        self._active = active
 
-    def _recover(self, action: Any, goal: Any) -> Any:
-        if self.controlling:
-            goal.abort()
-        else:
-            self._clear()
-            goal.succeed()
-        return action.Result()
+    def _toggle_claim(self) -> tuple[bool, str]:
+        self._claimed = not self._claimed
+        if self._claimed:
+            self.deactivate()
+        return True, "another controller has the joints" if self._claimed else "the joints are free"
 
     def _activate(self, request: Any, response: Any) -> Any:
         asked = request.name == self._names.hardware and request.target_state.label == "active"
-        response.ok = asked and not self._error
-        self._hardware |= response.ok
+        response.ok = asked and not self.robot_in_error
+        self.hardware |= response.ok
         return response
 
     def _switch(self, request: Any, response: Any) -> Any:
-        names, starting = self._names, set(request.activate_controllers)
-        known = {names.controller, *names.broadcasters}
-        response.ok = self._hardware and {*starting, *request.deactivate_controllers} <= known
+        starting, stopping = set(request.activate_controllers), set(request.deactivate_controllers)
+        able = self._loaded - self._active if self.hardware else set()
+        if self._claimed:
+            able.discard(self._names.controller)
+        # A best-effort switch drops what it cannot do, and calls that a success.
+        response.ok = request.strictness != _STRICT or (
+            starting <= able and stopping <= self._active
+        )
         if response.ok:
-            before = self.controlling
-            self.broadcasting |= not starting.isdisjoint(names.broadcasters or known)
-            self.controlling |= names.controller in starting
-            self.controlling &= names.controller not in request.deactivate_controllers
-            self._switched |= self.controlling != before
+            self._become((self._active - stopping) | (starting & able))
         return response
 
-    def _set(self, name: str, request: Any, response: Any) -> Any:
-        response.success = not self.controlling
-        if self.controlling:
-            response.error = "command exception error"
-        elif name == "set_load":
-            self.payload = request.mass
-        elif "collision" in name:
-            self.threshold = float(min(request.upper_force_thresholds_nominal[:3]))
+    def _list(self, request: Any, response: Any) -> Any:
+        listed = interface("controller_manager_msgs/msg/ControllerState")
+        response.controller = [
+            listed(name=name, state="active" if name in self._active else "inactive")
+            for name in sorted(self._loaded)
+        ]
         return response
 
     def _gains(self, request: Any, response: Any) -> Any:

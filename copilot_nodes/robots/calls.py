@@ -29,14 +29,20 @@ class Service:
         silent = f"{self._name} does not answer: check that the robot's bring-up is running"
         yield from wait(self._client.service_is_ready, self._seconds, doing, silent)
         future = self._client.call_async(self._kind.Request(**fields))
-        yield from wait(future.done, self._seconds, doing, silent)
+        try:
+            yield from wait(future.done, self._seconds, doing, silent)
+        except UserError:
+            self._client.remove_pending_request(future)
+            raise
         return future.result()
 
     def require(self, doing: str, cure: str, **fields: Any) -> Answer:
-        """Call, and complain unless the response says `success` or `ok`."""
+        """Call, and complain unless the response says `success` or `ok`, or has a `ret` of 0."""
         answer = yield from self.call(doing, **fields)
-        if not getattr(answer, "success", getattr(answer, "ok", False)):
+        code = getattr(answer, "ret", None)
+        if not getattr(answer, "success", getattr(answer, "ok", code == 0)):
             said = " ".join(getattr(answer, "error", getattr(answer, "message", "")).split())
+            said = f"code {code}" if code else said
             raise UserError(f"{self._name} refused{f' ({said})' if said else ''}: {cure}")
 
 

@@ -12,6 +12,7 @@ DRIVERS = tuple(module.name for module in iter_modules(drivers.__path__))
 _CURES = {
     "franky": "run `pip install franky-control`",
     "franka_msgs": "build franka_ros2 as docs/franka.md says, and source its install/setup.bash",
+    "xarm_msgs": "build xarm_ros2, and source its install/setup.bash",
     "control_msgs": "run `sudo apt install ros-$ROS_DISTRO-control-msgs` and source your ROS",
     "controller_manager_msgs": (
         "run `sudo apt install ros-$ROS_DISTRO-controller-manager-msgs` and source your ROS"
@@ -28,6 +29,7 @@ def vendor_packages(robot: RobotProfile) -> list[str]:
         "franka_msgs": gripper == "franka" or ros2.setup or ros2.recovery_action,
         "control_msgs": gripper == "action",
         "controller_manager_msgs": ros2.manager,
+        "xarm_msgs": ros2.xarm,
     }
     return [package for package, needed in needs.items() if needed]
 

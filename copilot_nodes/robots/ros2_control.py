@@ -1,5 +1,6 @@
 """Setting up, activating and recovering a robot under ros2_control."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,22 @@ from rclpy.parameter import parameter_value_to_python
 
 from copilot_core.errors import UserError
 from copilot_core.hardware import Ros2
-from copilot_nodes.interfaces import interface
 from copilot_nodes.node import RigNode
 from copilot_nodes.robots import Steps
 from copilot_nodes.robots.calls import Action, Service
+from copilot_nodes.robots.controller_manager import ControllerManager
+from copilot_nodes.robots.ros2_status import SERVO_MODE
 
-_BEST_EFFORT = 1  # A controller that is already in the state asked for is no error.
-_ACTIVE = 3  # of lifecycle_msgs/State
-_SEE_LOG = "see the bring-up's log"
+_CLEARING = "clearing the robot's error"
 _RELEASE = "release the robot's stop button, and check that its own panel shows no error"
+_REMOTE = f"{_RELEASE}. A UR must be in remote control, with its External Control program loaded"
+_AGAIN = 0.5  # s between two rounds of the recovery services
+XARM_RECOVERY: dict[str, tuple[str, dict[str, int]]] = {
+    "clean_error": ("Call", {}),
+    "motion_enable": ("SetInt16ById", {"id": 8, "data": 1}),  # 8 is every joint
+    "set_mode": ("SetInt16", {"data": SERVO_MODE}),
+    "set_state": ("SetInt16", {"data": 0}),
+}
 SETUP = {
     "set_load": "SetLoad",
     "set_tcp_frame": "SetTCPFrame",
@@ -32,16 +40,12 @@ class Ros2Control:
         if names.controller:
             kind = "rcl_interfaces/srv/GetParameters"
             self._parameters = Service(node, kind, f"{names.controller}/get_parameters")
-        if names.manager:
-            kinds, manager = "controller_manager_msgs/srv", names.manager
-            self._switch = Service(
-                node, f"{kinds}/SwitchController", f"{manager}/switch_controller"
-            )
-            self._hardware = Service(
-                node,
-                f"{kinds}/SetHardwareComponentState",
-                f"{manager}/set_hardware_component_state",
-            )
+        self._manager = ControllerManager(node, names.manager) if names.manager else None
+        self._xarm = [
+            (Service(node, f"xarm_msgs/srv/{kind}", f"{names.xarm}/{name}"), fields)
+            for name, (kind, fields) in XARM_RECOVERY.items()
+            if names.xarm
+        ]
         if names.recovery_action:
             self._recovery = Action(node, "franka_msgs/action/ErrorRecovery", names.recovery_action)
         self._triggers = [Service(node, "std_srvs/srv/Trigger", n) for n in names.recovery_services]
@@ -76,7 +80,9 @@ class Ros2Control:
         """Give a Franka its payload, frames and collision thresholds, which it takes at rest."""
         if not (self._setup and (franka := self._profile.franka)):
             return
-        yield from self._switching(deactivate_controllers=[self._names.controller])
+        yield from self.deactivate()
+        if self._names.recovery_action:  # A reflex outlasts its bring-up, and bars these settings.
+            yield from self._recovery.perform(_CLEARING, _RELEASE)
         joints, wrench = list(franka.collision_joint_torques), franka.collision_wrench
         unmoved = {"transformation": np.eye(4).ravel().tolist()}  # Desk's, whoever came before
         requests: tuple[dict[str, Any], ...] = (
@@ -98,27 +104,59 @@ class Ros2Control:
         for service, fields in zip(self._setup.values(), requests, strict=True):
             yield from service.require("setting the payload and thresholds", cure, **fields)
 
+    def inactive(self) -> str:
+        """Return how the pose controller has stopped, or nothing. Call this often."""
+        names = self._names
+        if not self._manager:
+            return ""
+        self._manager.poll()
+        if not self._manager.states:
+            return f"{names.manager} does not list its controllers"
+        if self._manager.states.get(names.controller) != "active":
+            return f"{names.controller} has been deactivated, by a reflex or another program"
+        return ""
+
     def activate(self) -> Steps:
         """Activate the pose controller."""
-        yield from self._switching(activate_controllers=[self._names.controller])
+        if self._manager:
+            yield from self._manager.activate([self._names.controller])
+
+    def deactivate(self) -> Steps:
+        """Deactivate it, so that it forgets its target."""
+        if self._manager:
+            yield from self._manager.deactivate(self._names.controller)
 
     def clear_error(self) -> Steps:
         """Clear the robot's error, and bring its state back, in the order that its maker gives."""
-        names, doing = self._names, "clearing the robot's error"
+        names = self._names
+        yield from self.deactivate()
         if names.recovery_action:
-            yield from self._recovery.perform(doing, _RELEASE)
-        for trigger in self._triggers:
-            yield from trigger.require(doing, _RELEASE)
-        if names.hardware:
-            active = interface("lifecycle_msgs/msg/State")(id=_ACTIVE, label="active")
-            yield from self._hardware.require(
-                "activating the hardware", _SEE_LOG, name=names.hardware, target_state=active
-            )
-        if names.broadcasters:
-            yield from self._switching(activate_controllers=list(names.broadcasters))
+            yield from self._recovery.perform(_CLEARING, _RELEASE)
+        for service, fields in self._xarm:
+            yield from service.require(_CLEARING, _RELEASE, **fields)
+        if self._triggers:
+            yield from self._trigger()
+        if self._manager and names.hardware:
+            yield from self._manager.activate_hardware(names.hardware)
+        if self._manager and names.broadcasters:
+            yield from self._manager.activate(names.broadcasters)
 
-    def _switching(self, **change: list[str]) -> Steps:
-        if self._names.manager:
-            yield from self._switch.require(
-                "switching controllers", _SEE_LOG, strictness=_BEST_EFFORT, **change
-            )
+    def _trigger(self) -> Steps:
+        """Call the recovery services in order, again and again until the last one succeeds.
+
+        A UR refuses to be unlocked for 5 s after a protective stop, and to play until it is. It may
+        also refuse a step that it did not need.
+        """
+        until = time.monotonic() + self._profile.timeouts.answer
+        cure = _REMOTE if self._names.speed_scaling else _RELEASE
+        while True:
+            for trigger in self._triggers[:-1]:
+                yield from trigger.call(_CLEARING)
+            try:
+                yield from self._triggers[-1].require(_CLEARING, cure)
+                return
+            except UserError:
+                if (again := time.monotonic() + _AGAIN) > until:
+                    raise
+            while time.monotonic() < again:
+                yield _CLEARING

@@ -22,7 +22,7 @@ from support.rehearsal import Stagehand, profile, rehearsal, rerun
 
 X, Y, Z = np.eye(3)
 BRISK, FORCE = 0.15, 15
-SLOW = ("franka", "franka_fzi", "franky", "ur5e", "xarm7_ros2")
+IN_CI, SLOW = ("sim", "rehearsal", "franka", "xarm7_ros2"), ("franka_fzi", "franky", "ur5e")
 
 
 class InSimulator:
@@ -135,16 +135,14 @@ def knows_a_zero_wrench_for_no_reading(cockpit, world):
 
 
 def waits_after_a_reflex_and_resumes_without_a_jump(cockpit, world):
-    bridge, names = cockpit.bridge, cockpit.profile.ros2
-    if not cockpit.profile.real or (
-        names and not (names.recovery_action or names.recovery_services)
-    ):
+    bridge = cockpit.bridge
+    if not cockpit.profile.real:
         return
     cockpit.press()
     world.reflex()
     assert cockpit.until(lambda: bridge.mode == Mode.FAULT)
     stopped = cockpit.position
-    if isinstance(world, Stagehand):  # Somebody guides the arm clear, while it reports nothing.
+    if isinstance(world, Stagehand):  # Somebody guides the arm clear.
         world.push(10 * Z)
         assert cockpit.until(lambda: world.height > stopped[2] + 0.03)
         world.push(0 * Z)
@@ -159,6 +157,22 @@ def waits_after_a_reflex_and_resumes_without_a_jump(cockpit, world):
     cockpit.move(0.02 * X, BRISK)
 
 
+def stops_with_its_controller_and_believes_no_empty_switch(cockpit, world):
+    bridge, names = cockpit.bridge, cockpit.profile.ros2
+    if not (names and names.manager):
+        return
+    assert bridge.mode == Mode.FOLLOWING
+    world.call("sim/claim")
+    assert cockpit.until(lambda: bridge.mode == Mode.FAULT)
+    assert "has been deactivated" in bridge.reason
+    with pytest.raises(UserError, match=f"could not recover: {names.controller} is still inactive"):
+        cockpit.recover()
+    world.call("sim/claim")
+    assert cockpit.recover() < 0.003
+    cockpit.press()
+    cockpit.move(0.01 * Y, BRISK)
+
+
 CONTRACT = (
     moves_only_when_armed_and_from_where_it_is,
     follows_and_then_holds,
@@ -167,6 +181,7 @@ CONTRACT = (
     works_the_gripper_with_one_goal_for_each_change,
     knows_a_zero_wrench_for_no_reading,
     waits_after_a_reflex_and_resumes_without_a_jump,
+    stops_with_its_controller_and_believes_no_empty_switch,
 )
 
 
@@ -190,7 +205,7 @@ def test_franky_connects_again_after_the_robot_has_gone(request, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["sim", "rehearsal", *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)]
+    "name", [*IN_CI, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)]
 )
 def test_the_contract(name, request, tmp_path):
     needs = vendor_packages(load_robot(name))

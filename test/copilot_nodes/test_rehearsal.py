@@ -15,6 +15,7 @@ from copilot_nodes.control.bridge import Mode
 from copilot_nodes.session import Session
 from copilot_nodes.supervisor import Graph
 
+from support import cli
 from support.bystander import attended
 from support.graph import Probe, quiet, until
 from support.rehearsal import Stagehand, profile, rehearsal, rerun
@@ -66,6 +67,44 @@ def test_the_bridge_outlives_a_controller_node_that_dies(request, tmp_path):
             assert cockpit.until(lambda: world.told and world.told["threshold"] == "60")
             cockpit.press()
             cockpit.move(np.array([0.0, 0.0, 0.02]), 0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "armed_before"), [("franka", True), ("franka", False), ("ur5e", True)]
+)
+def test_a_new_session_clears_a_robot_that_was_left_stopped(name, armed_before, request, tmp_path):
+    """An armed Franka is left silent. One whose bring-up has been restarted refuses its payload."""
+    if rerun(request, interfaces=True):
+        return
+    path = profile(tmp_path, name)
+    with rehearsal(path), Stagehand(path) as world:
+        with live_cockpit(load_robot(path), Session()) as cockpit:
+            if armed_before:
+                cockpit.arm()
+            world.reflex()
+        if name == "ur5e":
+            world.call("dashboard_client/stop")
+        with live_cockpit(load_robot(path), Session()) as cockpit:
+            cockpit.step()
+            assert (cockpit.bridge.mode == Mode.FAULT) == armed_before
+            if armed_before:
+                cockpit.recover()
+            assert not cockpit.bridge.armed
+            assert cockpit.arm() < 0.002
+            cockpit.press()
+            cockpit.move(np.array([0.0, 0.0, 0.02]), 0.1)
+
+
+def test_an_xarm_keeps_up_with_the_shipped_time_out_only_on_its_own_topic(request, tmp_path):
+    if rerun(request, interfaces=True):
+        return
+    said = {}
+    for topic in ("xarm/joint_states", "joint_states"):
+        path = profile(tmp_path, "xarm7_ros2", ros2={"joints": topic}, timeouts={"answer": 180})
+        with rehearsal(path):
+            said[topic] = cli.run("doctor", "--robot", path, "--device", "topic").stdout
+    assert "under 20 Hz" not in said["xarm/joint_states"]
+    assert "/joint_states comes at 10 Hz, under 20 Hz" in said["joint_states"]
 
 
 def test_a_stiffer_controller_is_not_armed_and_a_second_publisher_is_a_fault(tmp_path):

@@ -7,6 +7,7 @@ import struct
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 from copilot_core.config import read_mapping
@@ -17,6 +18,7 @@ from copilot_nodes.commissioning.live import live_cockpit
 from copilot_nodes.robots.needs import require_driver
 from copilot_nodes.session import Session
 
+from support.fzi import mobility
 from support.rehearsal import CELL, profile
 
 REAL = ("franka", "franka_fzi", "franky", "ur5e", "xarm7_ros2", "rehearsal")
@@ -70,6 +72,19 @@ def test_the_bring_up_agrees_with_its_profile(name, file):
     assert values == [gains.stiffness] * 3 + [gains.angular_stiffness] * 3
     assert tuple(given["joints"]) == names.joint_names
     assert given.get("base_frame", given.get("robot_base_link")) == robot.base_frame
+    if robot.controller == "impedance":
+        task, most = given["task"], given["variable_max_stiffness"]
+        dampings = [task[f"d_{kind}_{axis}"] for kind in ("pos", "rot") for axis in "xyz"]
+        assert dampings == [gains.damping] * 3 + [gains.angular_damping] * 3
+        assert list(task["error_clip"].values()) == pytest.approx(np.repeat(robot.lead, 3))
+        assert gains.stiffness <= most["translational"] <= 5000  # CRISP's bounds
+        assert gains.angular_stiffness <= most["rotational"] <= 100
+    else:
+        limits, speeds = robot.limits, np.diag(mobility(robot, given))
+        dampings = np.repeat([gains.damping, gains.angular_damping], 3)
+        assert 1 / speeds == pytest.approx(dampings, rel=0.15)
+        assert limits.force * speeds[:3].min() >= limits.speed
+        assert limits.torque * speeds[3:].min() >= limits.angular_speed
 
 
 @pytest.mark.parametrize(

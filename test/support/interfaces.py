@@ -3,6 +3,7 @@
 They have the vendors' names and fields, so the real rclpy sends them as it would theirs.
 """
 
+import fcntl
 import hashlib
 import json
 import os
@@ -83,9 +84,12 @@ _GENERATORS = {
 def with_interfaces(cache):
     """Return the environment for a process that has the interfaces. `cache` keeps the build."""
     folder = Path(cache) / hashlib.sha256(repr((DEFINITIONS, sys.prefix)).encode()).hexdigest()[:12]
-    for package, definitions in DEFINITIONS.items():
-        if not (folder / "lib" / f"lib{package}.so").exists():
-            _compile(package, folder, _generate(package, definitions, folder))
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for package, definitions in DEFINITIONS.items():
+            if not (folder / "lib" / f"lib{package}.so").exists():
+                _compile(package, folder, _generate(package, definitions, folder))
     added = {"PYTHONPATH": folder / "python", "LD_LIBRARY_PATH": folder / "lib"}
     return os.environ | {
         key: os.pathsep.join(filter(None, [str(path), os.environ.get(key)]))
@@ -134,7 +138,10 @@ def _generate(package, definitions, folder):
 
 def _compile(package, folder, outputs):
     """Make one library, under each name by which rclpy and the middleware look for a part of it."""
-    sources = [path for out in outputs for end in ("c", "cpp") for path in out.rglob(f"*.{end}")]
+    together = folder / "work" / f"{package}.cpp"  # As one file, the slow headers are read once.
+    parts = [path for out in outputs for path in out.rglob("*.cpp")]
+    together.write_text("".join(f'#include "{path}"\n' for path in parts))
+    sources = [together, *(path for out in outputs for path in out.rglob("*.c"))]
     includes = [out.parent for out in outputs] + [_PREFIX / "include", np.get_include()]
     includes += [sysconfig.get_path("include"), *(_PREFIX / "include").glob("[!p]*")]
     kinds = ("rosidl_generator_c", "rosidl_generator_py", "rosidl_typesupport_c", *_SUPPORTS)

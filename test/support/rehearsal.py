@@ -21,6 +21,11 @@ from support.interfaces import with_interfaces
 
 _INSIDE = "TELEOP_COPILOT_TEST_INSIDE"
 PATIENT = {"operator": 5, "copilot": 5, "robot": 5, "answer": 90}
+FED = {  # sections that make `rehearsal` an admittance controller, which the bridge feeds
+    "controller": "admittance",
+    "compliance": {"damping": 300, "angular_damping": 3.7},
+    "ros2": {"wrench_feed": "ft_sensor_wrench"},
+}
 CELL = {"workspace_low": [0.2, -0.35, 0.0], "workspace_high": [0.8, 0.35, 0.5]}
 
 
@@ -83,6 +88,12 @@ class Stagehand(Probe):
     def is_at_rest(self):
         heights = list(self._heights)
         return max(heights) - min(heights) < 0.0002
+
+    def settle(self):
+        """Wait until the arm has had time to start moving, and is at rest."""
+        self._heights.clear()
+        until(lambda: len(self._heights) == self._heights.maxlen, "the arm reports")
+        until(self.is_at_rest, "the arm is at rest")
 
     def reflex(self):
         self.call("sim/reflex")
