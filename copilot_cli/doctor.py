@@ -26,7 +26,7 @@ def execute(arguments: Namespace) -> int:
     session = Session(**{spec.name: getattr(arguments, spec.name) for spec in fields(Session)})
     if not arguments.json:
         say("listening; leave the device at rest")
-    findings = examine(session, arguments.seconds)
+    findings = examine(session, arguments.seconds, say)
     faults, warnings = (sum(f.level == level for f in findings) for level in ("fault", "warning"))
     if arguments.json:
         listed = [finding._asdict() for finding in findings]

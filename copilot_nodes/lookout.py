@@ -71,3 +71,12 @@ class Lookout:
             name: {one.topic_type for one in self.node.get_publishers_info_by_topic(name)}
             for name, _ in self.node.get_topic_names_and_types()
         }
+
+    def mismatch(self, topic: str) -> tuple[str, str] | None:
+        """Return a topic's type and the one that we listen for, if no publisher has that one."""
+        name = self.node.resolve_topic_name(topic)
+        kinds = {one.topic_type for one in self.node.get_publishers_info_by_topic(name)}
+        for one in self.node.get_subscriptions_info_by_topic(name):
+            if kinds and one.node_name == self.node.get_name() and one.topic_type not in kinds:
+                return min(kinds), one.topic_type
+        return None

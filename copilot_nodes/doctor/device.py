@@ -1,9 +1,13 @@
 """The operator's device: its preset, its library, its permissions and its reports."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from copilot_nodes.devices.controls import CONSOLE
+from copilot_nodes.devices.drivers.spacemouse import SpaceMouse
+from copilot_nodes.devices.offline import Offline
 from copilot_nodes.devices.panel import Panel
 from copilot_nodes.devices.preset import Hardware, load_device
 from copilot_nodes.doctor import Finding, complaint, noting
@@ -20,7 +24,7 @@ class DeviceCheck:
         self._findings: list[Finding] = []
         self._panels: list[tuple[Hardware, Panel]] = []
         self._counts: list[int] = []
-        self._host = lookout.host
+        self._lookout, self._host = lookout, lookout.host
         if session.device in DEVICES:
             self._findings.append(Finding(_AREA, "ok", f"{session.device} needs no hardware"))
             return
@@ -48,6 +52,13 @@ class DeviceCheck:
         """Whether there is nothing more to wait for."""
         return all(panel.source.alive for _, panel in self._panels)
 
+    def await_touch(self, seconds: float, ask: Callable[[str], object]) -> None:
+        """Have a SpaceMouse touched. At rest it says nothing, whether it works or not."""
+        for _, panel in self._panels:
+            if isinstance(panel.source, SpaceMouse) and panel.source.alive:
+                ask("nudge the SpaceMouse's cap, and let go")
+                self._lookout.wait(seconds, partial(getattr, panel.source, "touched"))
+
     def restart(self) -> None:
         """Count reports from now."""
         self._counts = [panel.source.reports for _, panel in self._panels]
@@ -59,14 +70,16 @@ class DeviceCheck:
             panel.source.read()  # A loss while this command started up is of no account.
             panel.update()
             if panel.trouble:
-                findings.append(complaint(_AREA, panel.trouble))
+                findings.append(self._wrong_type(part) or complaint(_AREA, panel.trouble))
                 continue
             name = part.settings.get("topic") or f"the {part.driver}"
             rate, tracked = (
                 (panel.source.reports - before) / seconds,
                 part.driver_settings().tracked,
             )
-            if not (tracked or "topic" in part.settings):
+            if isinstance(panel.source, SpaceMouse):
+                findings += self._spacemouse(part, panel.source)
+            elif not (tracked or "topic" in part.settings):
                 findings.append(Finding(_AREA, "ok", f"{name} is connected, and may be read"))
             elif rate < 2 / self._host.timeout or (tracked and rate < 0.8 * _SLOW):
                 cure = f"raise its rate, or its servos' baud rate, towards {_SLOW} Hz"
@@ -75,6 +88,27 @@ class DeviceCheck:
                 findings.append(Finding(_AREA, "ok", f"{name} reports at {rate:.0f} Hz"))
             findings += self._at_rest(part, panel)
         return findings
+
+    def _wrong_type(self, part: Hardware) -> Finding | None:
+        topic = part.settings.get("topic")
+        online = topic and not isinstance(self._lookout, Offline)
+        if online and (kinds := self._lookout.mismatch(topic)):
+            found, wanted = kinds
+            return Finding(_AREA, "fault", f"{topic} is a {found}", f"name a topic of {wanted}")
+        return None
+
+    def _spacemouse(self, part: Hardware, mouse: SpaceMouse) -> list[Finding]:
+        if not mouse.touched:
+            cure = "move its cap when asked; if it is wireless, switch it on, charge it and pair it"
+            return [Finding(_AREA, "fault", "the SpaceMouse is connected, but never reports", cure)]
+        preset = self._preset
+        others = [one for one in (preset, *preset.extras) if one is not part]
+        if mouse.lacks_buttons and not (
+            preset.console_deadman or any(one.buttons.get("deadman") for one in others)
+        ):
+            text = "this SpaceMouse has no buttons, so nothing is the deadman"
+            return [Finding(_AREA, "fault", text, "give --device spacemouse_buttonless")]
+        return [Finding(_AREA, "ok", "the SpaceMouse is connected, and reports")]
 
     def _at_rest(self, part: Hardware, panel: Panel) -> list[Finding]:
         axes = self._preset.axes if part is self._preset else {}

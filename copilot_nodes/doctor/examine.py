@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -29,8 +30,13 @@ _DISCOVERY = 1.0  # s to look for a running session
 _LITTLE = 2.0  # GB
 
 
-def examine(session: Session, seconds: float) -> list[Finding]:
-    """Return the findings on the rig of a session, after listening to it for `seconds`."""
+def examine(
+    session: Session, seconds: float, ask: Callable[[str], object] = print
+) -> list[Finding]:
+    """Return the findings on a session's rig, after listening for `seconds`.
+
+    `ask` tells the person what to do.
+    """
     task, robot = load_task(session.task), load_robot(session.robot)
     parse_seat(session.seat)
     cameras = parse_cameras(session.cameras)
@@ -53,6 +59,8 @@ def examine(session: Session, seconds: float) -> list[Finding]:
         lookout.wait(
             patience, lambda: (not device or device.ready) and all(s.heard for s in streams)
         )
+        if device and "device" not in said:
+            device.await_touch(robot.timeouts.answer, ask)
         for measured in filter(None, (device, *streams)):
             measured.restart()
         lookout.wait(seconds)

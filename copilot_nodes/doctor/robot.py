@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from copilot_core.errors import UserError, first_line
@@ -12,6 +13,8 @@ from copilot_core.topics import JOINTS, POSE, WRENCH
 from copilot_nodes.doctor import Finding, complaint, noting
 from copilot_nodes.doctor.streams import Needs, Stream
 from copilot_nodes.robots.needs import require_driver
+from copilot_nodes.robots.publishers import commanders
+from copilot_nodes.robots.ros2_status import status_of
 
 _AREA = "robot"
 _LAG = 0.05  # s
@@ -21,6 +24,8 @@ _READY = "release the stop button, open the brakes, and clear any error in Desk"
 def check_driver(robot: RobotProfile, task: Task, running: bool) -> list[Finding]:
     """Check what needs no topics. A robot that a `running` session holds is left alone."""
     findings: list[Finding] = []
+    if robot.unready:
+        findings.append(complaint(_AREA, f"it cannot be armed yet, as {robot.unready}", "warning"))
     with noting(findings, _AREA):
         require_driver(robot)
         if robot.driver == "sim":
@@ -60,6 +65,12 @@ class RobotTopics:
                 lookout.host.subscribe(
                     names.joints, JOINTS, lambda m, _: self._joints.update(m.name)
                 )
+        self._stopped = ""
+        if names and (status := status_of(names)) and find_spec(status.kind.partition("/")[0]):
+            self._stopped = f"{status.topic} is silent"
+            lookout.host.subscribe(
+                status.topic, status.kind, lambda m, _: setattr(self, "_stopped", status.stopped(m))
+            )
         self.streams = [Stream(lookout, topic, kind) for topic, kind in topics if topic]
 
     def judge(self, seconds: float) -> list[Finding]:
@@ -72,6 +83,9 @@ class RobotTopics:
         if self._names and any(stream.heard for stream in self.streams):
             findings += [complaint(_AREA, sentence) for sentence in self._contents()]
             findings += [complaint(_AREA, sentence) for sentence in self._listeners()]
+            if self._stopped:
+                cure = "see the robot's own panel and its bring-up's log, then call robot/recover"
+                findings.append(Finding(_AREA, "fault", self._stopped, cure))
         return findings
 
     def _contents(self) -> list[str]:
@@ -96,7 +110,7 @@ class RobotTopics:
         for topic in filter(None, inputs):
             if not node.count_subscribers(topic):
                 wrong.append(f"nothing listens to {topic}: load its controller")
-        if node.count_publishers(names.target) > self._running():
+        if commanders(node, names.target) > self._running():
             wrong.append(f"another program publishes {names.target}: stop it")
         if hand.kind != "none" and hand.state and not node.count_publishers(hand.state):
             wrong.append(f"nothing publishes {hand.state}: start the gripper's driver")

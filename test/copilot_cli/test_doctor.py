@@ -14,6 +14,8 @@ from copilot_nodes.devices.offline import Offline
 from copilot_nodes.doctor import examine
 from copilot_nodes.doctor.device import DeviceCheck
 from copilot_nodes.doctor.streams import Needs, Stream
+from copilot_nodes.lookout import Lookout
+from copilot_nodes.robots.ros2_state import Newest
 from copilot_nodes.supervisor import Graph
 
 from support import cli
@@ -57,6 +59,7 @@ def test_each_fault_of_a_real_rig_is_named_with_its_cure(tmp_path):
             for outlet, message in outlets:
                 outlet.publish(message)
 
+        probe.node.create_timer(0.5, lambda: mouse.send(mouse.motion()))
         probe.node.create_timer(0.02, publish)
         settings = {"path": mouse.path, "model": "SpaceMouseWireless"}
         device = preset_file(tmp_path, extends="spacemouse", settings=settings)
@@ -66,7 +69,7 @@ def test_each_fault_of_a_real_rig_is_named_with_its_cure(tmp_path):
         )
     for words in (
         "ros ok: rmw_",
-        "device ok: the spacemouse is connected",
+        "device ok: the SpaceMouse is connected, and reports",
         "ms ahead of this computer's clock | synchronise",
         "stiffness_frame has no stamps",
         "is in the frame 'world', not 'base' | correct `base_frame`",
@@ -78,6 +81,46 @@ def test_each_fault_of_a_real_rig_is_named_with_its_cure(tmp_path):
         "is a copilot for nut, not peg | train one",
     ):
         assert words in said
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "touched", "words"),
+    [
+        (
+            "spacemouse",
+            "SpaceMouseWireless",
+            False,
+            "fault: the SpaceMouse is connected, but never",
+        ),
+        ("spacemouse", "SpaceMouseUSB", True, "the deadman | give --device spacemouse_buttonless"),
+        ("spacemouse_buttonless", "SpaceMouseUSB", True, "ok: the SpaceMouse is connected"),
+    ],
+)
+def test_a_spacemouse_must_report_and_have_a_deadman(name, model, touched, words, tmp_path):
+    lookout = Offline(600)
+    with SpaceMouse(tmp_path / "hidraw", wireless=False) as mouse, ExitStack() as cleanup:
+        device = preset_file(tmp_path, extends=name, settings={"path": mouse.path, "model": model})
+        check = DeviceCheck(quiet(device=str(device), console="on"), lookout, cleanup)
+        assert lookout.wait(90, lambda: check.ready)
+        check.await_touch(90 if touched else 0.1, lambda _: mouse.send(mouse.motion() * touched))
+        check.restart()
+        assert words in lines(check.judge(1))
+
+
+def test_a_topic_of_another_type_is_not_called_silent(tmp_path):
+    session = quiet(device="joy")
+    with Probe() as probe, Lookout(session, 600) as lookout, ExitStack() as cleanup:
+        for topic in ("joy", "pose"):
+            probe.node.create_publisher(JointState, topic, 1)
+        check, stream = DeviceCheck(session, lookout, cleanup), Stream(lookout, "pose", POSE)
+        newest = Newest(lookout.node, PoseStamped, "pose")
+        assert lookout.wait(90, lambda: all(map(lookout.published().get, ("/joy", "/pose"))))
+        check.restart()
+        said = lines(check.judge(1) + stream.judge("robot", Needs(20, 100, 1, "start it"), 1))
+        assert newest.other_kind() == "sensor_msgs/msg/JointState"
+    assert "joy is a sensor_msgs/msg/JointState | name a topic of sensor_msgs/msg/Joy" in said
+    assert "/pose is a sensor_msgs/msg/JointState" in said
+    assert "silent" not in said
 
 
 def test_without_ros_the_rest_is_still_checked(tmp_path, monkeypatch):

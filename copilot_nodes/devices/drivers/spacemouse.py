@@ -9,6 +9,7 @@ import re
 import select
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,11 @@ _AXES = ("x", "y", "z", "roll", "pitch", "yaw")
 _BUTTONS = 32
 _RESTING = 0.05  # A cap that is let go may come to rest this far off centre.
 _SETTLE = 0.1  # s after opening, in which a button that shows up was down already
+_ALIKE = {  # Models that the library lacks: their product id, and the one that reports as they do.
+    "SpaceMouseWirelessReceiver": (0xC62F, "SpaceMouseWireless"),
+    "SpaceMouseProWirelessCable": (0xC631, "SpaceMouseProWireless"),
+}
+_RECEIVERS = (0xC62F, 0xC632, 0xC652)
 
 
 class Settings(DriverSettings):
@@ -55,7 +61,11 @@ class SpaceMouse(Plugged):
     def __init__(self, settings: Settings, host: Host) -> None:
         super().__init__(host, "SpaceMouse", udev_cure())
         self._settings, self._library = settings, library("pyspacemouse", "pyspacemouse")
-        self._models = self._library.get_device_specs()
+        self._models = known_models(self._library)
+        self.touched = (
+            False  # whether it has reported its cap or a button, which it needs a hand for
+        )
+        self.lacks_buttons = False  # by the library's table
         if settings.model and settings.model not in self._models:
             cure = suggest(settings.model, self._models)
             raise UserError(f"there is no SpaceMouse model {settings.model}. {cure}")
@@ -64,6 +74,10 @@ class SpaceMouse(Plugged):
     def serve(self) -> None:
         """Open the device, and pass on its reports."""
         model, paths = self._find()
+        self.lacks_buttons = not model.button_specs
+        if self.lacks_buttons:  # Should it send the usual two after all, they count.
+            usual = self._models["SpaceMouseCompact"]
+            model = replace(model, button_specs=usual.button_specs, button_names=usual.button_names)
         spec = self._library.apply_axis_convention(model, self._library.AxisConvention.ROS)
         with ExitStack() as stack:
             descriptors = []
@@ -87,7 +101,7 @@ class SpaceMouse(Plugged):
             patience = 0.0 if first else WAIT
             while (first or "buttons" not in heard) and nodes.waiting(patience):
                 state, patience = mouse.read(), 0.0
-            now = self.host.clock()
+            now, self.touched = self.host.clock(), self.touched or bool(heard)
             moved_at = now if "motion" in heard else moved_at
             axes = [getattr(state, name, 0.0) for name in _AXES]
             deflected = max(map(abs, axes)) > _RESTING
@@ -106,7 +120,7 @@ class SpaceMouse(Plugged):
         if path and named:
             return self._models[named], [path]
         # A wireless model that is on its cable reports there, and not through its receiver.
-        found = sorted(self._connected(), key=lambda one: "Receiver" in one[0].name)
+        found = sorted(self._connected(), key=lambda one: one[0].product_id in _RECEIVERS)
         if path:
             found = [one for one in found if one[2].name == path.resolve(strict=True).name]
         if not found:
@@ -126,6 +140,14 @@ class SpaceMouse(Plugged):
                 port = re.search(r"HID_PHYS=([^/\n]*)", text)
                 if ids and (model := by_ids.get((int(ids[1], 16), int(ids[2], 16)))):
                     yield model, port[1] if port else "", plugged.DEV / folder.name
+
+
+def known_models(spacemouse: Any) -> dict[str, Any]:
+    """Return pyspacemouse's models and those that it lacks, by name."""
+    models = dict(spacemouse.get_device_specs())
+    for name, (product, like) in _ALIKE.items():
+        models[name] = replace(models[like], name=name, product_id=product)
+    return models
 
 
 def _bits(model: Any, state: Any) -> list[int]:

@@ -71,6 +71,7 @@ def test_the_udev_rule_opens_every_spacemouse_and_nothing_else():
     rules = [line for line in text.splitlines() if line and not line.startswith("#")]
     patterns = [re.match(r'SUBSYSTEM=="hidraw", KERNELS=="(.+?)",', rule)[1] for rule in rules]
     known = {(vendor, product) for _, vendor, product in pyspacemouse.get_supported_devices()}
+    known |= {(0x256F, 0xC62F), (0x256F, 0xC631)}  # which spacenavd lists too
     for ids in known | {(0x046D, 0xC52B), (0x256F, 0xC650), (0x1050, 0x0407)}:
         name = "0003:{:04X}:{:04X}.000A".format(*ids)
         assert any(fnmatch(name, pattern) for pattern in patterns) == (ids in known)

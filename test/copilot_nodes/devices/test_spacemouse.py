@@ -13,6 +13,7 @@ from support.desk import DT, Desk, X, Y, Z, soon
 from support.hardware import SpaceMouse
 
 COMPACT, WIRELESS, RECEIVER = "0000256F:0000C635", "0000256F:0000C62E", "0000256F:0000C652"
+SPLIT = (COMPACT, "0000256F:0000C641")  # which report a turn apart from a shift
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def attach(tmp_path, monkeypatch):
         folder = tmp_path / "sys" / "hidraw" / f"hidraw{number}" / "device"
         folder.mkdir(parents=True)
         (folder / "uevent").write_text(f"HID_ID=0003:{ids}\nHID_PHYS=usb-1/input{number}\n")
-        return SpaceMouse(tmp_path / "dev" / f"hidraw{number}", wireless=ids != COMPACT)
+        return SpaceMouse(tmp_path / "dev" / f"hidraw{number}", wireless=ids not in SPLIT)
 
     listed(0, "0000046D:0000C52B")  # somebody's keyboard, which is never opened
     return listed
@@ -69,6 +70,25 @@ def test_a_receiver_is_heard_on_any_interface_and_its_right_button_is_the_grippe
         tell(desk, mouse, mouse.buttons(0, 1))
         desk.run(0.03)
         assert desk.fingers == 0
+
+
+@pytest.mark.parametrize("product", ["C62F", "C631", "C641"])
+def test_models_that_the_library_lacks_or_gives_no_buttons_drive_the_arm(attach, product):
+    with attach(1, f"0000256F:0000{product}") as mouse, Desk("spacemouse") as desk:
+        engage(desk, mouse)
+        tell(desk, mouse, mouse.motion(y=-350))
+        soon(lambda: any(desk.source.read().axes), "it is deflected")
+        assert desk.run(0.05)[0] > 0
+
+
+@pytest.mark.parametrize(("receiver", "cable"), [("C62F", "C62E"), ("C632", "C631")])
+def test_a_wireless_model_on_its_cable_is_read_there(attach, receiver, cable):
+    with (
+        attach(1, f"0000256F:0000{receiver}"),
+        attach(2, f"0000256F:0000{cable}") as mouse,
+        Desk("spacemouse") as desk,
+    ):
+        engage(desk, mouse)
 
 
 def test_at_rest_it_says_nothing_and_is_not_lost(attach):
