@@ -14,9 +14,7 @@ from typing import Any, TypeVar
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterTypeException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
@@ -28,6 +26,7 @@ from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_nodes.dds import configure_dds, enlarge_buffers
+from copilot_nodes.executor import Executor, Schedule
 from copilot_nodes.inbox import Sample
 from copilot_nodes.messages import fill, message_class, status, status_values, to_sample
 from copilot_nodes.session import (
@@ -60,7 +59,7 @@ class RigNode(Node):
         self.finished = False
         self._outlets: dict[str, tuple[Any, Any]] = {}
         self._newest: dict[str, bytes] = {}
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.schedule = Schedule()
         self._said = ""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(0.5, self._report)
@@ -86,7 +85,7 @@ class RigNode(Node):
 
     def every(self, seconds: float, callback: Callable[[], object]) -> None:
         """Call back at a steady period, whatever is done to the computer's clock."""
-        self.create_timer(seconds, callback, clock=self._steady)
+        self.schedule.every(seconds, callback)
 
     def offer(self, *topics: str, kind: Any = None, depth: int = 1) -> None:
         """Advertise topics, reliably so that every tool can subscribe. Ours need no `kind`."""
@@ -121,9 +120,20 @@ class RigNode(Node):
         depth: int = 1,
         kind: Any = None,
     ) -> Any:
-        """Subscribe best-effort, which suits any publisher. Our own topics need no `kind`."""
+        """Subscribe best-effort, which suits any publisher. Our own topics need no `kind`.
+
+        With a depth of 1, only the newest message of each round is decoded and handled.
+        """
+        kind = kind or message_class(topic)
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        return self.create_subscription(kind or message_class(topic), topic, callback, qos, raw=raw)
+        if raw or depth > 1:
+            return self.create_subscription(kind, topic, callback, qos, raw=raw)
+
+        def handle(data: bytes) -> None:
+            callback(deserialize_message(data, kind))
+
+        post = partial(self.schedule.post, handle)
+        return self.create_subscription(kind, topic, post, qos, raw=True)
 
     def watch_for_rivals(self, callback: Callable[[str], object], *topics: str) -> None:
         """Keep calling back: with a sentence while a topic has a second publisher, else empty."""
@@ -166,12 +176,7 @@ class RigNode(Node):
 
     def serve(self, name: str, action: Callable[[], tuple[bool, str]]) -> None:
         """Offer a Trigger service."""
-
-        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            response.success, response.message = action()
-            return response
-
-        self.create_service(Trigger, name, respond)
+        self.create_service(Trigger, name, responder(action))
 
     def _report(self) -> None:
         level, text, values = self.health()
@@ -185,13 +190,19 @@ class RigNode(Node):
         self._said = text
 
 
-def make_executor() -> Any:
-    """Return the events executor, which costs a fraction as much per message, if ROS has it."""
-    try:
-        from rclpy.experimental.events_executor import EventsExecutor
-    except ImportError:
-        return SingleThreadedExecutor()
-    return EventsExecutor()
+def responder(action: Callable[[], tuple[bool, str]]) -> Callable[[Any, Any], Any]:
+    """Return the callback of a Trigger service that answers with an action's result."""
+
+    def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = action()
+        return response
+
+    return respond
+
+
+def make_executor() -> Executor:
+    """Return what spins a `RigNode`. rclpy's own executors would not call its timers."""
+    return Executor()
 
 
 def _restart_freeze_timer() -> None:
@@ -199,8 +210,8 @@ def _restart_freeze_timer() -> None:
     faulthandler.dump_traceback_later(_FROZEN, exit=True)
 
 
-def _spin(node: RigNode, executor: Any, parent: int, signals: list[int]) -> None:
-    """Spin until it is time to stop. No timer decides that: timers can queue behind messages."""
+def _spin(node: RigNode, executor: Executor, parent: int, signals: list[int]) -> None:
+    """Spin until it is time to stop."""
     executor.add_node(node)
     node.get_logger().info("ready")  # The first line is slow; later it would delay control.
     gc.freeze()  # A full collection over everything imported would trip the watchdogs.

@@ -13,6 +13,7 @@ from copilot_nodes.messages import message_class, status_values
 from copilot_nodes.node import ERROR, OK, WARN, Health, RigNode, run_node
 from copilot_nodes.robots import Hardware, RobotState, drivers
 from copilot_nodes.robots.needs import require_driver
+from copilot_nodes.stop_service import StopService
 
 _NEW = 3.0  # s after starting, which is time enough to discover another bridge
 _COMMAND = ("pose", "engaged", "gripper")
@@ -31,7 +32,7 @@ class RobotBridgeNode(RigNode):
         driver = import_module(f"{drivers.__name__}.{self.profile.driver}")
         robot = self._robot = driver.connect(self, relocated=lambda: self.bridge.relocated())
         bridge = self.bridge = Bridge(robot, self.profile, time.monotonic, shadow, seed)
-        self._told = (bridge.mode, "", "")
+        self._told: tuple[object, ...] = ()
 
         self.offer("robot/pose", "robot/wrench", "robot/gripper", "robot/command", "robot/status")
         if bridge.state.angles is not None:
@@ -49,7 +50,7 @@ class RobotBridgeNode(RigNode):
             self.listen(
                 "operator/status", lambda m: bridge.on_device(status_values(m).get("device", ""))
             )
-        self.serve("robot/stop", self._stop)
+        self._stops = StopService(self, self._stop)
         self.serve("robot/arm", bridge.arm)
         self.serve("robot/recover", bridge.recover)
         self.serve("robot/home", bridge.home)
@@ -68,6 +69,7 @@ class RobotBridgeNode(RigNode):
             "copilot": "heard" if bridge.correction.targets.fresh else "silent",
             "rejected": str(sum(inbox.rejected for inbox in inboxes)),
             "armed": str(bridge.armed).lower(),
+            "ready": str(bridge.ready).lower(),
             "homing": bridge.homing,
             "arrivals": str(bridge.arrivals),
             "shadow": str(bridge.shadow).lower(),
@@ -88,6 +90,7 @@ class RobotBridgeNode(RigNode):
         self._tell()
         if self.profile.real:
             cast(Hardware, self._robot).close()
+        self._stops.close()
 
     def _give_way(self) -> None:
         """Two sessions on the same topics would drive each other's arms, so the newer one ends."""
@@ -99,6 +102,7 @@ class RobotBridgeNode(RigNode):
 
     def _stop(self) -> tuple[bool, str]:
         self.bridge.stop()
+        self._tell()
         return True, self.bridge.reason
 
     def _on_heartbeat(self, pressed: bool) -> None:
@@ -106,11 +110,13 @@ class RobotBridgeNode(RigNode):
         self._tell_news()
 
     def _on_command(self, sample: Sample) -> None:
+        self._stops.poll()  # No target follows a request to stop.
         if self.bridge.on_command(sample):
             self.send("robot/command", self.now(), *self.bridge.target)
         self._tell_news()
 
     def _tick(self) -> None:
+        self._stops.poll()
         bridge, before = self.bridge, self.bridge.state
         bridge.tick()
         if (state := bridge.state) is not before:
@@ -129,13 +135,16 @@ class RobotBridgeNode(RigNode):
             message.position, message.velocity = state.angles[0].tolist(), state.speeds[0].tolist()
             self.send_message("robot/joint_states", message)
 
+    def _news(self) -> tuple[object, ...]:
+        """Return what `robot/status` must tell as soon as it changes."""
+        return self.bridge.mode, self.bridge.reason, self.bridge.warning, self.bridge.ready
+
     def _tell_news(self) -> None:
-        if (self.bridge.mode, self.bridge.reason, self.bridge.warning) != self._told:
+        if self._news() != self._told:
             self._tell()
 
     def _tell(self) -> None:
-        bridge = self.bridge
-        self._told = (bridge.mode, bridge.reason, bridge.warning)
+        bridge, self._told = self.bridge, self._news()
         self.send_status("robot/status", self.health())
         if bridge.mode != Mode.FOLLOWING:
             self.send("robot/command", self.now(), *bridge.target)

@@ -131,8 +131,12 @@ class TeleopInputNode(RigNode):
         # With no reading, silence: the operator must let go and press again themselves.
         if reading is not None:
             stamp = self.now()
+            # A release goes first, or the command's return to the fingertips would be a leap.
+            if not reading.engaged:
+                self.send_message("operator/engaged", Bool(data=False))
             self.send("operator/pose", stamp, *reading.pose)
-            self.send_message("operator/engaged", Bool(data=reading.engaged))
+            if reading.engaged:
+                self.send_message("operator/engaged", Bool(data=True))
             if reading.gripper is not None:
                 self.send("operator/gripper", stamp, reading.gripper)
             self._send_joy(stamp)

@@ -6,17 +6,18 @@ from typing import cast
 import numpy as np
 
 from copilot_core.errors import UserError
-from copilot_core.geometry import displace, displacement
+from copilot_core.geometry import displace
 from copilot_core.robot import RobotProfile
 from copilot_nodes.control.correction import Correction
 from copilot_nodes.control.governor import Governor
 from copilot_nodes.control.homing import Route, route_home, route_to_start
 from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
+from copilot_nodes.leaps import LeapDetector, separation
 from copilot_nodes.robots import Hardware, Robot, RobotState, Steps
 
 _LONGEST_STEP = 0.05  # s. After a longer pause the target still moves only this much time's worth.
 _PRESS_AGAIN = "release the deadman and press it again"
-_NOT_ARMED = "not armed: clear the workspace, take the emergency stop in hand, then call robot/arm"
+_TO_ARM = "clear the workspace, take the emergency stop in hand, then call robot/arm"
 
 
 class Mode(StrEnum):
@@ -42,6 +43,7 @@ class Bridge:
         self.commands = Inbox("operator/pose", timeout, clock, profile.base_frame)
         self.gripper = Inbox("operator/gripper", timeout, clock)
         self.correction, self._governor = Correction(profile, clock), Governor(profile, clock)
+        self._leaps = LeapDetector(profile)
         self.state = robot.read()
         self.target = self.state.tool
         self._command, self._sent_at = self.target, clock()
@@ -51,13 +53,20 @@ class Bridge:
         self._work: Steps | None = None  # arming or recovering, which take a real robot a while
         self.arrivals = 0  # finished homes and resets
         self.armed, self._simulated_operator = not profile.real, False
+        self._not_armed = f"not armed: {profile.unready or _TO_ARM}"
         self.mode = Mode.HOLDING
-        self.reason = "waiting for the operator" if self.armed else _NOT_ARMED
+        self.reason = "waiting for the operator" if self.armed else self._not_armed
 
     @property
     def pressed(self) -> bool:
         """Whether the deadman is known to be down."""
         return self.heartbeat.fresh and bool(self.heartbeat.latest.values[0])
+
+    @property
+    def ready(self) -> bool:
+        """Whether the operator is heard to have let go, so that the next press will count."""
+        heard = self.heartbeat.fresh and self.commands.fresh and not self._rival
+        return self.mode == Mode.HOLDING and self.armed and self._released and heard
 
     @property
     def busy(self) -> bool:
@@ -110,13 +119,13 @@ class Bridge:
         self._watch_operator()
         if not self.commands.offer(sample):
             return False
-        before, self._command = self._command, as_pose(sample)
+        self._command = as_pose(sample)
+        leap = self._leaps.check(self._command, self._clock() - sample.age)
         self.correction.note_command(sample.stamp, self._command)
         if self.mode != Mode.FOLLOWING:
             return False
-        leap = np.linalg.norm(self._command.position - before.position)
-        if leap > self._profile.limits.jump:
-            self.hold(f"the command jumped {leap:.2f} m: {_PRESS_AGAIN}")
+        if leap:
+            self.hold(f"the command {leap}: {_PRESS_AGAIN}")
             return False
         self._follow()
         return True
@@ -131,7 +140,7 @@ class Bridge:
         """Take the device that `operator/status` names. A simulated one disarms a real robot."""
         self._simulated_operator = self._profile.real and device == "sim"
         if self._simulated_operator and (self.armed or self.busy):
-            self.hold(_NOT_ARMED)
+            self.hold(self._not_armed)
             self.armed, self._work = False, None
 
     def arm(self) -> tuple[bool, str]:
@@ -140,6 +149,8 @@ class Bridge:
             return False, "a simulated operator never drives a real robot"
         if self.armed:
             return True, "already armed"
+        if self._profile.unready:
+            return False, f"could not arm: {self._profile.unready}"
         if self.mode != Mode.HOLDING:
             return False, self.reason
         self._work = self._work or cast(Hardware, self._robot).start()
@@ -218,7 +229,7 @@ class Bridge:
         if self.mode != Mode.HOLDING:
             return False, f"the arm is {self.mode}: it goes {route.name} only from holding"
         if not self.armed:
-            return False, _NOT_ARMED
+            return False, self._not_armed
         self._route, self.reason = route, f"hold the deadman to go {route.name}"
         return True, self.reason
 
@@ -227,7 +238,7 @@ class Bridge:
 
     def _halt(self, mode: Mode, reason: str) -> None:
         self.mode = mode
-        self.reason = reason if self.armed or mode != Mode.HOLDING else _NOT_ARMED
+        self.reason = reason if self.armed or mode != Mode.HOLDING else self._not_armed
         self._released, self._route, self._work = False, None, None
         self.correction.clear()
         self.target = self.state.tool
@@ -239,9 +250,7 @@ class Bridge:
         if self._rival or not self.commands.fresh:
             self.reason = f"{self._rival or self.commands.trouble}: mend that, then {_PRESS_AGAIN}"
             return
-        away, turned = np.linalg.norm(
-            displacement(self.state.tool, self._command).reshape(2, 3), axis=1
-        )
+        away, turned = separation(self.state.tool, self._command)
         if away > limits.engage_within or turned > limits.angular_engage_within:
             self.reason = (
                 f"the command is {away:.3f} m and {turned:.2f} rad from the fingertips: bring it "

@@ -14,8 +14,8 @@ from copilot_core.geometry import Pose, displace, displacement
 from copilot_core.pilot import View
 from copilot_nodes.devices import ArmView, Device, Reading
 from copilot_nodes.devices.clutch import Clutch
-from copilot_nodes.devices.tracking import separation
 from copilot_nodes.inbox import Clock
+from copilot_nodes.leaps import separation
 
 _TAKES_OVER = (0.01, 0.15)  # m and rad that the operator's device must ask for
 

@@ -14,6 +14,11 @@ class Clutch:
     def __init__(self) -> None:
         self._last: tuple[Pose, Pose] | None = None
 
+    @property
+    def tied(self) -> bool:
+        """Whether the device's next motion will move the command."""
+        return self._last is not None
+
     def command(
         self, device: Pose, measured: Pose, engaged: bool, gain: Array = _ONE_TO_ONE
     ) -> Pose:

@@ -14,7 +14,8 @@ from copilot_nodes.devices.panel import Panel
 from copilot_nodes.devices.preset import Hardware, Input, Preset
 from copilot_nodes.devices.rate import Rate
 from copilot_nodes.devices.seat import to_base
-from copilot_nodes.devices.source import Host
+from copilot_nodes.devices.source import Host, Report
+from copilot_nodes.leaps import LeapDetector
 
 CONSOLE = Hardware.model_validate(
     {
@@ -26,7 +27,7 @@ CONSOLE = Hardware.model_validate(
 """The console's keys, which work beside any device."""
 
 _FROZEN_FOR_GOOD = 2.0  # s after which a frozen device also loses the deadman
-_PRESS_AGAIN = "the input was lost: release the deadman and press it again"
+PRESS_AGAIN = "release the deadman and press it again"
 _FROZEN = "the sticks have not changed at all, as when a pad is out of range: move one to go on"
 
 
@@ -46,7 +47,8 @@ class Controls:
     ) -> None:
         """`seat` is in degrees; `look` gives the robot's state; `act` takes words of ACTIONS."""
         preset.driver_settings().require_ready()
-        self._look, self._act = look, act
+        self._look, self._act, self._clock = look, act, host.clock
+        self._leaps, self._leapt = LeapDetector(robot), ""
         keys = CONSOLE.buttons | ({"deadman": (Input(button=0),)} if preset.console_deadman else {})
         is_console = preset.settings.get("topic") == CONSOLE.settings["topic"]
         buttons = keys | preset.buttons if is_console else preset.buttons
@@ -81,7 +83,9 @@ class Controls:
             return None
         grip = self._gripper.command(arm, "gripper" in pressed, report.lever if report else None)
         gone = report is None or self._rate.frozen_for > _FROZEN_FOR_GOOD
-        self._barred = gone or (self._barred and "deadman" in held)
+        leap = self._leap(report)
+        self._leapt = (self._leapt or leap) if "deadman" in held else ""
+        self._barred = gone or bool(self._leapt) or (self._barred and "deadman" in held)
         self._engaged = "deadman" in held and not self._barred
         objection = ""
         if self._engaged and not (arm.following or arm.homing):
@@ -100,6 +104,13 @@ class Controls:
         for panel in self._panels:
             panel.source.close()
 
+    def _leap(self, report: Report | None) -> str:
+        """It is the hand's own pose that is judged: scaled down, a leap could pass the bridge."""
+        if not (report and report.pose):
+            return ""
+        leap = self._leaps.check(report.pose, self._clock(), report.frame)
+        return leap if self._engaged else ""
+
     def _move(self, arm: ArmView) -> Pose:
         # Until the bridge follows, and while it homes, the command rides on the measured pose.
         moving, gain = self._engaged and arm.following, self._gains[self.fine]
@@ -111,9 +122,11 @@ class Controls:
     def _complaint(self, down: bool) -> str:
         if self._rate.frozen_for:
             return _FROZEN
+        if self._leapt:
+            return f"the device's pose {self._leapt}: {PRESS_AGAIN}"
         stuck = any(panel.report and "deadman" in panel.stuck for panel in self._deadmen)
         if not self._engaged and (stuck or down):
-            return _PRESS_AGAIN
+            return f"the input was lost: {PRESS_AGAIN}"
         if not any(panel.report for panel in self._deadmen):
             return f"there is no deadman, since {self._deadmen[0].trouble}"
         return next((panel.trouble for panel in self.extras if panel.trouble), "")

@@ -13,7 +13,8 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement, from_rotvec, multiply, wrapped
 from copilot_core.kinematics import Chain
 from copilot_nodes.devices.source import Report, Source
-from copilot_nodes.devices.tracking import Ends, Steady, TrackedSettings, separation
+from copilot_nodes.devices.tracking import Ends, Steady, TrackedSettings
+from copilot_nodes.leaps import separation
 
 _WAYS = (("forward", "back"), ("left", "right"), ("up", "down"))
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import count, cycle
 
@@ -10,7 +10,7 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from copilot_core.cell_frame import CellFrame
-from copilot_core.command import POLICY_RATE, Command
+from copilot_core.command import POLICY_RATE, Command, leash
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, displacement
 from copilot_core.pilot import Pilot, View
@@ -18,6 +18,7 @@ from copilot_nodes.control.governor import STALE
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.view import view_arm
 from copilot_nodes.inbox import as_pose, as_row
+from copilot_nodes.leaps import separation
 from copilot_nodes.node import RigNode
 from copilot_nodes.recording.episodes import NOT_HEARD
 from copilot_nodes.session import Session
@@ -27,7 +28,7 @@ _SEEN = ("robot/pose", "robot/gripper", "robot/wrench", "sim/fixed_pose", "sim/h
 _ASSISTED = ("copilot/status", "scene/fixed_pose", "scene/held_pose")
 _START_UP, _ANSWER = 60.0, 20.0  # s to wait for the other nodes, and for a service
 _SETTLE = 0.25  # s after a reset
-_REGRIP = 0.05  # s for which the deadman is let go before it is pressed again
+_RETURN = (0.003, 0.03)  # m and rad a step, by which the command goes back to the hand after a hold
 _AHEAD = 0.1  # s by which the pilot may outrun the simulator, whose status is up to 0.05 s old
 
 Script = Iterator[Reading | None]
@@ -53,7 +54,8 @@ class SimulatedDevice:
             node.watch(*_ASSISTED)
             self._awaited += _ASSISTED
         services = ["sim/reset", "robot/recover"]
-        services += ["recorder/start", "recorder/success", "recorder/failure"] * self._records
+        if self._records:
+            services += [f"recorder/{word}" for word in ("start", "success", "failure", "discard")]
         self._clients = {name: node.create_client(Trigger, name) for name in services}
         self._script = self._session()
 
@@ -72,65 +74,84 @@ class SimulatedDevice:
         numbers = range(self._episodes) if self._episodes else count()
         for number, name in zip(numbers, cycle(self._pilots), strict=False):
             self.operator = name
-            rng = np.random.default_rng([self._seed, number])
-            pilot = self._pilots[self.operator](node.task, 1, rng)
-            yield from self._call("sim/reset")
-            # Until then, the newest status is the last episode's outcome.
-            yield from self._wait(self._running, _ANSWER, "sim/status")
-            yield from self._pause(_SETTLE)
-            if self._records:
-                # The recorder may still be discovering the other nodes.
-                yield from self._call("recorder/start", passing=NOT_HEARD)
-            yield from self._perform(pilot)
-            result = node.status_of("sim/status")
+            while not (yield from self._episode(number)):
+                pass
+        node.finished = True
+
+    def _episode(self, number: int) -> Generator[Reading | None, None, bool]:
+        """Perform an episode, and return whether it counts."""
+        node, rng = self._node, np.random.default_rng([self._seed, number])
+        pilot = self._pilots[self.operator](node.task, 1, rng)
+        yield from self._call("sim/reset")
+        # Until then, the newest status is the last episode's outcome.
+        yield from self._wait(self._running, _ANSWER, "sim/status")
+        yield from self._pause(_SETTLE)
+        if self._records:
+            # The recorder may still be discovering the other nodes.
+            yield from self._call("recorder/start", passing=NOT_HEARD)
+        interrupted = yield from self._perform(pilot)
+        result, name = node.status_of("sim/status"), f"episode {number + 1}, {self.operator}"
+        label = "success" if result["outcome"] == "success" else "failure"
+        if label == "failure" and interrupted:
+            label = "discard"
+            node.get_logger().warning(
+                f"{name}: not counted and begun again, since a stop or a busy computer cut into it"
+            )
+        else:
             node.get_logger().info(
-                f"episode {number + 1}, {self.operator}: {result['outcome']} "
+                f"{name}: {result['outcome']} "
                 f"after {result['seconds']} s, peak force {result['peak_force']} N"
             )
-            if self._records:
-                label = "success" if result["outcome"] == "success" else "failure"
-                yield from self._call(f"recorder/{label}")
-        node.finished = True
+        if self._records:
+            yield from self._call(f"recorder/{label}")
+        return label != "discard"
 
     def _running(self) -> bool:
         return self._node.status_of("sim/status")["outcome"] == "running"
 
-    def _perform(self, pilot: Pilot) -> Script:
+    def _perform(self, pilot: Pilot) -> Generator[Reading | None, None, bool]:
+        """Drive until the trial is judged. Return whether the bridge cut in meanwhile."""
         node, view = self._node, self._view()
         pilot.reset(np.ones(1, bool), view)
-        goal = Command(self._frame.to_base(view.tool), np.ones((1, 1)))
-        due = pressed_at = time.monotonic()
-        acted, least_ahead = 0.0, math.inf
+        goal = planned = Command(self._frame.to_base(view.tool), np.ones((1, 1)))
+        due, acted, least_ahead, interrupted = time.monotonic(), 0.0, math.inf, False
         while self._running():
-            mode = node.status_of("robot/status")["mode"]
-            if mode == "fault":  # A stall of the computer is one, and nobody else is there.
-                yield from self._call("robot/recover", passing=STALE)
-                yield from self._pause(_SETTLE)
+            if node.status_of("robot/status")["mode"] != "following":
+                interrupted = acted > 0
+                goal = yield from self._engage(goal)
                 continue
-            if mode != "following" and time.monotonic() - pressed_at > 0.3:
-                yield from self._pause(_REGRIP)
-                pressed_at = time.monotonic()
-                if mode != "holding":
-                    continue
-                # The arm has stopped short, and the command must start from where it is.
-                goal = goal._replace(pose=self._frame.to_base(self._view().tool))
-                yield Reading(*goal, engaged=True)
-                yield Reading(*goal, engaged=True)
-            # The pilot waits for an arm that holds, and for a simulator that a busy computer has
-            # slowed. Running on alone, it would be a faster and blinder operator than it is.
+            # The pilot waits for a simulator that a busy computer has slowed. Running on alone, it
+            # would be a faster and blinder operator than it is.
             simulated = float(node.status_of("sim/status")["seconds"])
             ahead = acted - simulated if simulated else least_ahead
             least_ahead = min(least_ahead, ahead)
-            if mode != "following" or ahead > least_ahead + _AHEAD:
+            if ahead > least_ahead + _AHEAD:
                 yield Reading(*goal, engaged=True)
                 continue
-            acted += 1 / POLICY_RATE
-            start, goal = goal, pilot.act(self._view())
-            goal = goal._replace(pose=self._frame.to_base(goal.pose))
+            acted, start = acted + 1 / POLICY_RATE, goal
+            metres, radians = separation(goal.pose, planned.pose)
+            if metres > _RETURN[0] or radians > _RETURN[1]:  # The arm has held, short of the hand.
+                goal = goal._replace(pose=leash(planned.pose, goal.pose, *_RETURN))
+            else:
+                planned = pilot.act(self._view())
+                goal = planned = planned._replace(pose=self._frame.to_base(planned.pose))
             step = displacement(start.pose, goal.pose)
             due = max(due, time.monotonic() - 0.5 / POLICY_RATE) + 1 / POLICY_RATE
             while (left := (due - time.monotonic()) * POLICY_RATE) > 0:
                 yield Reading(displace(start.pose, (1 - left) * step), goal.gripper, engaged=True)
+        return interrupted
+
+    def _engage(self, goal: Command) -> Generator[Reading | None, None, Command]:
+        """Do what the bridge waits for, and return the command as it then is."""
+        status = partial(self._node.status_of, "robot/status")
+        if status()["mode"] == "fault":  # A stall of the computer is one, and nobody else is there.
+            yield from self._call("robot/recover", passing=STALE)
+            yield from self._pause(_SETTLE)
+        yield self._released()
+        goal = goal._replace(pose=self._frame.to_base(self._view().tool))
+        while status()["ready"] == "true":
+            yield Reading(*goal, engaged=True)
+        return goal
 
     def _view(self) -> View:
         tool, gripper, wrench, fixed, held = (self._node.sample(topic) for topic in _SEEN)

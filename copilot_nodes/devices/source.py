@@ -17,6 +17,7 @@ class Report(NamedTuple):
     buttons: Sequence[int] = ()
     pose: Pose | None = None  # of a tracked device: x forward, y left, z up
     lever: float | None = None  # an analogue gripper: 0 closed, 1 open
+    frame: str = ""  # that the pose is in, if the device names one
 
 
 class Host(Protocol):

@@ -7,11 +7,12 @@ import numpy as np
 from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.clutch import Clutch
-from copilot_nodes.devices.controls import CONSOLE
+from copilot_nodes.devices.controls import CONSOLE, PRESS_AGAIN
 from copilot_nodes.devices.panel import Panel
 from copilot_nodes.devices.seat import to_base
 from copilot_nodes.devices.source import Host
 from copilot_nodes.inbox import Inbox, Sample, as_pose
+from copilot_nodes.leaps import LeapDetector
 from copilot_nodes.node import RigNode
 
 _FINE = 0.2
@@ -33,6 +34,7 @@ class TopicDevice:
         self._sent: float | None = None  # the program's last word on the gripper
         self._grip: float | None = None
         self._rival = ""
+        self._leaps, self._leapt = LeapDetector(node.profile), ""
         node.watch_for_rivals(self._take_rival, "input/pose", "input/engaged")
         node.listen_for_samples("input/pose", self._take_pose)
         node.listen_for_samples(
@@ -45,14 +47,15 @@ class TopicDevice:
         self._read_keys()
         measured = self._node.sample("robot/pose")
         quiet = [inbox.trouble for inbox in (self._pose, self._engaged) if not inbox.fresh]
-        if self._rival or quiet or measured is None:
-            self.trouble = self._rival or (quiet[0] if quiet else "robot/pose is silent")
+        engaged = self._engaged.fresh and bool(self._engaged.latest.values[0])
+        self._leapt = self._leapt if engaged else ""
+        if (trouble := self._rival or next(iter(quiet), self._leapt)) or measured is None:
+            self.trouble = trouble or "robot/pose is silent"
             # One release stops the arm now, where silence would wait for the bridge's watchdog.
-            first, self._lost = not self._lost, True
+            first, self._lost, self._clutch = not self._lost, True, Clutch()
             return Reading(as_pose(measured), None, False) if first and measured else None
-        engaged = bool(self._engaged.latest.values[0])
         if self._lost and engaged:
-            self.trouble = "the input was lost: release the deadman and press it again"
+            self.trouble = f"the input was lost: {PRESS_AGAIN}"
             return None
         self._lost, self.trouble = False, ""
         gain = self._turn * (_FINE if self.fine else 1.0)
@@ -63,7 +66,10 @@ class TopicDevice:
         self._rival = rival and f"{rival}: stop that"
 
     def _take_pose(self, sample: Sample) -> None:
-        if self._pose.offer(_unstamped_as_new(sample)):
+        if self._pose.offer(sample := _unstamped_as_new(sample)):
+            leap = self._leaps.check(as_pose(sample), time.monotonic() - sample.age, sample.frame)
+            if leap and self._clutch.tied:
+                self._leapt = self._leapt or f"input/pose {leap}: {PRESS_AGAIN}"
             self._host.wake()
 
     def _read_keys(self) -> None:

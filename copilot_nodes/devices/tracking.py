@@ -3,13 +3,13 @@
 import math
 from typing import Annotated, Any, ClassVar, Literal
 
-import numpy as np
 from pydantic import AfterValidator, PositiveFloat
 
 from copilot_core.config import Config
-from copilot_core.geometry import Pose, displacement
+from copilot_core.geometry import Pose
 from copilot_nodes.devices.listening import Topic
 from copilot_nodes.devices.source import DriverSettings, Host, Report, Source
+from copilot_nodes.leaps import separation
 
 
 def _apart(ends: tuple[float, float]) -> tuple[float, float]:
@@ -28,12 +28,6 @@ class TrackedSettings(DriverSettings):
     tracked: ClassVar[bool] = True
     jump: PositiveFloat = 0.05  # m
     angular_jump: PositiveFloat = 0.5  # rad
-
-
-def separation(first: Pose, second: Pose) -> tuple[float, float]:
-    """Return the metres and radians between two poses."""
-    metres, radians = np.linalg.norm(displacement(first, second).reshape(2, 3), axis=1)
-    return float(metres), float(radians)
 
 
 class Steady:

@@ -1,12 +1,15 @@
 """One simulated cell that keeps pace with a clock."""
 
 import json
+import math
 from collections.abc import Callable
 
 import numpy as np
 
+from copilot_core.arrays import Array
 from copilot_core.cell_frame import CellFrame
-from copilot_core.geometry import Pose
+from copilot_core.command import leash
+from copilot_core.geometry import Pose, as_pose, displacement
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.cell import Cell
@@ -18,10 +21,15 @@ from sim_training.world.scene import PHYSICS_RATE
 
 _ONLY = np.array([0])
 _CATCH_UP = 15  # physics steps. After a longer stall, the rest of the time is dropped.
+_CRAWL = np.array([0.01, 0.1]) / PHYSICS_RATE  # m and rad a step, by which a late target catches up
+_MEMORY = 30  # physics steps over which a late target forgets how fast it was moved
 
 
 class RealTimeCell:
     """A `Cell` that behaves as a robot does: it keeps its last target while time goes on.
+
+    On a computer that cannot keep up, its time runs slow. The target then moves no faster in that
+    time than it was moved in the clock's, or a gentle approach would become a blow.
 
     What it takes and returns is in the base frame. Only `cell` is in the cell's own.
     """
@@ -55,9 +63,10 @@ class RealTimeCell:
             poses = (self.frame.to_cell(Pose(p[:, :3], p[:, 3:])) for p in self._parts)
             placement = Placement(placement.tool, *poses)
         self.cell.start(_ONLY, placement)
-        self._target = np.hstack([*placement.tool, [[1.0]]])
+        self._target = self._asked = self._acting = np.hstack([*placement.tool, [[1.0]]])
+        self._speeds = np.zeros(2)  # m and rad a step of a target that is late; else zeros
         self._start, self._begun = placement.tool.position, False
-        self.time = self._clock()
+        self.time = self._advanced_at = self._clock()
 
     def set_target(self, target: Pose, gripper: float | None) -> None:
         """Set where the robot is pulled to, and the gripper unless that is None."""
@@ -85,13 +94,34 @@ class RealTimeCell:
         drive = self.cell.physics.drive
         return drive.joints(_ONLY) if isinstance(drive, ArmDrive) else None
 
-    def advance(self) -> bool:
-        """Step up to the present, and return whether that took any step."""
-        steps = int((self._clock() - self.time) * PHYSICS_RATE)
-        if steps == 0:
+    def advance(self, most: int = _CATCH_UP) -> bool:
+        """Take up to `most` physics steps towards the present. Return whether any was due."""
+        now = self._clock()
+        if (due := int((now - self.time) * PHYSICS_RATE)) == 0:
             return False
-        self.time += steps / PHYSICS_RATE
-        self.cell.step(_ONLY, np.repeat(self._target[:, None], min(steps, _CATCH_UP), axis=1))
+        steps = min(due, most)
+        self.time += max(steps, due - _CATCH_UP) / PHYSICS_RATE
+        if steps < due or self._speeds.any():
+            targets = self._late_targets(steps, (now - self._advanced_at) * PHYSICS_RATE)
+        else:
+            targets = np.repeat(self._target, steps, axis=0)
+        self._asked, self._acting, self._advanced_at = self._target, targets[-1:], now
+        self.cell.step(_ONLY, targets[None])
         if not self._begun:
             self.cell.judge.reset(_ONLY)
         return True
+
+    def _late_targets(self, steps: int, passed: float) -> Array:
+        """Return (steps, 8) targets, when the clock has gone on by `passed` steps' time."""
+        target, acting = as_pose(self._target), as_pose(self._acting)
+        moved = _sizes(as_pose(self._asked), target) / max(passed, 1)
+        speeds = np.maximum(moved, self._speeds * math.exp(-steps / _MEMORY))
+        reach = np.arange(1, steps + 1)[:, None] * (speeds + _CRAWL)
+        arrives = (_sizes(acting, target) <= reach[-1]).all()
+        self._speeds = np.zeros(2) if arrives else np.maximum(speeds, 1e-12)
+        poses = leash(target, acting, reach[:, :1], reach[:, 1:])
+        return np.hstack([*poses, np.repeat(self._target[:, 7:], steps, axis=0)])
+
+
+def _sizes(start: Pose, end: Pose) -> Array:
+    return np.linalg.norm(displacement(start, end).reshape(2, 3), axis=1)

@@ -121,7 +121,8 @@ def test_it_drives_live_until_the_operator_takes_over_and_the_frames_tell(bags, 
         until(driven, "the policy has moved the arm")
         probe.position = probe.position + np.array([0, 0, 0.015])
         until(lambda: probe.status("teleop_input")["driver"] == "operator", "it hands over")
-        low, probe.position = probe.tool[2], probe.position + np.array([0, 0, 0.1])
+        low = probe.tool[2]
+        probe.glide([0, 0, 0.1])
         until(lambda: probe.tool[2] > low + 0.06, "the operator has lifted the arm")
         assert probe.call("recorder/success").success
 

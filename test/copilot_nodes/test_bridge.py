@@ -14,9 +14,14 @@ from support.clock import Clock
 
 PROFILE = load_robot("gripper")
 LIMITS = PROFILE.limits
-REAL = PROFILE.model_copy(update={"driver": "hardware"})
+UNCHECKED = PROFILE.model_copy(update={"driver": "hardware"})
+REAL = UNCHECKED.model_copy(update={"wrench": PROFILE.wrench.model_copy(update={"verified": True})})
 START, DOWN, DT = np.array([0.5, 0.0, 0.2]), [1.0, 0.0, 0.0, 0.0], 0.01
 X, Z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])
+
+
+def turned(degrees):
+    return [np.cos(np.radians(degrees) / 2), np.sin(np.radians(degrees) / 2), 0.0, 0.0]
 
 
 class Arm:
@@ -194,12 +199,54 @@ def test_the_gripper_is_bounded(bench, asked, sent):
     assert bench.arm.gripper == sent
 
 
-def test_a_command_that_jumps_stops_the_arm(bench):
-    before = bench.target
-    bench.command += 1.1 * LIMITS.jump * X
-    bench.run(0.1)
+@pytest.mark.parametrize("pause", [0.0, 0.04, 0.1])
+@pytest.mark.parametrize(
+    ("metres", "degrees", "words"),
+    [(1, 0, "1000 mm"), (0.14, 0, "140 mm"), (0, 90, "90 degrees"), (0, 179, "179 degrees")],
+)
+def test_a_command_that_jumps_stops_the_arm(bench, metres, degrees, words, pause):
+    before = np.hstack(bench.arm.target)
+    bench.run(pause, poses=False)
+    bench.run(0.1, values=[*bench.command - metres * Z, *turned(degrees)])
+    assert f"jumped by {words}" in bench.bridge.reason
+    assert_allclose(np.hstack(bench.arm.target), before)
+    bench.assert_stays_put()
+
+
+@pytest.mark.parametrize(("metres", "degrees"), [(0.05, 0), (0, 25)])
+def test_a_smaller_jump_stops_it_too_if_it_took_no_time(bench, metres, degrees):
+    bench.run(0.2)
+    bench.run(DT, values=[*bench.command - metres * Z, *turned(degrees)])
     assert "jumped" in bench.bridge.reason
-    assert_allclose(bench.target, before)
+
+
+def test_a_jump_that_a_filter_has_spread_out_stops_the_arm(bench):
+    before = bench.target
+    bench.run(0.05, -3 * Z)
+    assert "jumped" in bench.bridge.reason
+    assert np.linalg.norm(bench.target - before) <= LIMITS.speed * DT + 1e-9
+
+
+@pytest.mark.parametrize("period", [DT, 0.05])
+def test_a_quick_hand_is_followed_even_from_a_slow_device(bench, period):
+    degrees = 0.0
+    for seconds in np.arange(period, 0.4, period):  # to 1.2 m/s and 500 degrees a second
+        share = min(seconds / 0.15, 1) * period
+        bench.command, degrees = bench.command + 1.2 * share * X, degrees + 500 * share
+        bench.run(period, values=[*bench.command, *turned(degrees)])
+    assert bench.bridge.mode == Mode.FOLLOWING
+
+
+def test_it_is_ready_only_while_a_press_would_count(bench):
+    bridge = bench.bridge
+    assert not bridge.ready
+    bench.run(0.03, pressed=False)
+    assert bridge.ready
+    bench.run(0.2, pressed=False, poses=False)
+    assert not bridge.ready
+    bridge.stop()
+    bench.run(0.03, pressed=False)
+    assert not bridge.ready
 
 
 def test_a_press_far_from_the_fingertips_does_not_engage(bench):
@@ -334,6 +381,15 @@ def test_a_real_robot_is_sent_nothing_until_it_is_armed():
     bench.assert_stays_put()  # The deadman was down all along.
     bench.press()
     bench.assert_follows()
+
+
+def test_a_real_robot_that_nobody_has_checked_is_not_armed_and_says_what_to_run():
+    bench = Bench(UNCHECKED)
+    assert "teleop-copilot first-run" in bench.bridge.reason
+    agreed, why = bench.bridge.arm()
+    assert not agreed and "teleop-copilot first-run" in why
+    bench.press()
+    bench.assert_stays_put()
 
 
 def test_a_simulated_operator_disarms_a_real_robot_and_cannot_arm_it():

@@ -43,10 +43,11 @@ def joy(axes=(), down=(), size=(6, 15)):
     return SimpleNamespace(axes=values, buttons=[int(n in down) for n in range(size[1])])
 
 
-def pose(position, rotation=(0, 0, 0, 1)):
+def pose(position, rotation=(0, 0, 0, 1), frame="room"):
     p = SimpleNamespace(**dict(zip("xyz", position, strict=True)))
     q = SimpleNamespace(**dict(zip("xyzw", rotation, strict=True)))
-    return SimpleNamespace(pose=SimpleNamespace(position=p, orientation=q))
+    header = SimpleNamespace(frame_id=frame)
+    return SimpleNamespace(header=header, pose=SimpleNamespace(position=p, orientation=q))
 
 
 def _values(*parts):

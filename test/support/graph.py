@@ -56,6 +56,7 @@ class Probe:
 
     def __init__(self, namespace="/"):
         self.position, self.gripper, self.engaged = None, None, False
+        self.frame = ""
         self.tool, self.diagnostics, self._status = None, {}, {}
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
@@ -105,25 +106,33 @@ class Probe:
         return self.call("copilot/set_parameters", SetParameters, parameters=parameters).results[0]
 
     def press(self):
-        """Let go of the deadman and press it, until the bridge follows."""
-
-        def attempt():
-            self.engaged = False
-            self.until_says("teleop_input", "released")
-            time.sleep(0.2)
-            self.engaged = True
-            self.until_says("teleop_input", "engaged")
-            time.sleep(0.2)
-            return self.status("robot_bridge").get("mode") == "following"
-
+        """Press the topic device's deadman."""
         self.position = np.array([3.0, -2.0, 1.0]) if self.position is None else self.position
-        until(attempt, "the bridge follows")
+        self.press_with(lambda down: setattr(self, "engaged", down))
+
+    def press_with(self, set_deadman):
+        """Let go of a deadman until the bridge is ready, and press it once. It must follow."""
+        set_deadman(False)
+        for node in ("teleop_input", "robot_bridge"):  # What they last said may be out of date.
+            self._status.pop(node, None)
+        self.until_says("teleop_input", "released")
+        until(lambda: self.status("robot_bridge").get("ready") == "true", "the bridge is ready")
+        set_deadman(True)
+        until(lambda: self.status("robot_bridge")["ready"] == "false", "the press is heard")
+        assert self.status("robot_bridge")["mode"] == "following", self.status("robot_bridge")
 
     def move(self, offset):
-        """Move the device, and wait until the arm has moved as far."""
+        """Move the device as a hand does, and wait until the arm has moved as far."""
         goal = self.tool + offset
-        self.position = self.position + offset
+        self.glide(offset)
         until(lambda: np.linalg.norm(self.tool - goal) < 0.002, f"the arm has moved by {offset}")
+
+    def glide(self, offset):
+        """Move the device by a centimetre at a time."""
+        start, steps = self.position, int(np.linalg.norm(offset) / 0.01) + 1
+        for step in range(1, steps + 1):
+            self.position = start + np.multiply(offset, step / steps)
+            time.sleep(0.04)
 
     def _spin(self):
         while self._spinning:
@@ -132,7 +141,7 @@ class Probe:
     def _publish(self):
         if (position := self.position) is not None:
             message = PoseStamped()
-            point = message.pose.position
+            message.header.frame_id, point = self.frame, message.pose.position
             point.x, point.y, point.z = position.tolist()
             self._pose.publish(message)
             self._deadman.publish(Bool(data=self.engaged))

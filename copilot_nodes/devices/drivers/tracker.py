@@ -52,7 +52,8 @@ class Tracker(Listener):
             return
         orientation = np.append(self._turn @ values[3:6], q.w) / size
         pose = Pose((self._turn @ values[:3])[None], orientation[None])
-        self._steady.offer(Report(values, pose=pose, lever=self._lever.value))
+        frame = message.header.frame_id
+        self._steady.offer(Report(values, pose=pose, lever=self._lever.value, frame=frame))
 
 
 def connect(settings: Settings, host: Host) -> Tracker:

@@ -12,6 +12,7 @@ from copilot_nodes.node import OK, RigNode
 from copilot_nodes.robots import RobotState
 from sim_training.world.judge import Outcome
 from sim_training.world.realtime import RealTimeCell
+from sim_training.world.scene import PHYSICS_RATE
 
 
 class SimulatedRobot:
@@ -29,6 +30,8 @@ class SimulatedRobot:
             rules = task.rules.model_copy(update={"time_limit": math.inf})
             task = task.model_copy(update={"rules": rules})
         self._world = RealTimeCell(task, profile or node.profile, seed, time.monotonic, scene)
+        # Two ticks' worth: enough to catch up, and all that a stop can ever wait behind.
+        self._slice = max(math.ceil(2 * PHYSICS_RATE / node.profile.state_rate), 4)
         self._perceives = not node.setting("parts", "")
         if self._perceives:
             node.offer("scene/fixed_pose", "scene/held_pose")
@@ -39,8 +42,8 @@ class SimulatedRobot:
         self._measure()
 
     def read(self) -> RobotState:
-        """Step the physics up to now, and return the state."""
-        if self._world.advance():
+        """Step the physics towards now, and return the state."""
+        if self._world.advance(self._slice):
             self._measure()
         return self._state
 

@@ -126,7 +126,8 @@ def test_a_leader_on_a_topic_takes_over_only_near_the_robots_pose_or_to_go_home(
     publish(READY + np.eye(7)[0] * 0.1)
     before = desk.position
     assert_allclose(desk.press(), 0)  # What is left of the gap is clutched away.
-    publish(READY)
+    for angle in (0.05, 0.0):
+        publish(READY + np.eye(7)[0] * angle)
     assert (desk.position - before)[1] == pytest.approx(-0.1 * TIPS[0, 0], rel=0.01)
 
 

@@ -19,23 +19,6 @@ def collect(probe, kind, topic):
     return messages
 
 
-def press(probe, set_deadman):
-    def attempt():
-        set_deadman(False)
-        probe.until_says("teleop_input", "released")
-        probe.until_says("robot_bridge", "holding")
-        set_deadman(True)
-        probe.until_says("teleop_input", "engaged")
-        tries = iter(range(25))
-        until(lambda: following() or next(tries, None) is None, "the bridge has had its chance")
-        return following()
-
-    def following():
-        return probe.status("robot_bridge").get("mode") == "following"
-
-    until(attempt, "the bridge follows")
-
-
 def test_a_spacemouse_drives_stops_and_survives_unplugging(tmp_path):
     with SpaceMouse(tmp_path / "hidraw", wireless=True) as mouse:
         settings = {"path": mouse.path, "model": "SpaceMouseProWireless"}
@@ -47,7 +30,7 @@ def test_a_spacemouse_drives_stops_and_survives_unplugging(tmp_path):
                 collect(probe, String, "operator/action"),
             )
             for _ in range(2):
-                press(probe, lambda down: mouse.send(mouse.buttons(*[25] * down)))
+                probe.press_with(lambda down: mouse.send(mouse.buttons(*[25] * down)))
                 start = until(lambda: probe.tool is not None and [probe.tool], "the arm is seen")[0]
                 until(
                     lambda x=start[0]: mouse.send(mouse.motion(y=-200)) or probe.tool[0] < x - 0.01,
@@ -77,7 +60,7 @@ def test_contact_comes_back_as_a_wrench_and_a_rumble_until_the_deadman_is_let_go
         probe.node.create_timer(0.02, lambda: pad.publish(Joy(axes=axes, buttons=buttons)))
         felt = collect(probe, WrenchStamped, "operator/feedback")
         shakes = collect(probe, JoyFeedback, "joy/set_feedback")
-        press(probe, lambda down: buttons.__setitem__(9, int(down)))
+        probe.press_with(lambda down: buttons.__setitem__(9, int(down)))
         axes[3] = -1.0
         until(lambda: felt and felt[-1].wrench.force.z > 0.5, "the table pushes back")
         until(lambda: shakes and shakes[-1].intensity > 0, "the pad shakes")

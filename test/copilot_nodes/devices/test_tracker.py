@@ -82,6 +82,27 @@ def test_bad_poses_on_losing_tracking_never_reach_the_arm(bad):
     assert_allclose(desk.move(0.02 * Z)[0], 0.02 * Z, atol=1e-9)
 
 
+def test_a_change_of_frame_stops_the_arm_until_a_new_press():
+    desk = Hand()
+    start = desk.position
+    desk.topics["tracker/pose"] = pose(desk.hand + 0.02 * X, desk.wrist.as_quat(), "map")
+    desk.run(0.3)
+    assert not desk.following
+    assert "changed its frame from 'room' to 'map'" in desk.controls.trouble
+    desk.press()
+    assert desk.following
+    assert_allclose(desk.position, start)
+
+
+@pytest.mark.parametrize(("offset", "turn"), [(0.8 * X, 0 * X), (0 * X, 8 * Z)])
+def test_a_leap_in_small_steps_stops_the_arm_however_it_is_scaled(tmp_path, offset, turn):
+    desk = Hand(preset_file(tmp_path, extends="tracker", scale=0.1, angular_scale=0.1))
+    moved, turned = desk.move(offset, turn)
+    assert not desk.following
+    assert "jumped" in desk.controls.trouble
+    assert np.linalg.norm(moved) < 0.005 and np.linalg.norm(turned) < 0.05
+
+
 def test_a_closed_tab_releases_the_deadman_though_poses_go_on():
     desk = Hand()
     del desk.topics["console/joy"]
