@@ -6,7 +6,7 @@ from typing import Any
 
 from copilot_data.report.style import STYLE
 from sim_training.evaluation.trust import HEADINGS, trust_rows
-from sim_training.report.words import CAUSES, WAYS, verdict
+from sim_training.report.words import CAUSES, WAYS, percent, verdict
 
 Summary = dict[str, Any]
 _FIGURES = {  # key: heading, factor, decimals, unit
@@ -120,10 +120,17 @@ def _comparison(heading: str, groups: list[tuple[str, Summary]]) -> str:
     return _table([heading, "Copilot", axis, *figures_headings, "Failures"], bodies)
 
 
+def _share(check: Summary) -> str:
+    if check["success"] is None:
+        return "-"
+    low, high = check["success_interval"]
+    return f"{percent(check['success'])} ({100 * low:.1f} to {100 * high:.1f})"
+
+
 def _trust(report: Summary) -> str:
     rows = "".join(
         f"<tr><th>{escape(check)}</th>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>"
-        for check, *cells in trust_rows(report)
+        for check, *cells in trust_rows(report, _share)
     )
     about = """In further trials the operator stops, backs out or goes elsewhere, the copilot's
 inputs go wrong, or its gain is switched. An autopilot would carry on."""

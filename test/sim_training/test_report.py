@@ -87,6 +87,7 @@ def test_the_pilot_in_the_docs_is_helped_and_its_report_holds_the_figures(tmp_pa
         assert f"{report[way]['peak_force']:.1f} N" in page.text
     assert "simulation, with simulated operators" in page.text
     assert HOSTILE in page.text
+    assert f"got out{100 * report['unassisted']['back_out']['success']:.1f} %" in page.text
     assert page.text.index(verdict(report)) < page.text.index("trials without the copilot")
     assert not {"script", "link", "img"} & set(page.tags)
     (why,) = [line for line in done.stderr.splitlines() if "no clip" in line]
