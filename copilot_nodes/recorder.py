@@ -5,7 +5,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import SetParameters
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
@@ -56,6 +59,8 @@ class RecorderNode(RigNode):
         self.offer("recorder/status")
         self._serve("start", self._start)
         self._serve("undo", self._recording.undo)
+        self.serve("recorder/list", self._recording.tally.listed)
+        self.create_service(SetParameters, "recorder/relabel", self._relabel)
         for service, outcome in _OUTCOMES.items():
             self._serve(service, partial(self._finish, outcome))
         self.every(0.025, self._inlets.drain)
@@ -126,13 +131,25 @@ class RecorderNode(RigNode):
             self._inlets.drain()
             done, sentence = action()
             if name != "start":
-                self.get_logger().info(sentence)
-                if self._trainees:
-                    self._trainees.look()
+                self._note_change(sentence)
             self._tell()
             return done, sentence
 
         self.serve(f"recorder/{name}", act)
+
+    def _relabel(self, request: Any, response: Any) -> Any:
+        """ROS has no other standard service that takes text: a name is an episode's."""
+        for pair in request.parameters:
+            done, sentence = self._recording.tally.relabel(pair.name, pair.value.string_value)
+            response.results.append(SetParametersResult(successful=done, reason=sentence))
+            self._note_change(sentence)
+        self._tell()
+        return response
+
+    def _note_change(self, sentence: str) -> None:
+        self.get_logger().info(sentence)
+        if self._trainees:
+            self._trainees.look()
 
     def _tick(self) -> None:
         now = time.time_ns()
