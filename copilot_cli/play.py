@@ -60,7 +60,7 @@ def execute(arguments: Namespace) -> int:
         port = listener.getsockname()[1]
     host = f"[{address.host}]" if ":" in address.host else address.host
     values["console"] = f"{host}:{port}"
-    session = Session(**values)
+    session = Session(**values, play=values["device"] != "sim")
     os.environ |= {TOKEN_VARIABLE: token, "ROS_DOMAIN_ID": private_domain()}
     run.check(session)
     with Graph(session) as graph:

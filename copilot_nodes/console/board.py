@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from copilot_core.cameras import Camera
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from copilot_nodes.devices.preset import load_device
 from copilot_nodes.inbox import Clock, Sample, flaw
-from copilot_nodes.session import DEVICES
+from copilot_nodes.session import DEVICES, Session
 
 OK, WARN, ERROR = 0, 1, 2  # as in DiagnosticStatus
 SILENT_AFTER = 1.0  # s, for a stream
 _STATUS_LASTS = 3.0  # s; the slowest status comes twice a second
 _RATE_WINDOW = 2.0  # s
 
+Answer = tuple[bool, str]
+"""Whether something worked, and a sentence."""
+
 
 class Setup(NamedTuple):
-    """What is fixed for a session."""
+    """What a session is. Only its copilot can change."""
 
     task: Task
     profile: RobotProfile
@@ -30,6 +33,27 @@ class Setup(NamedTuple):
     shadow: bool = False
     cameras: tuple[Camera, ...] = ()
     sitting: str = ""  # the file of a study's participant
+    play: bool = False
+    given: tuple[str, str] = (Session.task, Session.robot)  # as a command takes those two
+
+
+class Services(Protocol):
+    """The other nodes. A call to one that is absent or hangs answers False."""
+
+    async def trigger(self, service: str) -> Answer:
+        """Call a Trigger."""
+
+    async def enable_copilot(self, on: bool) -> Answer:
+        """Call `copilot/enable`."""
+
+    async def set_parameter(self, node: str, name: str, value: float | str) -> Answer:
+        """Set one of a node's parameters."""
+
+    async def relabel(self, episode: str, outcome: str) -> Answer:
+        """Call `recorder/relabel`."""
+
+    async def start_copilot(self, folder: str) -> Answer:
+        """Start a copilot node, at a gain of 0, and wait until it is heard."""
 
 
 def part_of_page(device: str) -> str:

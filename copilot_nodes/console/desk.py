@@ -3,15 +3,18 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any
 
+from copilot_core.errors import UserError
 from copilot_core.topics import ACTIONS
-from copilot_nodes.console.board import ERROR, Board, Setup
+from copilot_nodes.console.board import ERROR, Answer, Board, Services, Setup
+from copilot_nodes.console.episodes import EpisodeList
+from copilot_nodes.console.remembered import Remembered, recall, remember
+from copilot_nodes.console.training import FEWEST, Training
 
-Answer = tuple[bool, str]
-"""Whether something worked, and a sentence."""
-
-PAGE_ACTIONS = (*ACTIONS, "arm", "cancel", "fade")
+_OF_TRAINING = ("train", "cancel_training", "use_trained", "use_earlier")
+PAGE_ACTIONS = (*ACTIONS, "arm", "cancel", "fade", *_OF_TRAINING)
 """Arming is for the page alone, so that no pedal can do it by accident."""
 
 _OF_RECORDER = ("start", "success", "failure", "discard", "undo")
@@ -19,31 +22,44 @@ _OF_COPILOT = ("copilot", "gain_up", "gain_down", "fade")
 _GAIN_STEP = 0.1
 _ECHO = 1.0  # s for which what we set counts for more than a status that may predate it
 _LONGEST_ID = 64
-
-
-class Services(Protocol):
-    """The other nodes. A call to one that is absent or hangs answers False."""
-
-    async def trigger(self, service: str) -> Answer:
-        """Call a Trigger."""
-
-    async def enable_copilot(self, on: bool) -> Answer:
-        """Call `copilot/enable`."""
-
-    async def set_parameter(self, node: str, name: str, value: float | str) -> Answer:
-        """Set one of a node's parameters."""
+_NO_STUDY = "this session is no study"
 
 
 class Desk:
     """Carries out actions. `phase` is empty, `resetting`, or `ready` to record at next press."""
 
     def __init__(self, setup: Setup, board: Board, services: Services, operator: str = "") -> None:
-        self._setup, self._board, self._services = setup, board, services
+        self.setup, self._board, self._services = setup, board, services
         self.phase, self.operator = "", operator
         self.notices: deque[tuple[int, bool, str]] = deque(maxlen=3)  # numbered answers
         self._in_turn, self._news = asyncio.Lock(), asyncio.Event()
         self._next: asyncio.Task[None] | None = None
         self._set: dict[str, tuple[float, float]] = {}  # the copilot's values, and until when
+        self.episodes, self.training = EpisodeList(setup, board, services), Training()
+        self._earlier = ""  # the copilot that the trained one took the place of
+        self._recalled = bool(operator) or not setup.record or setup.device == "sim"
+
+    def look(self) -> None:
+        """Follow the session. This is called twenty times a second while a page is open."""
+
+    def lost_page(self) -> None:
+        """Take note that the driving page, or the last one, has gone."""
+
+    async def catch_up(self) -> None:
+        """Fetch what an open page needs. Only there is a remembered operator seen, and so used."""
+        await self.episodes.refresh()
+        recorder = self._board.status("recorder/status")
+        if not self._recalled and recorder and not recorder.values.get("episode"):
+            self._recalled = True
+            try:
+                if name := recall(self.setup.record).operator:
+                    await self.set_operator(name)
+            except UserError as error:
+                self._tell(False, str(error))
+
+    def bulletins(self) -> dict[str, dict[str, Any]]:
+        """Return the bulky messages, by type. A page is sent each that is a new object."""
+        return {"episodes": self.episodes.message}
 
     def robot_spoke(self) -> None:
         """Take note of a new `robot/status`."""
@@ -75,16 +91,42 @@ class Desk:
             done, text = self._refusal("start") or await self._services.set_parameter(
                 "recorder", "operator", name
             )
-            self.operator = name if done else self.operator
+            if done:
+                self.operator, self._recalled = name, True
+                try:
+                    remember(self.setup.record, Remembered(operator=name))
+                except OSError as error:
+                    self._tell(False, f"the id is kept for this session only ({error.strerror})")
             self._tell(done, f"the operator is now {name or 'unnamed'}" if done else text)
 
-    async def fill_in(self, letter: str, answers: tuple[int, ...]) -> None:
+    async def relabel(self, episode: str, outcome: str) -> None:
+        """Change what a saved episode of the session is."""
+        async with self._in_turn:
+            self._tell(*(self._refusal("undo") or await self._services.relabel(episode, outcome)))
+
+    async def fill_in(self, form: str, answers: tuple[int, ...]) -> None:
         """Take a study's form."""
-        self._tell(False, "this session is no study")
+        self._tell(False, _NO_STUDY)
+
+    async def void(self, trial: int, reason: str) -> None:
+        """Take back a study's last trial."""
+        self._tell(False, _NO_STUDY)
 
     def amend(self, status: dict[str, Any]) -> dict[str, Any]:
         """Return the status that a page may see."""
-        return status
+        if not self.setup.record or self.setup.sentence:
+            return status
+        training = self.training.status() | {
+            "episodes": self.episodes.in_folder,
+            "fewest": FEWEST,
+            "in_use": self.setup.copilot == str(self.training.copilot),
+            "earlier": Path(self._earlier).name,
+        }
+        return status | {"training": training}
+
+    def censor(self, frame: dict[str, Any]) -> dict[str, Any]:
+        """Return the frame of the scene that a page may see."""
+        return frame
 
     def copilot(self, key: str) -> float | None:
         """Return the copilot's `gain`, or `enabled` as 0 or 1; None while it is not heard."""
@@ -102,13 +144,16 @@ class Desk:
             self.notices.append((self.notices[-1][0] + 1 if self.notices else 1, done, text))
 
     def _refusal(self, action: str) -> Answer | None:
-        setup = self._setup
+        setup = self.setup
         if action not in PAGE_ACTIONS:
             return False, f"there is no action {action[:_LONGEST_ID]}"
         if action in _OF_COPILOT:
             if not setup.copilot:
                 return False, "this session has no copilot"
             return (False, "the copilot is not running") if self.copilot("gain") is None else None
+        if action in _OF_TRAINING:
+            trainable = setup.record and not setup.sentence
+            return None if trainable else (False, "training needs episodes of a task with a model")
         if setup.device == "sim" and action != "recover":
             return False, "the simulated operator runs this session's episodes"
         if action in _OF_RECORDER and not setup.record:
@@ -117,11 +162,9 @@ class Desk:
 
     async def _do(self, action: str) -> Answer:
         if action == "copilot":
-            on = not self.copilot("enabled")
-            done, text = await self._services.enable_copilot(on)
-            if done:
-                self._set["enabled"] = (float(on), self._board.clock() + _ECHO)
-            return done, f"the copilot is {text}" if done else text
+            return await self._enable(not self.copilot("enabled"))
+        if action in _OF_TRAINING:
+            return await self._about_training(action)
         if action == "fade":
             self._set.pop("gain", None)
             return await self._services.trigger("copilot/fade")
@@ -139,6 +182,43 @@ class Desk:
         node = "recorder" if action in _OF_RECORDER else "robot"
         return await self._services.trigger(f"{node}/{action}")
 
+    async def _enable(self, on: bool) -> Answer:
+        done, text = await self._services.enable_copilot(on)
+        if done:
+            self._set["enabled"] = (float(on), self._board.clock() + _ECHO)
+        return done, f"the copilot is {text}" if done else text
+
+    async def _about_training(self, action: str) -> Answer:
+        training = self.training
+        if action == "cancel_training":
+            training.cancel()
+            return True, ""
+        if action == "train":
+            if training.running:
+                return False, "a copilot is being trained already"
+            training.start(self.setup)
+            return True, ""
+        trained = str(training.copilot) * (training.stage == "done")
+        copilot = self._earlier if action == "use_earlier" else trained
+        if copilot in ("", self.setup.copilot):
+            return False, "there is no other copilot to switch to"
+        return await self._switch_to(copilot)
+
+    async def _switch_to(self, copilot: str) -> Answer:
+        board, services = self._board, self._services
+        if self._robot("mode") == "following" or board.value("recorder/status", "episode"):
+            return False, "switch copilots while the arm holds, between two episodes"
+        if not all(board.recent(f"scene/{part}_pose") for part in ("fixed", "held")):
+            return False, "a copilot needs both parts' poses: start a session with --parts"
+        if running := board.status("copilot/status"):
+            done, text = await services.set_parameter("copilot", "copilot", copilot)
+        else:
+            done, text = await services.start_copilot(copilot)
+        if done:
+            self._earlier, self.setup = self.setup.copilot, self.setup._replace(copilot=copilot)
+            done, text = await (self._enable(True) if running else self._gain(1.0))
+        return done, f"the copilot is now {Path(copilot).name}" if done else text
+
     async def _gain(self, gain: float) -> Answer:
         gain = round(min(max(gain, 0.0), 1.0), 2)
         done, text = await self._services.set_parameter("copilot", "gain", gain)
@@ -149,18 +229,20 @@ class Desk:
     async def _label_and_go_on(self, outcome: str) -> Answer:
         self._cancel()
         done, text = False, ""
-        if self._setup.record:
+        if self.setup.record:
             # The status may not show yet that an episode is open, so the recorder is always asked.
             done, text = await self._services.trigger(f"recorder/{outcome}")
             status = self._board.status("recorder/status")
             if not done and (not status or status.level == ERROR or status.values.get("episode")):
                 return False, text
+            if not done:
+                self._tell(False, "no episode was being recorded, so nothing was saved")
         self.phase, self._next = "resetting", asyncio.create_task(self._go_on())
         return True, text if done else ""
 
     async def _go_on(self) -> None:
         done, text = await self._reset()
-        if done and self._setup.record:
+        if done and self.setup.record:
             self.phase = "ready"
             await self._until(lambda: self._robot("mode") not in ("holding", ""))
             done, text = False, "the arm has stopped, so no episode was started"
@@ -183,7 +265,7 @@ class Desk:
                 if not asked:
                     return False, text
             await self._news_of_robot()
-        return (True, "") if self._setup.profile.real else await self._services.trigger("sim/reset")
+        return (True, "") if self.setup.profile.real else await self._services.trigger("sim/reset")
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():

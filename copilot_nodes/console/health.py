@@ -4,6 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
+from copilot_core.topics import TYPES
 from copilot_nodes.console.board import ERROR, OK, SILENT_AFTER, WARN, Board, Setup, Status
 from copilot_nodes.inbox import Sample, flaw
 
@@ -22,6 +23,13 @@ _PLAIN = {
     "scene/fixed_pose": "the fixed part's pose",
     "scene/held_pose": "the held part's pose",
     "nothing has come on": "nothing is known of",
+    "console/joy": "the keyboard",
+    "console/pose": "the tracked pose",
+}
+_FOR_KEYS = {  # in this order
+    r"release the deadman and press it again": "let go of Space and hold it again",
+    r"Release the deadman and press it again": "Let go of Space and hold it again",
+    r"\b[Tt]he deadman\b": "Space",
 }
 _JARGON = re.compile(rf"(?<![\w/])/?({'|'.join(_PLAIN)})(?![\w/])")
 
@@ -37,6 +45,13 @@ class Row(NamedTuple):
 def plain(text: str) -> str:
     """Return a node's sentence in the page's words, not in topics and services."""
     return _JARGON.sub(lambda found: _PLAIN[found[1]], text)
+
+
+def for_keys(text: str) -> str:
+    """Return a sentence for someone whose deadman is a key."""
+    for pattern, words in _FOR_KEYS.items():
+        text = re.sub(pattern, words, text)
+    return text
 
 
 def health(setup: Setup, board: Board, pictures: list[Row]) -> list[Row]:
@@ -69,7 +84,7 @@ def flow(board: Board, topic: str, frame: str | None = None, usual: float = 0) -
     """Return how a topic is flowing, against its `usual` Hz. With a `frame`, look at its sample."""
     stream = board[topic]
     if math.isinf(silence := stream.silence):
-        return WARN, f"nothing has come yet on {topic}"
+        return WARN, "nothing has come yet" + f" on {topic}" * (topic not in TYPES)
     if silence > SILENT_AFTER:
         return ERROR, f"silent for {_span(silence)}"
     if frame is not None:

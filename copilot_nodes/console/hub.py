@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import Awaitable, Callable, Coroutine
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from copilot_core.errors import UserError
@@ -10,13 +12,14 @@ from copilot_nodes.console.board import Board, Setup
 from copilot_nodes.console.controls import Controls
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.pictures import Pictures
-from copilot_nodes.console.protocol import Form, Gain, Input, Message, Named, Request
+from copilot_nodes.console.protocol import Form, Gain, Input, Message, Named, Relabel, Request, Void
 from copilot_nodes.console.summary import summary
 
 if TYPE_CHECKING:
     from copilot_nodes.console.scene import Scene
 
 _STATUS_PERIOD, _FRAME_PERIOD, _PICTURE_PERIOD = 0.1, 1 / 30, 1 / 15  # s, at the quickest
+_LOOK_PERIOD = 0.05  # s
 _SIGN_OF_LIFE = 0.4  # s after which a status is sent again, so that a page can tell a stall
 
 
@@ -28,6 +31,7 @@ class Page:
         self.wants_frame = asyncio.Event()
         self.wants_pictures: set[str] = set()
         self.refusal = (0, "")  # numbered, and for this page alone
+        self.bulletins: dict[str, dict[str, Any]] = {}  # as the desk's, and likewise
 
     def refuse(self, text: str) -> None:
         """Tell this page why it was not obeyed."""
@@ -45,6 +49,11 @@ class Hub:
         self.pages: set[Page] = set()
         self._scene: asyncio.Task[Scene] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
+        self._id = secrets.token_hex(8)  # by which a page tells that it has met another session
+
+    def report(self, name: str) -> Path | None:
+        """Return the page of the evaluation that goes by a secret name."""
+        return self._desk.training.reports.get(name)
 
     def join(self, page: Page) -> None:
         """Let a page in. It drives if no other does."""
@@ -54,6 +63,8 @@ class Hub:
 
     def leave(self, page: Page) -> None:
         """Forget a page."""
+        if page in self.pages and (page is self._controls.driver or len(self.pages) == 1):
+            self._desk.lost_page()
         self.pages.discard(page)
         self._controls.leave(page)
 
@@ -72,6 +83,8 @@ class Hub:
                 page.wants_frame.set()
             case Named(type="picture"):
                 page.wants_pictures |= {message.name} & self._pictures.topics.keys()
+            case Named(type="review"):
+                self.spawn(self._review(page, message.name))
             case Named(type="action", name="stop"):
                 self.spawn(self._desk.act("stop"))
             case Request(type="drive"):
@@ -89,12 +102,17 @@ class Hub:
             case Gain():
                 self.spawn(self._desk.set_gain(message.value))
             case Form():
-                self.spawn(self._desk.fill_in(message.letter, message.answers))
+                self.spawn(self._desk.fill_in(message.id, message.answers))
+            case Void():
+                self.spawn(self._desk.void(message.trial, message.reason))
+            case Relabel():
+                self.spawn(self._desk.relabel(message.name, message.outcome))
 
     async def feed(self, page: Page) -> None:
         """Keep a page up to date, until this is cancelled."""
         setup = self._setup
         about = {
+            "id": self._id,
             "task": setup.sentence or setup.task.sentence,
             "robot": setup.profile.name,
             "streams": list(self._pictures.topics),
@@ -103,17 +121,24 @@ class Hub:
             if setup.sentence
             else setup.task.rules.force_limit,
         }
-        about |= {key: getattr(setup, key) for key in ("device", "drives", "record", "shadow")}
+        about |= {k: getattr(setup, k) for k in ("device", "drives", "record", "shadow", "play")}
+        about |= {"guided": not (setup.sentence or setup.sitting), "study": bool(setup.sitting)}
         await page.send(_json("session", about))
         async with asyncio.TaskGroup() as group:
-            for feed in (self._statuses, self._frames, self._images):
+            for feed in (
+                self._statuses,
+                self._bulletins,
+                self._lookups,
+                self._frames,
+                self._images,
+            ):
                 group.create_task(feed(page))
 
     async def _statuses(self, page: Page) -> None:
         sent, clock, due = "", asyncio.get_running_loop().time, 0.0
         while True:
             rows = self._pictures.rows()
-            status = self._desk.amend(summary(self._setup, self._board, self._desk, rows))
+            status = self._desk.amend(summary(self._desk.setup, self._board, self._desk, rows))
             driver = self._controls.driver
             role = "driver" if driver is page else "watcher" if driver else "vacant"
             text = _json("status", status | {"role": role, "refusal": page.refusal})
@@ -121,6 +146,24 @@ class Hub:
                 sent, due = text, clock() + _SIGN_OF_LIFE
                 await page.send(text)
             await asyncio.sleep(_STATUS_PERIOD)
+
+    async def _bulletins(self, page: Page) -> None:
+        sent: dict[str, dict[str, Any]] = {}
+        while True:
+            self._desk.look()
+            for kind, message in (self._desk.bulletins() | page.bulletins).items():
+                if message is not sent.get(kind):
+                    sent[kind] = message
+                    await page.send(_json(kind, message))
+            await asyncio.sleep(_LOOK_PERIOD)
+
+    async def _lookups(self, page: Page) -> None:
+        while True:  # apart from the rest, since it waits for other nodes
+            await self._desk.catch_up()
+            await asyncio.sleep(_STATUS_PERIOD)
+
+    async def _review(self, page: Page, name: str) -> None:
+        page.bulletins["review"] = await self._desk.episodes.review(name)
 
     async def _frames(self, page: Page) -> None:
         self._scene = self._scene or asyncio.create_task(asyncio.to_thread(self._build_scene))
@@ -131,7 +174,7 @@ class Hub:
         await page.send(_json("scene", scene.shapes()))
         sent = ""
         while await page.wants_frame.wait():
-            if (text := _json("frame", scene.frame())) != sent:
+            if (text := _json("frame", self._desk.censor(scene.frame()))) != sent:
                 page.wants_frame.clear()
                 await page.send(sent := text)
             await asyncio.sleep(_FRAME_PERIOD)

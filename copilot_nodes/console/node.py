@@ -19,6 +19,7 @@ from copilot_nodes.console.controls import Controls
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.hub import Hub
 from copilot_nodes.console.pictures import Pictures
+from copilot_nodes.console.play import FreePlay
 from copilot_nodes.console.proctor import Proctor
 from copilot_nodes.console.protocol import Input
 from copilot_nodes.console.server import Server
@@ -28,7 +29,7 @@ from copilot_nodes.node import OK, Health, RigNode
 from copilot_nodes.session import Session
 
 _SHOWN = (
-    *("operator/pose", "operator/status", "copilot/residual"),
+    *("operator/pose", "operator/gripper", "operator/status", "copilot/residual"),
     *("robot/pose", "robot/wrench", "robot/gripper"),
     *("scene/fixed_pose", "scene/held_pose", "scene/status"),
 )
@@ -50,23 +51,27 @@ class ConsoleNode(RigNode):
             device,
             part_of_page(device),
             shadow=self.setting("shadow", False),
+            play=self.setting("play", False) and not self.profile.real,
+            given=(self.get_parameter("task").value, self.get_parameter("robot").value),
             cameras=tuple(parse_cameras(self.setting("cameras", ""))),
             **{name: self.setting(name, "") for name in _TEXTS},
         )
         board = self._board = Board(time.monotonic, self._decode)
-        services, operator = RosServices(self, setup), self.setting("operator", "")
+        services = self._others = RosServices(self, setup, board)
+        operator = self.setting("operator", "")
         self._desk = (
             Proctor(setup, board, services)
             if setup.sitting
-            else Desk(setup, board, services, operator)
+            else (FreePlay if setup.play else Desk)(setup, board, services, operator)
         )
         self._pictures = Pictures(setup.cameras, board, lambda: self.now() / 1e9)
         controls = Controls(self._publish, time.monotonic, self.profile.timeouts.operator)
         self._hub = Hub(setup, board, self._desk, controls, self._pictures)
         self._shown = {*_SHOWN, *(_REAL if self.profile.real else _SIMULATED), "/diagnostics"}
         if setup.sitting:  # A participant sees no correction, and a verdict needs no page.
-            self._shown -= {"copilot/residual", "sim/status"}
-            self.listen("sim/status", board["sim/status"].hear, raw=True)
+            self._shown -= {"copilot/residual", "sim/status", "operator/pose"}
+            for topic in ("sim/status", "operator/pose"):
+                self.listen(topic, board[topic].hear, raw=True)
         self._subscribed: dict[str, Any] = {}
         self._joy, self._pose = Joy(), PoseStamped()
 
@@ -96,8 +101,9 @@ class ConsoleNode(RigNode):
         return OK, text, {"pages": str(pages), "port": str(self._port)}
 
     def close(self) -> None:
-        """Let go of the deadman, and of the port."""
+        """Let go of the deadman and of the port, and end what was started from the page."""
         self._server.stop()
+        self._others.close()
 
     def _follow_pages(self) -> None:
         """Subscribe to what pages show only while one is open: some of it is made only then."""

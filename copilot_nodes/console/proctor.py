@@ -1,19 +1,23 @@
 """The desk during a user study: it sets each trial's method, and hides it. Runs without ROS."""
 
 import asyncio
+import secrets
 from pathlib import Path
 from typing import Any
 
 from copilot_core.config import load_config
 from copilot_data.study.sitting import QUESTIONS, Sitting, Trial
-from copilot_nodes.console.board import Board, Setup
-from copilot_nodes.console.desk import Answer, Desk, Services
+from copilot_nodes.console.board import Answer, Board, Services, Setup
+from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.summary import NO_INPUT, NO_ROBOT
 
 _LABELS = ("success", "failure", "success_next", "failure_next")
 _ALLOWED = (*_LABELS, "discard", "recover", "arm", "home", "cancel")
 _FIXED = (False, "the study decides that")
 _LOOK = 0.05  # s between looks at an open trial
+_INPUT_LOST = 0.5  # s without a command, after which a trial has been cut off
+_PASSED_ON = ("moving", "gripper", "seat", "fine", "episode", "operator", "notices")
+"""Of a page's status. Whatever is not named here is kept from the participant."""
 
 
 class Proctor(Desk):
@@ -26,17 +30,42 @@ class Proctor(Desk):
         self._warm_until: float | None = None
         self._bag, self._began = "", 0.0  # of the open trial
         self._watcher: asyncio.Task[None] | None = None
+        self._page_lost, self._nonce = False, secrets.token_hex(8)
+        if self.sitting.open:
+            self._save(**self.sitting.voiding("the session ended"))
+
+    def lost_page(self) -> None:
+        """Cut the open trial off."""
+        self._page_lost = True
+
+    async def catch_up(self) -> None:
+        """Fetch nothing: an episode's review would show its method."""
+
+    def censor(self, frame: dict[str, Any]) -> dict[str, Any]:
+        """Leave out the command too: the tool stands beside it only when it is corrected."""
+        return frame | {"command": None, "residual": None}
 
     async def set_operator(self, name: str) -> None:
         """Refuse: a sitting is one participant's."""
         self._tell(*_FIXED)
 
-    async def fill_in(self, letter: str, answers: tuple[int, ...]) -> None:
+    async def fill_in(self, form: str, answers: tuple[int, ...]) -> None:
         """Take the form that is due. One that is sent twice is not taken for the next method's."""
         async with self._in_turn:
             sitting = self.sitting
-            if (due := sitting.form_due) and sitting.methods[due].letter == letter:
+            if (due := sitting.form_due) and form == self._form_id():
                 self._save(answers=sitting.answers | {due: answers})
+
+    async def void(self, trial: int, reason: str) -> None:
+        """Take back the last trial, so that it is done again. Its number guards the one before."""
+        async with self._in_turn:
+            trials = self.sitting.trials
+            if self._bag or not trials or trial != len(trials):
+                return self._tell(False, "only the last trial can be voided, while none is open")
+            self._cancel()  # The next trial's method may be set already.
+            if self._save(**self.sitting.voiding(reason)):
+                await self._services.relabel(trials[-1].bag, "discarded")
+                self._tell(True, f"trial {trial} is void, and will be done again")
 
     def amend(self, status: dict[str, Any]) -> dict[str, Any]:
         """Return the page's status with the study's state, and nothing that tells the method."""
@@ -54,8 +83,8 @@ class Proctor(Desk):
             title += f", method {sitting.methods[method].letter}" * sitting.forms
             clock = f"{max(sitting.time_limit - self._seconds(), 0):.0f} s left"
         practising = bool(left) and self._warm_until is not None
-        if prompt["tone"] == "moving":
-            prompt = prompt | ({"detail": ""} if left else {})
+        if status["moving"]:
+            prompt = prompt | ({"detail": ""} if left and prompt["tone"] == "moving" else {})
         elif not (self.phase or prompt["action"] or prompt["tone"] == "stop"):
             if self._bag or practising:
                 detail = prompt["detail"].partition(" Start an episode")[0]
@@ -66,19 +95,37 @@ class Proctor(Desk):
         study = {
             "participant": sitting.participant,
             "title": title,
-            "clock": clock,
+            "begins": bool(clock) and not self._bag,
             "open": bool(self._bag),
             "practising": practising,
-            "form": due and {"letter": sitting.methods[due].letter, "questions": QUESTIONS},
+            "done": len(sitting.trials),
+            "form": due
+            and {
+                "id": self._form_id(),
+                "letter": sitting.methods[due].letter,
+                "questions": QUESTIONS,
+            },
         }
-        return status | {"prompt": prompt, "copilot": None, "study": study}
+        return {key: status[key] for key in _PASSED_ON} | {
+            "prompt": prompt,
+            "clock": {"text": clock, "tone": ""} if clock else None,
+            "health": [row for row in status["health"] if row.name != "Copilot"],
+            "study": study,
+        }
+
+    def _form_id(self) -> str:
+        """No other participant, method or round of questions has the same."""
+        sitting = self.sitting
+        return f"{self._nonce}-{sitting.started}-{sitting.methods[sitting.form_due].letter}"
 
     def _refusal(self, action: str) -> Answer | None:
         return None if action in _ALLOWED else _FIXED
 
     async def _do(self, action: str) -> Answer:
         if action == "discard":
-            return await self._end("") if self._bag else (False, "no trial is open")
+            if not self._bag:
+                return False, "no trial is open: to take back the last one, click Void"
+            return await self._end("", "discarded at the console")
         if action not in _LABELS:
             busy = action == "home" and self._bag
             return (False, "end the trial first") if busy else await super()._do(action)
@@ -86,7 +133,7 @@ class Proctor(Desk):
             return self._proceed()
         if action.startswith("failure"):
             return await self._end("failure")
-        if not self._setup.profile.real:
+        if not self.setup.profile.real:
             return False, "the simulator judges success"
         return await self._end("success")
 
@@ -113,13 +160,16 @@ class Proctor(Desk):
         sitting = self.sitting
         copilot = "" if sitting.warm_up else sitting.methods[sitting.next_method].copilot
         # The same calls for every method, so that not even a delay tells them apart.
-        settings: dict[str, float | str] = {"copilot": copilot or self._setup.copilot}
+        settings: dict[str, float | str] = {"copilot": copilot or self.setup.copilot}
         settings["gain"] = float(bool(copilot))
         done, text = await super()._reset()
         for name, value in settings.items():
             if done:
                 done, text = await self._services.set_parameter("copilot", name, value)
-        if done and not self._setup.profile.real:  # Until then, its verdict is the last trial's.
+                text = (
+                    "the trial cannot be set up: hold still, and begin again"  # Its own names it.
+                )
+        if done and not self.setup.profile.real:  # Until then, its verdict is the last trial's.
             await self._until(lambda: self._board.value("sim/status", "outcome") == "running")
         return done, text
 
@@ -129,10 +179,11 @@ class Proctor(Desk):
 
     async def _open(self) -> Answer:
         async with self._in_turn:
+            self._began, self._page_lost = self._board.clock(), False
             done, text = await super()._start()
             if done:
-                self._bag, self._began = text.rpartition(" ")[2], self._board.clock()
-                self._save(started=self.sitting.started + 1)
+                self._bag = text.rpartition(" ")[2]
+                self._save(started=self.sitting.started + 1, open=self._bag)
                 self._watcher = asyncio.create_task(self._watch(self._bag))
         return done, text
 
@@ -143,38 +194,49 @@ class Proctor(Desk):
                 if self._bag != bag:
                     break
                 if not self._board.status("copilot/status"):
-                    await self._end("")
+                    await self._end("", "the copilot died")
                     self._tell(False, "the copilot has died: end the session, and start it again")
+                elif cause := self._interruption():
+                    self._tell(*await self._end("", cause))
                 elif outcome := self._verdict():
                     self._tell(*await self._end(outcome))
 
-    def _verdict(self) -> str:
-        if self._setup.profile.real:
-            return "timeout" * (self._seconds() >= self.sitting.time_limit)
-        return self._board.value("sim/status", "outcome").replace("running", "")
+    def _interruption(self) -> str:
+        """Return what has taken the trial out of the participant's hands, or nothing."""
+        if (mode := self._robot("mode")) in ("stopped", ""):
+            return "the arm was stopped" if mode else "the robot fell silent"
+        if self._page_lost:
+            return "the page was closed"
+        patience = max(_INPUT_LOST, self.setup.profile.timeouts.operator)
+        return "the input was lost" * (self._board["operator/pose"].silence > patience)
 
-    async def _end(self, outcome: str) -> Answer:
-        """Close the open trial, and hold the arm. One with no outcome is done again."""
+    def _verdict(self) -> str:
+        if self._robot("mode") == "fault":  # A reflex is the participant's doing, so it counts.
+            return "fault"
+        if self._seconds() >= self.sitting.time_limit:
+            return "timeout"
+        judged = "" if self.setup.profile.real else self._board.value("sim/status", "outcome")
+        return judged.replace("running", "")
+
+    async def _end(self, outcome: str, cause: str = "") -> Answer:
+        """Close the open trial, and hold the arm. One with a `cause` and no outcome is void."""
         trial = Trial(outcome=outcome, seconds=round(self._seconds(), 2), bag=self._bag)
         label = "discard" if not outcome else "success" if outcome == "success" else "failure"
-        self._bag = ""
+        self._bag, self.sitting = "", self.sitting.model_copy(update={"open": trial.bag})
         done, text = await self._services.trigger(f"recorder/{label}")
         await self._services.trigger("robot/reset")
-        if not done:
-            return False, f"{text}. The trial does not count"
-        if not outcome:
-            return True, "the trial does not count, and will be done again"
-        if not self._save(trials=(*self.sitting.trials, trial)):
+        if not (done and outcome):
+            self._save(**self.sitting.voiding(cause := cause or text))
+            return False, f"{cause}. The trial does not count, and will be done again"
+        if not self._save(trials=(*self.sitting.trials, trial), open=""):
             return False, ""
-        self._proceed()
+        if outcome != "fault":
+            self._proceed()
         return True, f"trial {len(self.sitting.trials)}: {outcome.replace('_', ' ')}"
 
     def _seconds(self) -> float:
-        if not self._bag:
-            return 0.0
-        if self._setup.profile.real:
-            return self._board.clock() - self._began
-        return self._board.number("sim/status", "seconds") or 0.0
+        """One clock serves the simulator and a robot alike. It starts with the first press."""
+        return self._board.clock() - self._began if self._bag else 0.0
 
     def _warm_up_left(self) -> float:
         if self._warm_until is None:

@@ -37,9 +37,9 @@ class Input(_Message):
 
 
 class Named(_Message):
-    """An action, an operator's id, or the request for a camera's next picture."""
+    """An action, an operator's id, or a request for a camera's picture or an episode."""
 
-    type: Literal["action", "operator", "picture"]
+    type: Literal["action", "operator", "picture", "review"]
     name: str
 
 
@@ -54,8 +54,24 @@ class Form(_Message):
     """A participant's answers about one method of a study."""
 
     type: Literal["form"]
-    letter: str
+    id: str
     answers: Answers
+
+
+class Void(_Message):
+    """The experimenter's word that a study's last trial does not count."""
+
+    type: Literal["void"]
+    trial: int
+    reason: str = Field(min_length=1, max_length=400)
+
+
+class Relabel(_Message):
+    """What a saved episode is to be."""
+
+    type: Literal["relabel"]
+    name: str
+    outcome: Literal["success", "failure", "discarded"]
 
 
 class Request(_Message):
@@ -64,7 +80,7 @@ class Request(_Message):
     type: Literal["frame", "drive"]
 
 
-Message = Hello | Input | Named | Gain | Form | Request
+Message = Hello | Input | Named | Gain | Form | Void | Relabel | Request
 _ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])
 
 

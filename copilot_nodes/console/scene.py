@@ -11,7 +11,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.cell_frame import CellFrame
-from copilot_core.geometry import Pose, compose
+from copilot_core.geometry import Pose, compose, relative
 from copilot_nodes.console.board import Board, Setup
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.parts import parts_of
@@ -25,12 +25,16 @@ _QUIET_FORCE = 0.7  # N of sensor noise, shown as none
 class Scene:
     """Poses come from the simulator's truth, or on a real robot from what is measured."""
 
-    def __init__(self, setup: Setup, board: Board) -> None:
+    def __init__(self, setup: Setup, board: Board, measured: bool = False) -> None:
+        """A bag holds no truth, so its scene is `measured` whatever the robot."""
+        self._is_measured = measured or setup.profile.real
         self._setup, self._board, profile = setup, board, setup.profile
         self._frame = CellFrame.of(setup.task)  # The model is in it; the page is in the base's.
         arm = self._frame.arm(profile)
         mount = arm_mount(arm, profile) if arm else floating_mount(profile.compliance)
-        self._model = model = build_model(setup.task, parts_of(setup.task), mount)
+        self._parts = parts_of(setup.task)
+        self._model = model = build_model(setup.task, self._parts, mount)
+        self._thread: Array | None = None  # the judge's memory, for a part that is screwed on
         self._data, self._joints = mujoco.MjData(model), len(arm.joints) if arm else 0
         self._ids = {name: model.body(name).id for name in ("fixed", "held", "hand", "tool")}
         self._roles = ["arm"]  # The world carries the arm's foot.
@@ -61,11 +65,13 @@ class Scene:
         centre = self._frame.point_to_base([*middle, 0.05]).tolist()
         sizes = {"length": task.parts.length, "depth": task.parts.depth, "grasp": task.grasp.height}
         out = (-np.array(task.layout.approach) / np.linalg.norm(task.layout.approach)).tolist()
-        return {"bodies": bodies, "centre": centre, "out": out, **sizes}
+        about = {"kind": task.parts.kind, "symmetry": task.parts.symmetry}
+        about |= {"turn": task.parts.dimensions["turn"]} if task.parts.kind == "nut" else {}
+        return {"bodies": bodies, "centre": centre, "out": out, **sizes, **about}
 
     def frame(self) -> dict[str, Any]:
         """Return the page's `frame` message. What is not known now is None, and is not drawn."""
-        bodies = self._measured() if self._setup.profile.real else self._simulated()
+        bodies = self._measured() if self._is_measured else self._simulated()
         force = (self._values("robot/wrench") or [])[:3]
         if force and math.hypot(*force) < _QUIET_FORCE:
             force = [0.0] * 3
@@ -76,7 +82,21 @@ class Scene:
             "command": _rounded(self._values("operator/pose")),
             "residual": _rounded(self._values("copilot/residual")),
             "force": [round(part, 1) for part in force] or None,
+            "turned": self._turned(bodies[self._ids["fixed"]], bodies[self._ids["held"]]),
         }
+
+    def _turned(self, *parts: list[float] | None) -> int | None:
+        """Return the degrees that a nut has made on its thread, as the simulator counts them."""
+        # Measured poses are too far off to tell whether the thread has caught.
+        if self._setup.task.parts.kind != "nut" or self._is_measured or not all(parts):
+            return None
+        held = relative(*(Pose(*np.split(np.array([pose]), [3], axis=1)) for pose in parts))
+        if self._thread is None:
+            self._thread = np.zeros((1, self._parts.memory_size))
+            self._parts.assess(held, self._thread)
+            self._thread[:, 1:] = 0
+        self._parts.assess(held, self._thread)
+        return max(int(np.degrees(self._thread[0, 1])), 0)
 
     def _values(self, topic: str) -> list[float] | None:
         return self._board.values(topic, self._setup.profile.base_frame)

@@ -1,7 +1,8 @@
 """The web server, in a thread of its own.
 
 The page's files hold no secret and are served to anyone. All else goes through one WebSocket,
-which needs the page's own Origin and the token.
+which needs the page's own Origin and the token. An evaluation's report is served under a secret
+name, which only that WebSocket tells.
 """
 
 import asyncio
@@ -29,6 +30,9 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
+}
+_REPORT_HEADERS = _HEADERS | {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 }
 _HELLO_WITHIN, _PING_EVERY = 20.0, 20.0  # s
 _LOG = logging.getLogger(__name__)
@@ -67,7 +71,8 @@ class Server:
 
     async def _serve(self) -> None:
         app = web.Application(client_max_size=MOST_BYTES)
-        app.add_routes([web.get("/socket", self._socket), web.get("/{name:.*}", self._file)])
+        app.add_routes([web.get("/socket", self._socket), web.get("/report/{name}", self._report)])
+        app.add_routes([web.get("/{name:.*}", self._file)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         await web.SockSite(runner, self._listener, ssl_context=self._tls).start()
@@ -84,6 +89,11 @@ class Server:
             raise web.HTTPNotFound
         kind = _TYPES[path.suffix]
         return web.Response(body=path.read_bytes(), content_type=kind, headers=_HEADERS)
+
+    async def _report(self, request: web.Request) -> web.FileResponse:
+        if (path := self._hub.report(request.match_info["name"])) is None:
+            raise web.HTTPNotFound
+        return web.FileResponse(path, headers=_REPORT_HEADERS)
 
     def _from_our_page(self, request: web.Request) -> bool:
         """Another site's page has another Origin, or has pointed its own name at this computer."""

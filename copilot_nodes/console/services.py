@@ -1,6 +1,8 @@
 """The other nodes' services, for coroutines in the server's thread."""
 
 import asyncio
+import os
+import subprocess
 from typing import Any
 
 from rcl_interfaces.srv import SetParameters
@@ -8,24 +10,29 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
-from copilot_nodes.console.board import Setup
-from copilot_nodes.console.desk import Answer
+from copilot_nodes.console.board import Answer, Board, Setup
+from copilot_nodes.session import PARENT_VARIABLE, NodeSpec
+from copilot_nodes.supervisor import node_command, stop_processes
 
 _PATIENCE = 10.0  # s; closing a long bag is the slowest
+_START = 60.0  # s that a copilot node is given to start
 _DISCOVERY = 2.0  # s that a node which has only just started is given to be found
+_OF_SIMULATOR = ("sim/reset", "sim/again")
 
 
 class RosServices:
     """Every client is made at the start, so that a stop does not wait for discovery."""
 
-    def __init__(self, node: Node, setup: Setup) -> None:
+    def __init__(self, node: Node, setup: Setup, board: Board) -> None:
+        self._setup, self._board, self._namespace = setup, board, node.get_namespace()
+        self._copilots: list[subprocess.Popen[bytes]] = []
         names = [f"robot/{name}" for name in ("stop", "recover", "home", "reset", "arm")]
-        kinds = dict.fromkeys(names if setup.profile.real else [*names, "sim/reset"], Trigger)
+        kinds = dict.fromkeys(names if setup.profile.real else [*names, *_OF_SIMULATOR], Trigger)
         if setup.record:
-            names = ["start", "success", "failure", "discard", "undo"]
+            names = ["start", "success", "failure", "discard", "undo", "list"]
             kinds |= {f"recorder/{name}": Trigger for name in names}
-            kinds["recorder/set_parameters"] = SetParameters
-        if setup.copilot:
+            kinds["recorder/set_parameters"] = kinds["recorder/relabel"] = SetParameters
+        if setup.copilot or setup.record:  # One may be trained from what is recorded.
             kinds |= {"copilot/enable": SetBool, "copilot/set_parameters": SetParameters}
             kinds["copilot/fade"] = Trigger
         self._clients = {name: node.create_client(kind, name) for name, kind in kinds.items()}
@@ -42,11 +49,40 @@ class RosServices:
 
     async def set_parameter(self, node: str, name: str, value: float | str) -> Answer:
         """Set one of a node's parameters."""
+        return await self._set(f"{node}/set_parameters", name, value)
+
+    async def relabel(self, episode: str, outcome: str) -> Answer:
+        """Call `recorder/relabel`."""
+        return await self._set("recorder/relabel", episode, outcome)
+
+    async def start_copilot(self, folder: str) -> Answer:
+        """Start a copilot node, at a gain of 0, and wait until it is heard. It ends with ours."""
+        task, robot = self._setup.given
+        node = NodeSpec("copilot", {"task": task, "robot": robot, "copilot": folder, "gain": 0.0})
+        process = subprocess.Popen(
+            node_command(node, self._namespace),
+            env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+            stdin=subprocess.DEVNULL,
+        )
+        self._copilots.append(process)
+        give_up = self._board.clock() + _START
+        while not self._board.status("copilot/status"):
+            if process.poll() is not None or self._board.clock() > give_up:
+                process.kill()
+                return False, "the copilot did not start: look at the terminal"
+            await asyncio.sleep(0.1)
+        return True, ""
+
+    def close(self) -> None:
+        """Stop the nodes that were started here."""
+        stop_processes(self._copilots)
+
+    async def _set(self, service: str, name: str, value: float | str) -> Answer:
         request = SetParameters.Request(
             parameters=[Parameter(name, value=value).to_parameter_msg()]
         )
-        if not (answer := await self._call(f"{node}/set_parameters", request)):
-            return _unanswered(node)
+        if not (answer := await self._call(service, request)):
+            return _unanswered(service)
         return answer.results[0].successful, answer.results[0].reason
 
     async def _call(self, service: str, request: Any) -> Any:

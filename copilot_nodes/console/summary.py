@@ -2,9 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
 from copilot_nodes.console.board import OK, Board, Setup
 from copilot_nodes.console.desk import Desk
-from copilot_nodes.console.health import Row, health, plain
+from copilot_nodes.console.health import Row, for_keys, health, plain
 
 NO_ROBOT, NO_INPUT = "Waiting for the robot", "No input"
 _STANDS_BACK = {
@@ -12,7 +13,7 @@ _STANDS_BACK = {
     "waiting for contact": "Standing back until the parts touch",
     "the robot is not following": "Standing back while the arm holds",
 }
-_VERDICTS = {
+VERDICTS = {
     "success": "Success",
     "force": "Too much force",
     "drop": "Part dropped",
@@ -34,12 +35,13 @@ def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
     """Return the one thing that the operator most needs to know."""
     if not (robot := board.status("robot/status")):
         if board["robot/status"].count:
-            return Prompt("stop", "The robot's bridge is silent", "Use the emergency stop.")
+            cure = "Use the emergency stop." if setup.profile.real else "Look at the terminal."
+            return Prompt("stop", "The robot's bridge is silent", cure)
         return Prompt("idle", NO_ROBOT)
     mode, homing = robot.values.get("mode"), robot.values.get("homing")
     reason = _sentence(robot.text.removeprefix(f"{mode}: "))
-    hold = "Hold Space" if setup.drives in ("keys", "deadman") else "Hold the deadman"
-    unrecorded = setup.record and not board.value("recorder/status", "episode")
+    hold = "Hold Space" if _has_keys(setup) else "Hold the deadman"
+    unrecorded = setup.record and not setup.play and not board.value("recorder/status", "episode")
     if mode in ("stopped", "fault"):
         return Prompt("stop", mode.capitalize(), reason, "recover")
     if robot.values.get("armed") == "false":
@@ -47,6 +49,8 @@ def prompt(setup: Setup, board: Board, phase: str) -> Prompt:
     if homing == "moving":
         return Prompt("moving", reason.rstrip("."), "Keep holding. Letting go stops the arm.")
     if mode == "following":
+        if warning := robot.values.get("warning"):
+            return Prompt("warn", "Moving", _sentence(warning))
         return Prompt("moving", "Moving", "Not recording." if unrecorded else "")
     if (device := board.status("operator/status")) and device.level != OK:
         return Prompt("warn", NO_INPUT, _sentence(device.text))
@@ -69,18 +73,50 @@ def summary(setup: Setup, board: Board, desk: Desk, pictures: list[Row]) -> dict
     """Return the page's `status` message."""
     recorder = board.status("recorder/status")
     counts = ("saved", "successes", "seconds", "episode_seconds")
+    say = for_keys if _has_keys(setup) else str
+    banner = prompt(setup, board, desk.phase)
     return {
-        "prompt": prompt(setup, board, desk.phase)._asdict(),
+        "prompt": banner._replace(title=say(banner.title), detail=say(banner.detail))._asdict(),
+        "moving": board.value("robot/status", "mode") == "following",
+        "gripper": _gripper(board),
+        "clock": _clock(setup, board),
         "seat": board.number("operator/status", "seat") or 0.0,
         "fine": board.value("operator/status", "fine").lower() in ("true", "1"),
         "episode": board.value("recorder/status", "episode"),
         "counts": {key: board.number("recorder/status", key) or 0 for key in counts},
         "operator": recorder.values.get("operator", desk.operator) if recorder else desk.operator,
-        "verdict": _VERDICTS.get(board.value("sim/status", "outcome"), ""),
         "copilot": _copilot(setup, board, desk),
-        "health": health(setup, board, pictures),
-        "notices": [(number, done, _sentence(text)) for number, done, text in desk.notices],
+        "health": [row._replace(text=say(row.text)) for row in health(setup, board, pictures)],
+        "notices": [(number, done, say(_sentence(text))) for number, done, text in desk.notices],
     }
+
+
+def _has_keys(setup: Setup) -> bool:
+    return setup.drives in ("keys", "deadman")
+
+
+def _gripper(board: Board) -> dict[str, Any] | None:
+    """Return what the gripper is told to be, and whether that waits for the deadman."""
+    command, opening = (board.values(f"{who}/gripper", "") for who in ("operator", "robot"))
+    if not (command and opening):
+        return None
+    closed = command[0] < CLOSED_BELOW
+    differs = opening[0] > OPEN_ABOVE if closed else opening[0] < OPEN_ABOVE < command[0]
+    return {
+        "closed": closed,
+        "waits": differs and board.value("robot/status", "mode") != "following",
+    }
+
+
+def _clock(setup: Setup, board: Board) -> dict[str, str] | None:
+    """Return the simulator's time and limit, or its verdict."""
+    if setup.sentence or (seconds := board.number("sim/status", "seconds")) is None:
+        return None
+    if (outcome := board.value("sim/status", "outcome")) in VERDICTS and not setup.play:
+        tone = "moving" if outcome == "success" else "warn"
+        return {"text": f"{VERDICTS[outcome]} after {seconds:.1f} s", "tone": tone}
+    limit = "" if setup.play else f" of {setup.task.rules.time_limit:g}"
+    return {"text": f"{int(seconds)}{limit} s", "tone": ""}
 
 
 def _copilot(setup: Setup, board: Board, desk: Desk) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A whole sitting: `play`, a real browser, and nothing but keys."""
+"""A whole sitting: `play`, a real browser, and keys pressed as the guide says."""
 
 import os
 import re
@@ -46,7 +46,7 @@ def playing(tmp_path, monkeypatch):
     assert "Traceback" not in log.read_text()
 
 
-def test_a_browser_inserts_the_peg_by_keys_and_inspect_finds_the_episode(playing, tmp_path):
+def test_the_guide_leads_to_a_seated_peg_and_inspect_finds_the_episode(playing, tmp_path):
     with chromium() as browser, Probe() as probe:
         pedal = probe.node.create_publisher(String, "operator/action", 10)
         with tab(browser, playing, viewport={"width": 1024, "height": 640}) as page:
@@ -56,14 +56,24 @@ def test_a_browser_inserts_the_peg_by_keys_and_inspect_finds_the_episode(playing
             until(lambda: _named(page, probe, "Zoë <b>"), "the operator is changed")
             until(lambda: _started(page), "the recorder starts")
 
-            tip = person.insert_peg()
+            first = person.see("sim/held_pose")
+            steps = {words.partition(".")[0] for words, _ in person.follow_guide()}
+            assert {"Move over the peg", "Close the gripper", "Lift the peg"} <= steps
+            shows(page, "#result-title", "Success, with the copilot")
+            tip = (person.see("sim/held_pose") - person.see("sim/fixed_pose"))[:3]
             assert np.hypot(*tip[:2]) < 0.001
             assert tip[2] < -0.0225
             shows(page, "#ahead .reading", re.compile(r"2\d mm in"))
 
+            keys.press("n")  # a slip, which the list makes good
+            page.click("[aria-label='Success: ep_0001']")
+            shows(page, "#successes", "1")
+            page.click("#result >> text=Same scene without the copilot")
+            shows(page, "#why", "Switched off")
+            until(lambda: np.allclose(person.see("sim/held_pose"), first, atol=1e-3), "it is back")
+
             keys.press("Enter")
             shows(page, "#title", "to reset")
-            shows(page, "#successes", "1")
             until(lambda: _reset(page), "the next episode is armed")
             assert page.is_hidden("#recording")
             until(lambda: person.see("sim/held_pose")[2] < 0.001, "a new peg stands on the table")
@@ -88,7 +98,8 @@ def test_a_browser_inserts_the_peg_by_keys_and_inspect_finds_the_episode(playing
 
 
 def _named(page, probe, name):
-    page.fill("#operator", name)
+    page.click("#operator")
+    page.fill("#operator-id", name)
     page.keyboard.press("Enter")
     page.wait_for_timeout(300)
     told = probe.diagnostics.get("/recorder")

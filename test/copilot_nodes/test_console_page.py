@@ -153,7 +153,7 @@ def test_a_real_robot_is_drawn_armed_and_its_words_stay_text(browser):
 
         for selector in ("#detail", "#health", "#recording"):
             assert MARKUP in page.text_content(selector)
-        assert page.input_value("#operator") == MARKUP
+        assert page.text_content("#operator") == MARKUP
         assert page.locator("img, b").count() == 0
         page.click("#remedy")
         page.click("#stop")

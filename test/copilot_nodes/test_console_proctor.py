@@ -15,12 +15,12 @@ from support.console import Rig, settle
 
 
 class Participant(Rig):
-    def __init__(self, folder, warm_up=0):
+    def __init__(self, folder, warm_up=0, real=True):
         protocol = Protocol(methods={"alone": "none", "helped": "peg"}, tasks={"peg": 2})
         study = Study(folder, protocol.model_copy(update={"warm_up": float(warm_up)}))
         with study.book(due := study.next_for("P1", "franka", "keyboard")):
             self.path, self.arrivals = due.path, 0
-        super().__init__(real=True, sitting=str(due.path))
+        super().__init__(real=real, sitting=str(due.path))
 
     @property
     def stored(self):
@@ -30,6 +30,7 @@ class Participant(Rig):
         return self.desk.amend(summary(self.setup, self.board, self.desk, []))
 
     async def hears(self, **values):
+        self.send("operator/pose", [0.5, 0, 0.1, 1, 0, 0, 0])
         await super().hears(arrivals=str(self.arrivals), **values)
 
     async def begin(self):
@@ -52,7 +53,7 @@ def test_trials_follow_the_order_end_at_the_time_limit_and_resume(tmp_path):
         rig = Participant(tmp_path)
         await rig.begin()
         await rig.wait(7)
-        assert rig.shown()["study"]["clock"] == "13 s left"
+        assert rig.shown()["clock"]["text"] == "13 s left"
         await rig.desk.act("success")
         await rig.begin()
         await rig.wait(21)
@@ -68,11 +69,11 @@ def test_trials_follow_the_order_end_at_the_time_limit_and_resume(tmp_path):
         for _ in range(2):
             await rig.begin()
             await rig.desk.act("failure_next")
-            letter = rig.shown()["study"]["form"]["letter"]
+            form = rig.shown()["study"]["form"]["id"]
             await rig.desk.act("success_next")
             assert rig.desk.notices[-1][1:] == (False, "answer the questions first")
-            await rig.desk.fill_in("AB".replace(letter, ""), (7,) * 7)
-            await rig.desk.fill_in(letter, (1,) * 7)
+            await rig.desk.fill_in("another", (7,) * 7)
+            await rig.desk.fill_in(form, (1,) * 7)
         await rig.hears()
         assert rig.shown()["prompt"]["title"] == "Finished"
         return rig.stored
@@ -81,6 +82,56 @@ def test_trials_follow_the_order_end_at_the_time_limit_and_resume(tmp_path):
     found = [(trial.outcome, trial.seconds) for trial in stored.trials]
     assert found == [("success", 7), ("timeout", 21), ("failure", 0), ("failure", 0)]
     assert (stored.started, stored.answers) == (6, {"alone": (1,) * 7, "helped": (1,) * 7})
+    reasons = [(voided.trial, voided.reason) for voided in stored.voided]
+    assert reasons == [(3, "the session ended"), (3, "discarded at the console")]
+
+
+@pytest.mark.parametrize("cause", ["the arm was stopped", "the input was lost"])
+def test_a_trial_that_is_cut_off_is_done_again_and_is_no_time_out(tmp_path, cause):
+    async def sit():
+        rig = Participant(tmp_path)
+        await rig.begin()
+        if "stopped" in cause:
+            await rig.hears(mode="stopped")
+        rig.clock.now += 1
+        await asyncio.sleep(0.2)
+        await rig.wait(30)
+        assert (rig.stored.trials, [voided.reason for voided in rig.stored.voided]) == ((), [cause])
+        assert rig.shown()["prompt"]["title"].startswith("Trial 1 of 4")
+
+    asyncio.run(sit())
+
+
+def test_a_fault_counts_until_it_is_voided_which_takes_its_form_back_too(tmp_path):
+    async def sit():
+        rig = Participant(tmp_path)
+        for _ in range(3):
+            await rig.begin()
+            await rig.hears(mode="fault")
+            await asyncio.sleep(0.2)
+            await rig.hears()
+        assert [trial.outcome for trial in rig.stored.trials] == ["fault"] * 3
+        await rig.desk.fill_in(rig.shown()["study"]["form"]["id"], (2,) * 7)
+        await rig.desk.act("success_next")  # The fourth is being set up.
+        for _ in range(2):
+            await rig.desk.void(3, "the cable came out")
+        assert (len(rig.stored.trials), rig.stored.answers, rig.desk.phase) == (2, {}, "")
+        assert [(voided.trial, voided.answers) for voided in rig.stored.voided] == [(3, (2,) * 7)]
+
+    asyncio.run(sit())
+
+
+def test_the_clock_starts_with_the_first_press_in_simulation_too(tmp_path):
+    async def sit():
+        rig = Participant(tmp_path, real=False)
+        rig.say("sim/status", outcome="running", seconds="0.00")
+        await rig.begin()
+        await rig.wait(8)
+        rig.say("sim/status", outcome="success", seconds="5.00")
+        await asyncio.sleep(0.2)
+        assert [(trial.outcome, trial.seconds) for trial in rig.stored.trials] == [("success", 8)]
+
+    asyncio.run(sit())
 
 
 def test_the_warm_up_is_unassisted_unrecorded_and_lasts_its_time(tmp_path):
@@ -89,7 +140,7 @@ def test_the_warm_up_is_unassisted_unrecorded_and_lasts_its_time(tmp_path):
         await rig.begin()
         await rig.wait(200)
         await rig.begin()
-        assert rig.shown()["study"]["clock"] == "1:40 left"
+        assert rig.shown()["clock"]["text"] == "1:40 left"
         assert "recorder/start" not in rig.calls
         assert ("copilot", "gain", 1.0) not in rig.calls
         await rig.wait(101)

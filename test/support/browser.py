@@ -1,6 +1,7 @@
 """A real browser, and a person at its keyboard."""
 
 import math
+import re
 import shutil
 import time
 from contextlib import contextmanager
@@ -23,8 +24,11 @@ FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-# The keys that move along and about the base's axes, forwards and backwards, from behind the arm.
-_KEYS = [("w", "s"), ("a", "d"), ("e", "q"), ("ArrowLeft", "ArrowRight"), ("ArrowDown", "ArrowUp")]
+_READ_GUIDE = """[
+  document.querySelector("#step-words").textContent,
+  [...document.querySelectorAll("#moves li")]
+    .map((li) => [li.firstChild.dataset.code, li.textContent]),
+]"""
 
 
 @contextmanager
@@ -94,49 +98,45 @@ class Person:
             while not self._following() and time.monotonic() < patience:
                 time.sleep(0.02)
 
-    def steer(self, topic, goal, within):
-        """Tap keys until a pose is at `goal`. Axes with an infinite tolerance are left alone."""
-        deadline = time.monotonic() + 2 * PATIENCE
-        while (wrong := abs(error := goal - self._at_rest(topic)) > within).any():
-            assert time.monotonic() < deadline, f"{topic} is still {error} from its goal"
+    def follow_guide(self):
+        """Do only what the page's guide says, until the attempt is over. Return all its words."""
+        page, said, deadline = self.page, [], time.monotonic() + 2 * PATIENCE
+        while page.is_hidden("#result"):
+            assert time.monotonic() < deadline, said[-5:]
             self.engage()
-            self._tap(error * wrong)
-
-    def insert_peg(self):
-        free, hole = math.inf, self.see("sim/fixed_pose") * [1, 1, 1, 0, 0]
-        peg = self.see("sim/held_pose") * [1, 1, 0, 0, 0]
-        self.engage()
-        grasp = peg + np.array([0, 0, 0.041, 0, 0])
-        self.steer("robot/pose", grasp, [0.002, 0.002, free, 0.008, 0.008])
-        self.steer("robot/pose", grasp, [0.001, 0.001, 0.002, free, free])
-        self.page.keyboard.press("g")
-        until(lambda: self._seen["robot/gripper"].position[0] < 0.12, "the fingers have closed")
-        high, low = (hole + np.array([0, 0, height, 0, 0]) for height in (0.015, -0.0245))
-        self.steer("sim/held_pose", high, [free, free, 0.008, free, free])
-        self.steer("sim/held_pose", high, [0.0004, 0.0004, free, 0.01, 0.01])
-        self.steer("sim/held_pose", low, [free, free, 0.002, free, free])
-        return self.see("sim/held_pose")[:3] - hole[:3]
+            self._rest()
+            words, moves = page.evaluate(_READ_GUIDE)
+            said.append((words, moves))
+            for code, text in moves:  # one at a time, as two-finger typists do
+                self._tap(code, text)
+        page.keyboard.up("Space")
+        return said
 
     def _following(self):
         return self._probe.status("robot_bridge").get("mode") == "following"
 
-    def _at_rest(self, topic):
+    def _rest(self):
+        """Wait until the arm and its fingers are still, and the page has shown that."""
         before = math.inf
-        while abs((now := self.see(topic)) - before)[:3].max() > 2e-4:
+        while True:
+            now = np.append(
+                self.see("robot/pose")[:3], self._seen["robot/gripper"].position[0] / 25
+            )
+            if abs(now - before).max() < 2e-4:
+                return self.page.wait_for_timeout(250)
             before = now
             time.sleep(0.08)
-        return now
 
-    def _tap(self, error):
+    def _tap(self, code, text):
         preset, keyboard = self._preset, self.page.keyboard
-        seconds = 0.85 * abs(error) / np.repeat([preset.speed, preset.angular_speed], [3, 2])
-        if fine := seconds.max() < 0.05:
+        if not (amount := re.search(r"([\d.]+)( mm|°)", text)):
+            return keyboard.press(code, delay=50)
+        speed = 1000 * preset.speed if amount[2] == " mm" else math.degrees(preset.angular_speed)
+        seconds, ramp = 0.85 * float(amount[1]) / speed, preset.ramp
+        if fine := seconds < 0.02:
             seconds /= preset.fine
             keyboard.down("Shift")
-        ramp = preset.ramp
-        seconds = np.where(seconds < ramp / 2, np.sqrt(2 * ramp * seconds), seconds + ramp / 2)
-        for axis in np.flatnonzero(error):  # one at a time, as two-finger typists do
-            key = _KEYS[axis][int(error[axis] < 0)]
-            keyboard.press(key, delay=1000 * seconds[axis])
+        seconds = math.sqrt(2 * ramp * seconds) if seconds < ramp / 2 else seconds + ramp / 2
+        keyboard.press(code, delay=1000 * seconds)
         if fine:
             keyboard.up("Shift")

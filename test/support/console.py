@@ -1,6 +1,7 @@
 """The console without ROS: a board that takes plain values, and a clock that stands still."""
 
 import asyncio
+import tempfile
 import time
 
 from copilot_core.robot import load_robot
@@ -11,6 +12,7 @@ from copilot_nodes.console.controls import Controls
 from copilot_nodes.console.desk import Desk
 from copilot_nodes.console.hub import Hub
 from copilot_nodes.console.pictures import Pictures
+from copilot_nodes.console.play import FreePlay
 from copilot_nodes.console.proctor import Proctor
 from copilot_nodes.console.server import Server
 from copilot_nodes.console.tls import context_for
@@ -32,9 +34,11 @@ class Rig:
     """Stands for the other nodes. It notes each call, and answers as `refuses` says."""
 
     def __init__(self, **fields):
-        self.setup, self.clock = make_setup(**fields), Clock()
+        self._folder = tempfile.TemporaryDirectory()
+        self.setup, self.clock = make_setup(**{"record": self._folder.name} | fields), Clock()
         self.board = Board(self.clock, lambda _, data: data)
-        self.desk = (Proctor if self.setup.sitting else Desk)(self.setup, self.board, self)
+        kind = Proctor if self.setup.sitting else FreePlay if self.setup.play else Desk
+        self.desk = kind(self.setup, self.board, self)
         self.calls, self.refuses, self.hangs = [], {}, set()
         self.robot()
         self.say("recorder/status", episode="", saved="0")
@@ -67,6 +71,15 @@ class Rig:
 
     async def set_parameter(self, node, name, value):
         self.calls.append((node, name, value))
+        return name not in self.refuses, self.refuses.get(name, "")
+
+    async def relabel(self, episode, outcome):
+        self.calls.append(("relabel", episode, outcome))
+        return True, ""
+
+    async def start_copilot(self, folder):
+        self.calls.append(("start", folder))
+        self.say("copilot/status", "waiting for contact", gain="0.0", enabled="true")
         return True, ""
 
 
@@ -78,13 +91,13 @@ async def settle():
 class Served(Rig):
     """A rig behind the real server, on a port of its own. `inputs` is what it would publish."""
 
-    def __init__(self, tls="", **fields):
+    def __init__(self, tls="", port=0, **fields):
         super().__init__(**fields)
         self.inputs = []
         controls = Controls(self.inputs.append, time.monotonic, timeout=60)
         pictures = Pictures(self.setup.cameras, self.board, time.time)
         self.hub = Hub(self.setup, self.board, self.desk, controls, pictures)
-        address = Address("127.0.0.1", 0, tls)
+        address = Address("127.0.0.1", port, tls)
         listener = address.bind()
         self.url = address.url(listener.getsockname()[1], TOKEN)
         self.origin = self.url.partition("/#")[0]

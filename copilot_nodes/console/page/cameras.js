@@ -1,6 +1,6 @@
 // A tile for each camera. It asks for the next picture only once it has shown the last.
 
-import { element, make, put } from "./panels.js";
+import { element, make, put } from "./dom.js";
 
 const STALE = 1500; // ms
 const DEPTH = " depth";

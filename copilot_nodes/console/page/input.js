@@ -1,22 +1,12 @@
 // Keys, mouse and touch as one joystick. It is sent only while this page drives and has the focus.
 
+import { covered } from "./dom.js";
+import { ACTION_KEYS, HELD_KEYS } from "./keys.js";
+
 const PERIOD = 16; // ms
 const AXES = ["forward", "left", "up", "roll", "pitch", "yaw"];
 const BUTTONS = ["deadman", "gripper", "fine"];
 const FULL_DRAG = 120; // pixels
-
-// Keys go by their place on the keyboard, whatever its layout. An arrow swings the tip its way.
-const HELD_KEYS = {
-  Space: { deadman: 1 }, KeyG: { gripper: 1 }, ShiftLeft: { fine: 1 }, ShiftRight: { fine: 1 },
-  KeyW: { forward: 1 }, KeyS: { forward: -1 }, KeyA: { left: 1 }, KeyD: { left: -1 },
-  KeyE: { up: 1 }, KeyQ: { up: -1 }, Comma: { yaw: 1 }, Period: { yaw: -1 },
-  ArrowLeft: { roll: 1 }, ArrowRight: { roll: -1 }, ArrowUp: { pitch: -1 }, ArrowDown: { pitch: 1 },
-};
-export const ACTION_KEYS = {
-  Escape: "stop", Enter: "success_next", Backspace: "failure_next", KeyB: "start", KeyY: "success",
-  KeyN: "failure", Delete: "discard", KeyU: "undo", KeyH: "home", KeyR: "recover", KeyC: "copilot",
-  Minus: "gain_down", Equal: "gain_up", KeyV: "framing", NumpadEnter: "success_next",
-};
 
 const clamp = (value) => Math.max(-1, Math.min(1, value));
 const gentle = (value) => clamp(value) * Math.abs(clamp(value));
@@ -29,7 +19,7 @@ export class Input {
     this.focused = document.hasFocus();
     addEventListener("keydown", (event) => this.keyDown(event, act));
     addEventListener("keyup", (event) => {
-      if (event.code === "Space" && !typing(event)) event.preventDefault();
+      if (event.code === "Space" && !typing(event) && !covered()) event.preventDefault();
       this.set(event.code, null);
     });
     addEventListener("focus", () => (this.focused = true));
@@ -65,6 +55,7 @@ export class Input {
     const { code } = event;
     if (code === "Escape") return event.repeat || act("stop");
     if (event.ctrlKey || event.metaKey || event.altKey) return this.drop();
+    if (covered() && ACTION_KEYS[code] !== "recover") return;
     if (typing(event) || (code === "Enter" && event.target.matches?.("button"))) return;
     if (!(code in HELD_KEYS || code in ACTION_KEYS)) return;
     event.preventDefault();
@@ -74,7 +65,7 @@ export class Input {
   }
 
   set(source, values) {
-    if (values && this.live) this.held.set(source, values);
+    if (values && this.live && !covered()) this.held.set(source, values);
     else if (!this.held.delete(source)) return;
     if (!this.immersed) this.tell();
   }
@@ -93,6 +84,7 @@ export class Input {
 
   tell(pose) {
     if (!this.live) return this.drop();
+    if (covered()) this.held.clear();
     this.transmit(pose);
     this.sent = true;
   }

@@ -44,15 +44,22 @@ export class Link {
     };
   }
 
+  startAfresh() {
+    this.socket.onmessage = null;
+    location.reload();
+  }
+
   unpack(bytes) {
     const end = bytes.indexOf(10);
     const about = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
     this.on.picture(about, new Blob([bytes.subarray(end + 1)], { type: "image/jpeg" }));
   }
 
+  // Returns whether it went out.
   send(message) {
-    if (this.socket?.readyState !== WebSocket.OPEN) return;
-    if (message.type === "input" && this.socket.bufferedAmount > MOST_QUEUED) return;
+    if (this.socket?.readyState !== WebSocket.OPEN) return false;
+    if (message.type === "input" && this.socket.bufferedAmount > MOST_QUEUED) return false;
     this.socket.send(JSON.stringify(message));
+    return true;
   }
 }

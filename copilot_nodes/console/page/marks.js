@@ -45,14 +45,17 @@ export function marksOf(work, { tool, command, residual, force }) {
   return marks;
 }
 
-// Returns how far the tip is from its goal along `direction` and in height, in words.
+// Returns how far the tip is from its goal along `direction` and in height, and its lean, in words.
 // Seen `fromAbove`, the second line is of the way out of the fixture.
-export function offsetWords({ tip, goal, carrying, out }, direction, [behind, beyond], fromAbove) {
+export function offsetWords({ tip, goal, carrying, out, axis, goalAxis }, direction, [behind, beyond], fromAbove) {
   if (!goal) return "";
   const off = scale(sub(tip, goal), 1000);
   const across = off[0] * direction[0] + off[1] * direction[1];
   const mm = (value) => `${Math.abs(value).toFixed(Math.abs(value) < 10 ? 1 : 0)} mm`;
   const side = Math.abs(across) < 0.05 ? "in line" : `${mm(across)} ${across < 0 ? behind : beyond}`;
-  if (fromAbove) return `${side}\n${mm(dot(off, out))} ${dot(off, out) >= 0 ? "short" : carrying ? "in" : "past"}`;
-  return `${side}\n${mm(off[2])} ${off[2] >= 0 ? "above" : carrying && out[2] > 0.7 ? "in" : "below"}`;
+  const lean = (180 / Math.PI) * Math.asin(Math.max(-1, Math.min(dot(sub(axis, goalAxis), direction), 1)));
+  const leaning = Math.abs(lean) < 0.5 ? "" : `\nleans ${Math.abs(lean).toFixed(1)}° ${lean < 0 ? behind : beyond}`;
+  const inside = carrying && length(sub(off, scale(out, dot(off, out)))) < 1000 * IN_HAND;
+  if (fromAbove) return `${side}\n${mm(dot(off, out))} ${dot(off, out) >= 0 ? "short" : inside ? "in" : "past"}${leaning}`;
+  return `${side}\n${mm(off[2])} ${off[2] >= 0 ? "above" : inside && out[2] > 0.7 ? "in" : "below"}${leaning}`;
 }

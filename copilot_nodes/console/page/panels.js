@@ -1,50 +1,36 @@
-// The words and numbers around the scene. Whatever the node sends goes in as text, never as markup.
+// The words and numbers around the scene.
 
+import { element, make, notify, put } from "./dom.js";
 import { length } from "./maths.js";
 
-const NOTICE_LASTS = 5000; // ms
 const LONGEST_CORRECTION = 20; // mm that fill the gauge
 
-export const element = (id) => document.getElementById(id);
-
-// Sets an element's text only if it differs, since each change is a repaint.
-export function put(target, text) {
-  const node = typeof target === "string" ? element(target) : target;
-  if (node.textContent !== String(text)) node.textContent = text;
-  return node;
-}
-
-export function make(tag, text = "", properties = {}) {
-  return Object.assign(document.createElement(tag), { textContent: text }, properties);
-}
-
-export function notify(text, done = false) {
-  const [notices, notice] = [element("notices"), make("p", text, { className: done ? "" : "refused" })];
-  notices.append(notice);
-  if (notices.childElementCount > 3) notices.firstChild.remove();
-  setTimeout(() => notice.remove(), done ? NOTICE_LASTS : 2 * NOTICE_LASTS);
-}
-
-export function showSession({ task, robot, real, device, drives, record, shadow }) {
-  Object.assign(document.body.dataset, { drives, real, records: Boolean(record) });
+export function showSession({ task, robot, real, device, drives, record, shadow, play, guided, study }) {
+  Object.assign(document.body.dataset, { drives, real, play, records: Boolean(record) }, study && { study: "between" });
   put("task", task);
   put("rig", `${device.split("/").pop()} · ${real ? robot : "simulated robot"}`);
-  put("next", record ? "Success, then next" : "New start");
   element("shadow").hidden = !shadow;
+  element("guiding").hidden = !guided;
 }
 
 export function showStatus(status, before) {
-  const { counts, copilot, episode, verdict } = status;
-  put("saved", counts.saved);
-  put("successes", counts.successes);
-  put("minutes", (counts.seconds / 60).toFixed(1));
-  put("recording", `${episode} · ${Math.floor(counts.episode_seconds)} s`).hidden = !episode;
-  put("verdict", verdict && `Simulator: ${verdict.toLowerCase()}`).classList.toggle("won", verdict === "Success");
+  const { counts, copilot, episode, clock, gripper } = status;
+  if (counts) {
+    put("saved", counts.saved);
+    put("successes", counts.successes);
+    put("minutes", (counts.seconds / 60).toFixed(1));
+  }
+  document.body.dataset.recording = Boolean(episode);
+  put("recording", counts ? `${episode} · ${Math.floor(counts.episode_seconds)} s` : episode).hidden = !episode;
+  put("clock", clock?.text ?? "").hidden = !clock;
+  element("clock").dataset.tone = clock?.tone ?? "";
   element("fine").hidden = !status.fine;
-  if (document.activeElement !== element("operator")) element("operator").value = status.operator;
+  put("grip", gripper?.waits ? `Gripper will ${gripper.closed ? "close" : "open"}` : `Gripper ${gripper?.closed ? "closed" : "open"}`).hidden = !gripper;
+  element("grip").dataset.tone = gripper?.waits ? "warn" : "";
+  put("operator", status.operator || "unnamed");
 
   if (copilot) showCopilot(copilot); // A study's participant is told nothing of it.
-  for (const control of document.querySelectorAll("aside :is(button, input)")) {
+  for (const control of document.querySelectorAll("aside :is(button, input):not([title=Review])")) {
     control.disabled = status.role !== "driver" || (!copilot?.heard && Boolean(control.closest("#copilot")));
   }
 
@@ -73,17 +59,18 @@ function showHealth(rows) {
   rows.forEach(([name, level, text], index) => {
     const row = list.children[index];
     row.dataset.level = level;
-    row.style.order = -level; // Trouble comes first, where it needs no scrolling.
+    row.style.order = -level; // The worst comes first.
     put(row.firstChild, name);
     put(row.lastChild, text);
   });
 }
 
-export function showGauges({ force, residual }, { forceLimit }) {
+export function showGauges({ force, residual, turned }, { forceLimit }, { turn }) {
   const gauge = (id, share, text) => {
     element(`${id}-bar`).style.width = `${Math.min(Math.round(100 * share), 100)}%`;
     put(id, text);
   };
+  put("turned", `Turned ${turned}° of ${Math.round((turn * 180) / Math.PI)}° clockwise`).hidden = turned === null;
   const newtons = Math.round(force ? length(force) : 0);
   gauge("force", newtons / forceLimit, force ? `${newtons} of ${forceLimit} N` : "unknown");
   const mm = residual ? 1000 * length(residual) : 0;

@@ -3,7 +3,7 @@
 import { Easel, WorkerEasel, graphics } from "./easel.js";
 import { marksOf, offsetWords, workOf } from "./marks.js";
 import { UP, add, dot, heading, length, lookAlong, mix, multiply, orthographic, perspective, scale, sub, unit } from "./maths.js";
-import { element, put } from "./panels.js";
+import { element, put } from "./dom.js";
 
 const CLOSEST = 0.042; // m that a close-up spans at least
 const CLOSE_TILT = 0.14; // rad by which it looks down

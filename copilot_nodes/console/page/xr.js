@@ -2,7 +2,7 @@
 
 import { Easel } from "./easel.js";
 import { add, dot, heading, matrixOf, multiply, scale } from "./maths.js";
-import { element, notify, put } from "./panels.js";
+import { element, notify, put } from "./dom.js";
 import { lightFor } from "./stage.js";
 
 // The buttons of the xr-standard layout.

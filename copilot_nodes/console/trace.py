@@ -1,0 +1,17 @@
+"""What the page plots of an attempt or an episode."""
+
+import math
+
+from copilot_nodes.console.board import Board
+
+Point = tuple[float, float, float]
+"""Seconds, the measured force in N, and the size of the copilot's shift in mm."""
+
+
+def trace_point(board: Board, seconds: float) -> Point:
+    """Return the present point. What is not heard counts as none."""
+    force, shift = (
+        math.hypot(*(board.values(topic, "") or [])[:3])
+        for topic in ("robot/wrench", "copilot/residual")
+    )
+    return round(seconds, 2), round(force, 1), round(1000 * shift, 1)
