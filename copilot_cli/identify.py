@@ -50,6 +50,7 @@ def execute(arguments: Namespace) -> None:
 
     from copilot_core.outputs import whole_file
     from copilot_core.robot import load_robot
+    from copilot_data.check import together
     from copilot_data.motion import read_motion
     from copilot_data.topic_map import load_map
     from sim_training.identification.identify import STAGES, identify
@@ -57,12 +58,13 @@ def execute(arguments: Namespace) -> None:
 
     out = arguments.out and _profile_path(arguments.out)
     topic_map, bags = load_map(arguments.map), chosen_bags(arguments)
+    topic_map = together(bags, topic_map)
     base = _base(arguments.robot, bags)
     robot = load_robot(base)
     with tqdm(total=len(bags) + STAGES, desc="identifying", leave=False, disable=None) as bar:
         motions = []
         for bag in bags:
-            motions.append(read_motion(bag, topic_map))
+            motions.append(read_motion(bag, topic_map, forces=True))
             bar.update()
         found = identify(motions, robot, bar.update)
 

@@ -55,8 +55,9 @@ def execute(arguments: Namespace) -> None:
     task = load_task(arguments.task) if arguments.task else None
     bags = chosen_bags(arguments, task.name if task else None)
     task = task or task_of(bags)
-    shown = read_demonstrations(bags, load_map(arguments.map), cameras, recipe.vision.size, say)
     senses: dict[str, Any] = {"cameras": cameras, "uses_force": not arguments.no_force}
+    topic_map = load_map(arguments.map)
+    shown = read_demonstrations(bags, topic_map, size=recipe.vision.size, say=say, **senses)
     try:
         policy = imitate(shown, task, recipe, out, seed=arguments.seed, say=say, **senses)
     except KeyboardInterrupt:

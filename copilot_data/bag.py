@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import zstandard
 
 from copilot_core.errors import UserError
 from copilot_core.sizes import METADATA_BYTES, read_up_to, require_few_values
+from copilot_data.assistance import of_messages
 from copilot_data.edits import (
     Edit,
     History,
@@ -20,6 +22,7 @@ from copilot_data.edits import (
     write_history,
 )
 from copilot_data.reading.messages import Definition, RawMessage
+from copilot_data.reading.splits import is_numbered, recordings, require_complete
 from copilot_data.reading.storage import SUFFIXES, UNFINISHED, peek, read_storage
 from copilot_data.reading.trimming import within
 
@@ -35,7 +38,8 @@ class Bag:
     """A bag folder, or a bare storage file, as its later labels have it.
 
     The metadata only says which files to read and how many messages to expect. Topics come from
-    the files themselves, since the two can disagree.
+    the files themselves, since the two can disagree. A split recording that has lost its metadata
+    goes by its folder, or by its first file if the folder holds more than it.
 
     Attributes:
         recorded: The labels that the bag itself carries.
@@ -49,18 +53,22 @@ class Bag:
         self.recorded: dict[str, str] = {}
         self.labels: dict[str, str] = {}
         self.definitions: dict[str, Definition] = {}
-        self.files = [path] if path.is_file() else _storage_files(path)
         self._expected = 0
+        self._topics: list[str] | None = None  # if the metadata lists them
         self._start: int | None = None
         # One file of a bag shares the later labels of the whole.
         part = path.is_file() and _lists(path.parent, path.name)
         self._whole = Bag(path.parent) if part else self
         self._sidecar = sidecar(self._whole.path)
+        self.files = [path]
         if (path / METADATA).is_file():
             self._read_metadata()
-        elif mcaps := [file for file in self.files if ".mcap" in file.suffixes]:
-            starts = [peek(file, self.recorded) for file in mcaps]
-            self._start = min(starts) if mcaps == self.files else None
+        else:
+            if not part:
+                self._find_files()
+            if mcaps := [file for file in self.files if ".mcap" in file.suffixes]:
+                starts = [peek(file, self.recorded) for file in mcaps]
+                self._start = min(starts) if mcaps == self.files else None
         self._read_edits()
 
     @property
@@ -92,17 +100,47 @@ class Bag:
         return self.labels.get("policy", "").strip()
 
     @property
+    def native(self) -> bool:
+        """Whether our recorder or simulator made it, which keep to our conventions."""
+        return VERSION_LABEL in self.recorded and "device" in self.recorded
+
+    @property
     def assisted(self) -> bool:
-        """Whether a copilot's correction was applied. A label `assisted` has the last word."""
-        if self.labels.get("assisted"):
-            return _is_true(self.labels["assisted"])
-        idle = self.labels.get("gain") in ("0", "0.0") or _is_true(self.labels.get("shadow", ""))
+        """Whether a copilot's correction was applied within the trim. A later label overrules."""
+        labels = self._applied | self._overruled
+        if labels.get("assisted"):
+            return _is_true(labels["assisted"])
+        idle = self.gain in ("0", "0.0") or _is_true(self.labels.get("shadow", ""))
         return bool(self.labels.get("copilot")) and not idle
 
     @property
     def gain(self) -> str:
         """The copilot's gain, as a label has it; empty if the bag tells of none."""
-        return self.labels.get("gain", "")
+        return (self._applied | self._overruled).get("gain", "")
+
+    @property
+    def _overruled(self) -> dict[str, str]:
+        return {key: value for key, value in self.later.labels.items() if value}
+
+    @cached_property
+    def _applied(self) -> dict[str, str]:
+        """The recorded labels, with `assisted` and `gain` as the messages have them.
+
+        Recorders used to store the gain of the episode's last moment, and no `assisted`.
+        """
+        heard = self._topics is None or any("copilot/" in topic for topic in self._topics)
+        if not heard or ("assisted" in self.recorded and not self.later.trim):
+            return self.recorded
+        if (found := of_messages(self.messages())).assisted is None:
+            return self.recorded
+        labels = found.labels(shadow=_is_true(self.labels.get("shadow", "")))
+        return self.recorded | (
+            labels if found.gain is not None else {"assisted": labels["assisted"]}
+        )
+
+    def count(self) -> int:
+        """Return how many messages it holds, trimmed or not."""
+        return self._expected or sum(1 for _ in self._messages())
 
     def messages(self, trimmed: bool = True) -> Iterator[RawMessage]:
         """Yield the messages, and then refuse the bag if some are missing.
@@ -154,6 +192,7 @@ class Bag:
                 "file, or put it beside its own bag."
             )
         self.later = add_up(self.edits)
+        vars(self).pop("_applied", None)
         self._merge_labels()
 
     def _write_edits(self, edits: tuple[Edit, ...]) -> None:
@@ -180,12 +219,41 @@ class Bag:
             raise UserError(f"{self.path} holds a damaged message: copy it again.") from error
         return message._replace(data=data)
 
+    def _find_files(self) -> None:
+        if self.path.is_dir():
+            found = recordings(self.path)
+        elif is_numbered(self.path):
+            found = [files for files in recordings(self.path.parent) if files[0] == self.path]
+        else:
+            return
+        if len(found) == 1:
+            require_complete(found[0])
+        self.files = [file for files in found for file in files] or self.files
+        # Its files may have been labelled one by one, while they passed for episodes.
+        labelled = {file: read_history(sidecar(file)) for file in self.files}
+        if len(self.files) < 2 or not any(
+            history and history.edits for history in labelled.values()
+        ):
+            return
+        first, *others = (add_up(history.edits if history else ()) for history in labelled.values())
+        as_one = not any(other != add_up(()) for other in others) and self.path.is_file()
+        if not as_one and (first.trim or any(other != first for other in others)):
+            raise UserError(
+                f"{self.files[0]} to {self.files[-1].name} are one recording, but are labelled "
+                "apart: delete their .labels.json files and label it again, or give each file a "
+                "folder of its own."
+            )
+        if not self._sidecar.exists():
+            self._sidecar = sidecar(self.files[0])
+
     def _read_metadata(self) -> None:
         try:
             info = _information(self.path)
             # Before version 4, the paths start with the bag's own folder.
             self.files = [self.path / Path(name).name for name in info["relative_file_paths"]]
             self._expected = int(info["message_count"])
+            if topics := info.get("topics_with_message_count"):
+                self._topics = [topic["topic_metadata"]["name"] for topic in topics]
             if isinstance(labels := info.get("custom_data"), dict):
                 self.recorded = {str(key): str(value) for key, value in labels.items()}
             if self._expected and "starting_time" in info:
@@ -228,10 +296,6 @@ def _lists(folder: Path, name: str) -> bool:
         return False
 
 
-def _storage_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.name.endswith(SUFFIXES))
-
-
 def find_bags(path: Path) -> list[Path]:
     """Return the bags at `path`: a bag, a storage file, or a folder with them at any depth."""
     if not path.exists():
@@ -264,4 +328,10 @@ def _search(path: Path, seen: set[Path]) -> list[Path]:
     if (path / METADATA).is_file():
         return [path]
     visible = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-    return [bag for child in visible for bag in _search(child, seen)]
+    found = recordings(path)
+    continuations = {file for files in found for file in files[1:]}
+    bags = [bag for child in visible if child not in continuations for bag in _search(child, seen)]
+    # A folder that has lost its metadata is still the bag that its later labels speak of.
+    if len(found) == 1 and bags == found[0][:1] and (continuations or sidecar(path).exists()):
+        return [path]
+    return bags

@@ -10,12 +10,11 @@ from copilot_core.arrays import Array
 from copilot_core.command import OPEN_ABOVE, POLICY_RATE
 from copilot_core.geometry import Pose, as_pose
 from copilot_data.bag import Bag
-from copilot_data.check import _SILENCE, Checked, _extent, _silence
-from copilot_data.check import span as span
+from copilot_data.check import Checked, check, together
 from copilot_data.resample import resample
 from copilot_data.selection import Filters, select
 from copilot_data.streams import Contents, Stream, read_contents
-from copilot_data.topic_map import TopicMap, assign_roles
+from copilot_data.topic_map import TopicMap, require_poses
 
 
 @dataclass(frozen=True)
@@ -43,20 +42,14 @@ class Episode:
 
 def to_episode(contents: Contents, topic_map: TopicMap) -> Episode:
     """Resample a bag, from the first press of the deadman to its last release if it has one."""
-    return from_roles(contents, *assign_roles(contents, topic_map))
+    return from_checked(check(contents, topic_map))
 
 
 def from_checked(checked: Checked) -> Episode:
     """Do the same, with what `check` returned."""
-    return from_roles(checked.contents, checked.roles, checked.assumed)
-
-
-def from_roles(contents: Contents, roles: dict[str, Stream], assumed: list[str]) -> Episode:
-    """Do the same, with what `assign_roles` returned."""
-    assumed = list(assumed)
-    start, end = _extent(contents, roles)
-    if _silence(roles, start, end)[0] > _SILENCE[0]:
-        assumed.append("a gap of some seconds in the stamps is a pause, not a jump of the clock")
+    contents, roles, assumed = checked.contents, checked.roles, checked.assumed
+    require_poses(contents, checked.topics)
+    start, end = checked.extent
     steps = int((end - start) * POLICY_RATE // 10**9) + 1
     times = start + np.arange(steps) * 10**9 // POLICY_RATE
     if "operator/engaged" in roles:
@@ -84,18 +77,18 @@ def from_roles(contents: Contents, roles: dict[str, Stream], assumed: list[str])
 
 
 def _gripper(stream: Stream, times: Array, commanded: bool, assumed: list[str]) -> Array:
-    opening, widest = resample(stream, times), stream.values.max()
-    if widest > 0 and not 0.5 <= widest <= 1.001:
-        assumed.append("the gripper does not run from 0 to 1, so its widest value is taken as open")
-        opening = opening / widest
-    if not commanded:
-        assumed.append("there is no operator/gripper, so it is shut wherever the fingers narrow")
-        opening = (opening > OPEN_ABOVE * opening.max()).astype(float)
-    return np.clip(opening, 0, 1)
+    opening = resample(stream, times)
+    if commanded:
+        return opening
+    assumed.append("there is no operator/gripper, so it is shut wherever the fingers narrow")
+    # Fingers need not open fully before a grasp, but those that never move are not open for that.
+    widest = opening.max() if np.ptp(opening) > 1 - OPEN_ABOVE else 1.0
+    return (opening > OPEN_ABOVE * widest).astype(float)
 
 
 def read_episodes(bags: list[Bag], topic_map: TopicMap) -> list[Episode]:
     """Return an episode for each bag."""
+    topic_map = together(bags, topic_map)
     bar = tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1)
     return [to_episode(read_contents(bag), topic_map) for bag in bar]
 

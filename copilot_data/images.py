@@ -1,6 +1,7 @@
 """Image messages as arrays. They may come from rclpy or from a bag: the fields are the same."""
 
 import io
+import re
 import struct
 from typing import Any
 
@@ -23,7 +24,7 @@ _COLOR = {
 _DEPTH = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 # Where the first luma, U and V lie among the four bytes of two pixels.
 _YUV = {"yuv422": (1, 0, 2), "uyvy": (1, 0, 2), "yuv422_yuy2": (0, 1, 3), "yuyv": (0, 1, 3)}
-_BAYER = ("bayer_rggb8", "bayer_bggr8", "bayer_gbrg8", "bayer_grbg8")
+_BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)(8|16)")
 _DEPTH_HEADER = struct.Struct("<iff")  # what image_transport's compressedDepth puts before its PNG
 
 
@@ -39,6 +40,12 @@ def to_pixels(message: Any) -> Array:
         raise UserError("an image is damaged: check the camera's driver.") from error
 
 
+def mosaic(message: Any) -> str:
+    """Return the order of a Bayer image's colours, such as rggb; nothing for any other image."""
+    named = _BAYER.match(message.format if hasattr(message, "format") else message.encoding)
+    return named[1] if named else ""
+
+
 def _view(message: Any) -> Array:
     rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
     if message.encoding in _DEPTH:
@@ -47,8 +54,10 @@ def _view(message: Any) -> Array:
         return rows[:, : message.width * kind.itemsize].view(stored).astype(kind, copy=False)
     if message.encoding in _YUV:
         return _from_yuv(rows[:, : 2 * message.width], *_YUV[message.encoding])
-    if message.encoding in _BAYER:
-        return _from_bayer(rows[:, : message.width], message.encoding[6:10])
+    if pattern := mosaic(message):
+        if message.encoding.endswith("16"):
+            rows = rows[:, int(not message.is_bigendian) :: 2]  # the high bytes
+        return _from_bayer(rows[:, : message.width], pattern)
     if message.encoding not in _COLOR:
         raise UserError(f"images in {message.encoding} cannot be read: publish rgb8 or 16UC1.")
     channels, order = _COLOR[message.encoding]
@@ -79,6 +88,12 @@ def _from_bayer(rows: Array, pattern: str) -> Array:
 
 def _inflate(message: Any) -> Array:
     data = bytes(message.data)
+    if pattern := mosaic(message):
+        with Image.open(io.BytesIO(data)) as image:
+            if image.mode == "L":  # Otherwise the driver has already worked out the colours.
+                return _from_bayer(np.asarray(image), pattern)
+            if image.mode.startswith("I"):
+                return _from_bayer((np.asarray(image) >> 8).astype(np.uint8), pattern)
     if "compressedDepth" not in message.format:
         return _open(data)
     if "rvl" in message.format:

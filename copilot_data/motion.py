@@ -8,15 +8,15 @@ from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.geometry import as_pose
 from copilot_data.bag import Bag
-from copilot_data.episode import Episode, span, to_episode
+from copilot_data.check import check
+from copilot_data.episode import Episode, from_checked
+from copilot_data.mapping.map_file import COMMANDS
 from copilot_data.resample import resample
 from copilot_data.streams import read_contents
-from copilot_data.topic_map import TopicMap, assign_roles
+from copilot_data.topic_map import TopicMap
 
 RATE = 150
 """Rows per second, which is the simulator's rate too."""
-
-_COMMANDS = ("robot/command", "target/pose", "operator/pose")  # the nearest to the robot first
 
 
 @dataclass(frozen=True)
@@ -44,27 +44,27 @@ class Motion:
         ]
 
 
-def read_motion(bag: Bag, topic_map: TopicMap) -> Motion:
-    """Read a bag, from the first press of the deadman to its last release."""
-    contents = read_contents(bag)
-    episode = to_episode(contents, topic_map)
-    roles, _ = assign_roles(contents, topic_map)
-    start, end = span(contents, roles)
+def read_motion(bag: Bag, topic_map: TopicMap, forces: bool = False) -> Motion:
+    """Read a bag, from the first press of the deadman to its last release.
+
+    With `forces`, its wrench must be along the base's axes.
+    """
+    checked = check(read_contents(bag), topic_map)
+    episode, roles, start, end = from_checked(checked), checked.roles, checked.start, checked.end
     times = start + np.arange((end - start) * RATE // 10**9 + 1) * 10**9 // RATE
-    sent = next(roles[role] for role in _COMMANDS if role in roles)
+    sent = next(roles[role] for role in COMMANDS if role in roles)
+    two_sided = not np.array_equal(sent.values, roles["robot/pose"].values)
+    if forces and two_sided:
+        checked.require_base_axes()
     coarse = episode.start + np.arange(len(episode)) * 10**9 // POLICY_RATE
 
     def gripper(role: str) -> Array | None:
         if role not in roles:
             return None
         stream = roles[role]
-        widest = stream.values.max()
-        scale = widest if widest > 0 and not 0.5 <= widest <= 1.001 else 1.0
         if role == "robot/gripper":  # Fingers move between two reports; a command steps.
-            rows = np.interp(times - start, stream.stamps - start, stream.values[:, 0])
-        else:
-            rows = resample(stream, times)[:, 0]
-        return np.clip(rows / scale, 0, 1)
+            return np.interp(times - start, stream.stamps - start, stream.values[:, 0])
+        return resample(stream, times)[:, 0]
 
     return Motion(
         episode=replace(episode, command=as_pose(resample(sent, coarse))),
@@ -73,5 +73,5 @@ def read_motion(bag: Bag, topic_map: TopicMap) -> Motion:
         wrench=resample(roles["robot/wrench"], times) if "robot/wrench" in roles else None,
         gripper=gripper("operator/gripper"),
         opening=gripper("robot/gripper"),
-        two_sided=not np.array_equal(sent.values, roles["robot/pose"].values),
+        two_sided=two_sided,
     )

@@ -18,8 +18,9 @@ def longest_step(stamps: Array) -> float:
 def resample(stream: Stream, times: Array) -> Array:
     """Return the stream's values at `times` (ns).
 
-    Poses and wrenches are interpolated, rotations along the shortest arc. Twists and numbers, such
-    as a gripper's command, are held. So is everything across a pause, and beyond the stream's ends.
+    Poses, wrenches and joints are interpolated, rotations along the shortest arc. Twists and
+    numbers, such as a gripper's command, are held. So is everything across a pause, and beyond the
+    stream's ends.
     """
     last = len(stream.stamps) - 1
     before = np.clip(np.searchsorted(stream.stamps, times, side="right") - 1, 0, last)

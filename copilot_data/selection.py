@@ -7,6 +7,7 @@ from pathlib import Path
 
 from copilot_core.errors import UserError, suggest
 from copilot_data.bag import Bag, find_bags
+from copilot_data.copies import find_copies, find_split
 
 OUTCOMES = ("success", "failure", "interrupted")
 UNLABELLED, ANY = "unlabelled", "any"
@@ -51,11 +52,8 @@ class Filters:
             parts = _folded([part.strip() for part in (value or UNLABELLED).split(",")])
             if choices and not (parts <= choices or choices & {value.casefold(), ANY}):
                 return f"with the {key} {value}" if value else f"with no {key}", cure
-        for key, asked, found in (
-            ("assisted", self.assisted, bag.assisted),
-            ("generated", self.generated, bag.generated),
-        ):
-            if asked is not None and asked != found:
+        for key, asked in (("generated", self.generated), ("assisted", self.assisted)):
+            if asked is not None and asked != (found := getattr(bag, key)):
                 return (key, f"give --{key}") if found else (f"not {key}", "drop that filter")
         tags = _folded(list(bag.later.tags))
         if lacking := _folded(self.tags) - tags:
@@ -77,6 +75,13 @@ class Selection:
     left_out: Counter[str] = field(default_factory=Counter)
     reasons: dict[Path, str] = field(default_factory=dict)  # why each of those is left out
     copies: dict[Path, Path] = field(default_factory=dict)  # each, and the bag that stands for it
+    split: set[Path] = field(default_factory=set)  # long bags whose pieces are there too
+
+    def repeats(self, bag: Bag) -> tuple[str, str] | None:
+        """Return an objection to a bag whose recording others hold as well."""
+        if bag.path in self.split:
+            return "split into others", "name that bag alone"
+        return ("copied from another", "name that bag alone") if bag.path in self.copies else None
 
     def sentence(self) -> str:
         """Say what was left out."""
@@ -94,20 +99,24 @@ def select(path: Path, filters: Filters, errors: list[str] | None = None) -> Sel
         errors: If given, it receives a sentence for each bag that cannot be opened, and the rest
             are returned.
     """
-    selection, cures = Selection(), Counter[str]()
+    selection, cures, judged = Selection(), Counter[str](), []
     for found in find_bags(path):
         try:
-            bag = Bag(found)
+            judged.append((bag := Bag(found), filters.objection(bag)))
         except (UserError, FileNotFoundError) as error:
             if not found.exists():  # A recorder has just discarded it.
                 continue
             if errors is None:
                 raise
             errors.append(str(error))
-            continue
-        if objection := filters.objection(bag):
+    present = [bag for bag, _ in judged if not bag.later.excluded]
+    selection.copies, selection.split = find_copies(present), find_split(present)
+    for bag, objection in judged:
+        if not objection and not filters.with_copies:
+            objection = selection.repeats(bag)
+        if objection:
             selection.left_out[objection[0]] += 1
-            selection.reasons[found] = objection[0]
+            selection.reasons[bag.path] = objection[0]
             cures[objection[1]] += 1
         else:
             selection.bags.append(bag)

@@ -2,6 +2,7 @@
 
 import struct
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.topics import JOINTS
 from copilot_data.bag import Bag
-from copilot_data.reading.columns import to_columns
+from copilot_data.reading.columns import Columns, to_columns
 from copilot_data.reading.logs import FIELDS, Kind, Log, joint_logs, link_logs, topic_log
 from copilot_data.reading.messages import TF, RawMessage, typestore
 
@@ -30,9 +31,7 @@ class Stream:
     invalid: int  # messages left out for a NaN or a zero quaternion
     received: Array | None = None  # (m,) ns
     frame: str = ""
-
-
-OTHER_CLOCK = 10**9  # ns between stamp and receipt beyond which they are not of one clock
+    names: tuple[str, ...] = ()  # of joints, one for each column
 
 
 class Timing(NamedTuple):
@@ -55,6 +54,7 @@ class Contents:
     logs: dict[str, Log] = field(default_factory=dict)  # what those streams were made of
     joints: dict[str, dict[str, Log]] = field(default_factory=dict)
     links: dict[str, dict[tuple[str, str], Log]] = field(default_factory=dict)  # of tf
+    columns: dict[str, list[Columns]] = field(default_factory=dict)  # the whole of each JointState
 
 
 def decode(bag: Bag, raw: RawMessage) -> Any:
@@ -72,11 +72,13 @@ def _invalid(bag: Bag, topic: str, kind: str) -> UserError:
     )
 
 
-def read_contents(bag: Bag) -> Contents:
-    """Count and time every message, and decode those that hold motion."""
+def read_contents(bag: Bag, only: Collection[str] = ()) -> Contents:
+    """Count and time every message, or those of some topics, and decode those that hold motion."""
     topics: dict[str, tuple[str, slice, list[int], list[bytes]]] = {}
     for topic, kind, received, data in bag.messages():
         if topic not in topics:
+            if only and topic not in only:
+                continue
             topics[topic] = (kind, slice(None if kind in FIELDS or kind == TF else _HEAD), [], [])
         _, kept, times, messages = topics[topic]
         times.append(received)
@@ -109,6 +111,7 @@ def _add(contents: Contents, topic: str, received: Array, messages: list[bytes])
         stamps = log.stamps if _has_header(kind) else None
         if kind == JOINTS:
             contents.joints[topic] = joint_logs(groups, received)
+            contents.columns[topic] = groups
     elif _has_header(kind) and min(map(len, messages)) == _HEAD:
         heads = np.frombuffer(b"".join(messages), "<i4" if messages[0][1] else ">i4").reshape(-1, 3)
         stamps = heads[:, 1].astype(np.int64) * 10**9 + heads[:, 2]

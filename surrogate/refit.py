@@ -112,7 +112,7 @@ def _fully_assisted(episode: Episode, policy: str) -> bool:
     """Return whether an outcome tells how this copilot does. A bag may not name its policy."""
     labels = episode.bag.labels
     same = labels.get("copilot_sha256", "") in ("", policy)
-    return episode.bag.assisted and same and labels.get("gain", "1") in ("1", "1.0")
+    return episode.bag.assisted and same and episode.bag.gain in ("", "1", "1.0")
 
 
 def _changed(surrogate: Surrogate, **values: object) -> Surrogate:

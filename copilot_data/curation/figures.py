@@ -7,6 +7,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.geometry import Pose, as_pose, displacement
+from copilot_data.assistance import CORRECTED
 from copilot_data.resample import resample
 from copilot_data.streams import Stream, Timing, filled
 
@@ -16,7 +17,6 @@ STILL = (0.002, 0.035)
 STEADY = 10  # messages that it takes to speak of gaps and skew
 _SHORTEST_GAP = 0.02  # s; less is jitter, however fast the stream
 _SHORTEST_REST = 0.5  # s
-_CORRECTED = (1e-4, 1e-3)  # m and rad
 _SPEED_RATE, _HIGHEST, _FAINTEST = 50, 10, 0.05  # Hz, Hz, and a share of the spectrum's peak
 
 
@@ -106,4 +106,4 @@ def corrections(roles: dict[str, Stream], times: Array) -> Array | None:
 
 def corrected_share(corrections: Array) -> float:
     """Return the share of the steps in which there was a correction."""
-    return float((corrections > _CORRECTED).any(axis=1).mean())
+    return float((corrections > CORRECTED).any(axis=1).mean())

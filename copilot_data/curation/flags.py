@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from copilot_core.topics import IMAGES
+from copilot_data.check import troubles
 from copilot_data.mapping.map_file import ROLES
 from copilot_data.resample import PAUSE
 
@@ -48,13 +49,7 @@ def own_flags(summary: Summary) -> Iterator[str]:
         yield f"unusable: {summary['problem'].removeprefix(summary['path']).lstrip(': ')}"
     if summary["outcome"] == "interrupted":
         yield "recovered after its recorder died" if labels.get("recovered") else "interrupted"
-    if labels.get("dropped", "0") not in ("", "0"):
-        yield f"the recorder lost {labels['dropped']} messages"
-    if labels.get("warnings"):
-        yield f"the recorder warned: {labels['warnings']}"
-    verdict = labels.get("sim_outcome", "")
-    if summary["outcome"] == "success" and verdict not in ("", "success"):
-        yield f"labelled a success, but the simulator says {verdict}"
+    yield from troubles(labels)
     if seconds is not None and seconds < _SHORTEST:
         yield f"lasts only {seconds:.1f} s"
     elif seconds and summary["idle_seconds"] > seconds / 2:

@@ -21,6 +21,14 @@ def agree(variants: dict[Features, Path]) -> tuple[Features, list[str]]:
     """
     by_name = {path: {f.name: f for f in features} for features, path in variants.items()}
     known = {name: f for features in by_name.values() for name, f in features.items()}
+    actions = {path: features["action"] for path, features in by_name.items()}
+    spaces = {frozenset(action.names) - {"gripper"}: path for path, action in actions.items()}
+    if len(spaces) > 1:
+        one, other = list(spaces.values())[:2]
+        raise UserError(
+            f"the bags differ: action is {_say(actions[one])} in {one} but {_say(actions[other])} "
+            f"in {other}. Export them apart."
+        )
     differences, without, size, extras = [], [], "", []
     for name, feature in known.items():
         have = {path: features[name] for path, features in by_name.items() if name in features}

@@ -51,6 +51,9 @@ def add_cameras(
         kind, suffix = _KINDS[part]
         name = f"{camera}_{suffix}"
         if not table.keeps(name, camera, part, "cameras"):
+            source.used.update(
+                source.topic_map.find(list(source.contents.types), f"camera/{camera}/pose")
+            )
             continue
         topic = source.only(topics, f"camera/{camera}/{part}")
         reels[name] = _add_images(table, source, name, kind, topic, size)
@@ -100,10 +103,12 @@ def _add_images(
     if (dtype == "uint8") != (kind == "color"):
         has = "depth" if kind == "color" else "8-bit images"
         raise UserError(f"{bag.path}: {topic} holds {has}, not {kind}: name another in --map.")
-    stamps, numbers = np.unique(source.stamps(topic), return_index=True)
+    otherwise = f"; or give --without {name}"
+    stamps, numbers = np.unique(source.stamps(topic, otherwise), return_index=True)
     table.require_overlap(
         name, stamps, f"write `stamps: received` in --map, or give --without {name}"
     )
+    source.checked.require_heard(topic, stamps, otherwise)
     table.note_silence(name, stamps)
     about = "RGB" if kind == "color" else "distance along the optical axis; 0 or NaN where unknown"
     units = {"uint8": (), "uint16": ("mm",), "float32": ("m",)}[dtype]

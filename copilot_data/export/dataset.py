@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from tqdm import tqdm
 from copilot_core.errors import UserError, suggest
 from copilot_core.outputs import require_unused, whole_folder
 from copilot_data.bag import Bag
+from copilot_data.check import together
 from copilot_data.export import FORMATS
 from copilot_data.export.agreement import Features, agree, conform
 from copilot_data.export.cameras import Film
@@ -70,6 +71,7 @@ class _Plan:
         self._variants: dict[Features, Path] = {}
         self._frames: defaultdict[str, set[str]] = defaultdict(set)
         self._robots: set[str] = set()
+        options = replace(options, topic_map=together(bags, options.topic_map))
         drafter, shared = Drafter(options), dict[Features, Features]()
         root = os.path.commonpath([bag.path.absolute().parent for bag in bags])
         for bag in _progress(bags, "reading"):
@@ -100,7 +102,7 @@ class _Plan:
             self.notes[f"left out {', '.join(extras)}, which only some bags have"] = []
         frames = {name: sorted(found) for name, found in self._frames.items()}
         if len(found := frames.get("action", [])) > 1:
-            self.notes[f"the bags' actions are in different frames: {', '.join(found)}"] = []
+            self.notes[f"each robot's poses are in its own frame: {', '.join(found)}"] = []
         # TensorFlow Datasets finds a dataset by name in NAME/VERSION.
         out = out.resolve()
         versioned = re.fullmatch(r"\d+\.\d+\.\d+", out.name, re.ASCII)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
+from copilot_core.errors import UserError
 from copilot_core.paths import presets
 from copilot_core.task_file import load_task
 from copilot_data.bag import Bag
-from copilot_data.episode import span
+from copilot_data.check import troubles
 from copilot_data.export.cameras import Reel, Size, add_cameras
 from copilot_data.export.model import Feature
 from copilot_data.export.motion import Motion
@@ -20,7 +22,7 @@ from copilot_data.export.source import Source
 from copilot_data.export.table import Omissions, Sides, Table
 from copilot_data.selection import UNLABELLED
 from copilot_data.streams import Contents
-from copilot_data.topic_map import TopicMap
+from copilot_data.topic_map import TopicMap, require_poses
 
 _LABELS = ("task", "robot", "device", "operator", "copilot", "gain", "tags")
 _STEP = Feature("stamp_step", "stamp", "int64", (), "the step's own moment", units=("ns",))
@@ -37,6 +39,7 @@ class Options:
     without: tuple[str, ...] = ()  # features, cameras, or groups such as depth
     sentence: str = ""  # for bags that have none
     topic_map: TopicMap = field(default_factory=dict)
+    to_drive: bool = False  # whether a policy of ours learns from it, which needs our own frames
 
 
 @dataclass(frozen=True)
@@ -74,16 +77,19 @@ class Drafter:
     def draft(self, contents: Contents, name: str) -> Draft | None:
         """Return a bag's episode, which is to be called `name`; None if it has under two steps."""
         options, bag = self._options, contents.bag
-        source = Source(contents, options.topic_map)
-        if "robot/wrench" in source.roles and not self.omissions.keeps("wrench"):
-            del source.roles["robot/wrench"]
-        start, end = span(source.contents, source.roles)
-        table = Table(bag.path, start, end, options.rate, self.omissions)
+        source = Source(contents, options.topic_map, self.omissions.keeps)
+        checked = source.checked
+        if options.to_drive:
+            require_poses(contents, checked.topics)
+            checked.require_base_axes()
+        table = Table(bag.path, checked.start, checked.end, options.rate, self.omissions)
         if len(table.times) < 2:
             return None
-        table.notes += source.assumed
         Motion(table, source, self._sides).add_all()
         reels, cameras = add_cameras(table, source, options.size, self._sides)
+        table.notes = [*checked.assumed, *troubles(bag.labels), *table.notes]
+        if unused := sorted(contents.streams.keys() - source.used):
+            table.notes.append(f"left out the motion on {', '.join(unused)}: --map can name it")
         outcome = bag.labels.get("outcome", "").strip().lower() or UNLABELLED
         last = table.times == table.times[-1]
         table.add(_STEP, table.times)
@@ -92,11 +98,10 @@ class Drafter:
         sentence = self._sentence(bag, table.notes)
         table.notes = list(dict.fromkeys(table.notes))
         texts = {"bag": name, "sentence": sentence, "outcome": outcome}
-        texts |= {key: bag.labels.get(key, "") for key in _LABELS}
+        texts |= {key: bag.labels.get(key, "") for key in _LABELS} | {"gain": bag.gain}
         whole = {"labels": bag.labels, "frames": table.frames, "cameras": cameras}
         texts |= {key: json.dumps(value) for key, value in {**whole, "notes": table.notes}.items()}
-        # A file's name need not be Unicode, and HDF5 cannot store a NUL.
-        texts = {k: v.encode(errors="replace").decode().replace("\0", "") for k, v in texts.items()}
+        _require_storable(bag, texts)
         return Draft(table, reels, {**texts, "assisted": bag.assisted, "generated": bag.generated})
 
     def _sentence(self, bag: Bag, notes: list[str]) -> str:
@@ -107,3 +112,15 @@ class Drafter:
         sentence = task or "Do the task."
         notes.append(f'no sentence names the task, so it is "{sentence}": give one by --sentence')
         return sentence
+
+
+def _require_storable(bag: Bag, texts: dict[str, str]) -> None:
+    """Refuse what no format holds unaltered: a NUL, or the bytes of a name that is not Unicode."""
+    for key, text in texts.items():
+        if re.search("[\0\ud800-\udfff]", text):
+            cure = f"set it again with `teleop-copilot label --set {key}=TEXT`"
+            if key == "bag":
+                key, cure = "name", "rename it"
+            elif key == "sentence" and not bag.labels.get(key):
+                cure = "give another --sentence"
+            raise UserError(f"{bag.path}: its {key}, {text!a}, is not plain Unicode text: {cure}.")

@@ -23,15 +23,17 @@ class Forecast:
 
     def __init__(self, selection: Selection, topic_map: TopicMap) -> None:
         """The map is what `check.together` returned for the selection's bags."""
-        self._copies, self._drafter = selection.copies, Drafter(Options(topic_map=topic_map))
+        self._selection, self._drafter = selection, Drafter(Options(topic_map=topic_map))
         self._first: dict[Features, Path] = {}
 
     def fate(self, contents: Contents) -> Fate:
         """Return that of the next bag."""
         bag = contents.bag
-        if original := self._copies.get(bag.path):
+        if original := self._selection.copies.get(bag.path):
             return Fate("left out", f"it is a copy of {original}")
-        if objection := Filters(outcomes=("success",)).objection(bag):
+        if objection := Filters(outcomes=("success",)).objection(bag) or self._selection.repeats(
+            bag
+        ):
             return Fate("left out", "it is {}: to take it, {}".format(*_worded(objection)))
         try:
             if (draft := self._drafter.draft(contents, bag.path.name)) is None:

@@ -3,28 +3,35 @@
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.errors import UserError
 from copilot_data.export.model import BY_POLICY, Feature, Kind
 from copilot_data.export.source import Source
-from copilot_data.export.survey import JOINT_FIELDS
 from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table, unflipped
 from copilot_data.resample import resample
 from copilot_data.streams import Stream
+from copilot_data.topic_map import joint_topics
 
+_JOINT_UNITS = {"position": "rad or m", "velocity": "rad/s or m/s", "effort": "N m or N"}
 _ABOUT = {
     "action": "the executed target of the fingertips: after the copilot and the limits",
     "state": "the measured pose of the fingertips",
     "operator_command": "where the operator asked the fingertips to be",
+    "operator_joints": "where the operator asked each joint to be",
     "wrench": "force and torque of the surroundings on the tool",
     "parts": "the parts' poses as perceived",
     "engaged": "whether the operator held the deadman",
 } | {
     f"joint_{field}": f"each joint's measured {field}; a sliding joint has the second unit"
-    for field in JOINT_FIELDS
+    for field in _JOINT_UNITS
 }
+_JOINT_FEATURES = (
+    *(("robot/joint_states", f"joint_{field}", field) for field in _JOINT_UNITS),
+    ("operator/joint_states", "operator_joints", "position"),
+)
 _WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")
-_WIDEST_JOINT = 8 * np.pi  # rad. A wrist that turns without end may pass a few turns.
-_JOINT_UNITS = {"position": "rad or m", "velocity": "rad/s or m/s", "effort": "N m or N"}
+_IN_JOINT_SPACE = {
+    "action": "where each joint was sent; a sliding joint has the second unit",
+    "state": _ABOUT["joint_position"],
+}
 
 
 class Motion:
@@ -36,7 +43,15 @@ class Motion:
 
     def add_all(self) -> None:
         """Add all that the bag has."""
-        self._add_poses()
+        if "robot/pose" in self._roles:
+            self._add_poses()
+        else:
+            self._add_joint_space()
+        if engaged := self._roles.get("operator/engaged"):
+            feature = Feature("engaged", "extra", "bool", (), _ABOUT["engaged"])
+            self._table.add(feature, self._flags(engaged))
+        if by_policy := self._source.survey.by_policy():
+            self._table.add(BY_POLICY, self._flags(by_policy))
         self._add_wrench()
         self._add_joints()
         self._add_parts()
@@ -67,11 +82,38 @@ class Motion:
         self._add_pose("operator_command", "extra", command, wish, asked)
         if measured is not command:
             table.note_silence("state", measured.stamps)
-        if engaged:
-            feature = Feature("engaged", "extra", "bool", (), _ABOUT["engaged"])
-            table.add(feature, self._flags(engaged))
-        if by_policy := self._source.survey.by_policy():
-            table.add(BY_POLICY, self._flags(by_policy))
+
+    def _add_joint_space(self) -> None:
+        """Add `action` and `state` for a bag that has joints and no pose."""
+        table, (asked, opening) = self._table, self._grippers()
+        leader, arm = (self._roles.get(f"{who}/joint_states") for who in ("operator", "robot"))
+        table.notes.append("there is no pose, so action and state are joint positions")
+        if not (leader and arm):
+            table.notes.append("there is one set of joints, so action is their next step")
+        ahead = 0 if leader and arm else 10**9 // table.rate
+        leader, arm = leader or arm, arm or leader
+        assert leader and arm
+        # A finger's joint comes as the gripper, from 0 to 1, if the map names it as that.
+        entries = self._source.topic_map.sources
+        fingers = (
+            {"gripper", *(entry.joint for entry in entries.values())}
+            if asked is not None
+            else set()
+        )
+        for name, stream, later, grip in (
+            ("action", leader, ahead, asked),
+            ("state", arm, 0, opening),
+        ):
+            ordered = arm.names if set(arm.names) == set(stream.names) else stream.names
+            names = tuple(joint for joint in ordered if joint not in fingers)
+            values = resample(stream, table.times + later)[:, [*map(stream.names.index, names)]]
+            units = (_JOINT_UNITS["position"],) * len(names)
+            if grip is not None:
+                names, units, values = (*names, "gripper"), (*units, "1"), np.hstack([values, grip])
+            kind: Kind = "action" if name == "action" else "observation"
+            about = _IN_JOINT_SPACE[name]
+            table.add(Feature(name, kind, "float32", (len(names),), about, names, units), values)
+            table.add_stamps(name, stream.stamps)
 
     def _add_wrench(self) -> None:
         table = self._table
@@ -84,41 +126,27 @@ class Motion:
 
     def _add_joints(self) -> None:
         """Add each of the joints' positions, velocities and efforts that the arm reports."""
-        table = self._table
-        for field in JOINT_FIELDS:
-            name, streams = f"joint_{field}", self._source.survey.joints(field)
-            if not streams or not table.keeps(name, "joints"):
+        table, checked = self._table, self._source.checked
+        topics = joint_topics(checked.contents, self._source.topic_map) | checked.topics
+        self._source.used.update(topics.values())
+        for role, name, field in _JOINT_FEATURES:
+            if role not in topics or not table.keeps(name, "joints"):
                 continue
-            values: dict[str, Array] = {}
-            for names, stream in sorted(streams.items(), key=lambda item: -len(item[1].stamps)):
-                for joint, column in zip(names, resample(stream, table.times).T, strict=True):
-                    values.setdefault(joint, column)
-            units = (_JOINT_UNITS[field],) * len(values)
-            feature = _vector(name, "observation", tuple(values), units)
-            table.add(feature, self._in_radians(np.stack(list(values.values()), axis=1), field))
-            if field == "position":
-                stamps = max((stream.stamps for stream in streams.values()), key=len)
-                table.require_overlap("joints", stamps, "or give --without joints")
-                table.note_silence("joints", stamps)
-                table.add_stamps(name, stamps)
-
-    def _in_radians(self, values: Array, field: str) -> Array:
-        entry = self._source.topic_map.sources.get("robot/joint_states")
-        if entry and entry.angle == "deg":
-            return values if field == "effort" else np.radians(values)
-        if field == "position" and (widest := np.abs(values).max()) > _WIDEST_JOINT:
-            topic = self._source.topic("robot/joint_states")
-            raise UserError(
-                f"{self._table.path}: on {topic}, a joint reaches {widest:.0f} rad. If those are "
-                f"degrees, write `robot/joint_states: {{topic: {topic}, angle: deg}}` in --map; "
-                "or give --without joints."
-            )
-        return values
+            if (stream := checked.sources.joints(role, topics[role], field)) is None:
+                continue
+            kind: Kind = "observation" if role == "robot/joint_states" else "extra"
+            units = (_JOINT_UNITS[field],) * len(stream.names)
+            table.add(_vector(name, kind, stream.names, units), resample(stream, table.times))
+            if name == "joint_position":
+                table.require_overlap("joints", stream.stamps, "or give --without joints")
+                checked.require_heard(topics[role], stream.stamps, "; or give --without joints")
+                table.note_silence("joints", stream.stamps)
+                table.add_stamps(name, stream.stamps)
 
     def _add_parts(self) -> None:
         table = self._table
         found = {p: s for p in ("fixed", "held") if (s := self._roles.get(f"scene/{p}_pose"))}
-        if found and table.keeps("parts"):
+        if found:
             names = tuple(f"{part}_{name}" for part in found for name in POSE)
             poses = [self._sides.align(p, resample(s, table.times)) for p, s in found.items()]
             feature = _vector("parts", "observation", names, POSE_UNITS * len(found))
@@ -151,7 +179,7 @@ class Motion:
         """Return the commanded and the measured opening. Each stands in for the other."""
         table = self._table
         asked, measured = (self._roles.get(f"{who}/gripper") for who in ("operator", "robot"))
-        if not (asked or measured) or not table.keeps("gripper"):
+        if not (asked or measured):
             return None, None
         if asked is None:
             table.notes.append("there is no operator/gripper, so the measured opening stands in")
@@ -162,13 +190,7 @@ class Motion:
 
     def _opening(self, role: str) -> Array:
         stream = self._roles[role]
-        values, widest = stream.values[self._table.latest(stream.stamps)], stream.values.max()
-        # Ours may stay nearly shut all episode. Others count in metres, millimetres or percent.
-        if widest > 1.05 or (0 < widest < 0.5 and role in self._source.topic_map):
-            note = "the gripper does not run from 0 to 1, so its widest value is taken as open"
-            self._table.notes.append(note)
-            values = values / widest
-        return np.clip(values, 0, 1)
+        return stream.values[self._table.latest(stream.stamps)]
 
 
 def _vector(name: str, kind: Kind, names: tuple[str, ...], units: tuple[str, ...]) -> Feature:

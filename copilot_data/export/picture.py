@@ -9,7 +9,7 @@ from PIL import Image
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_data.images import to_pixels
+from copilot_data.images import mosaic, to_pixels
 
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG"
 
@@ -55,7 +55,7 @@ class Picture:
         if pixels.dtype == np.float32:
             return _save(pixels[..., 0], "TIFF", compression="tiff_adobe_deflate")
         color = pixels.dtype == np.uint8
-        if hasattr(self._message, "format") and not self._resized:
+        if hasattr(self._message, "format") and not (self._resized or mosaic(self._message)):
             stored = bytes(self._message.data)
             if stored.startswith(_JPEG if color else _PNG):
                 return stored

@@ -7,17 +7,21 @@ differs between a bag and a CSV file.
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.geometry import turn_between
+from copilot_core.geometry import rotate, turn_between
+from copilot_data.mapping.map_file import FARTHEST
 from copilot_data.reading.logs import Log
 from copilot_data.resample import resample
 from copilot_data.streams import Stream
 
-FARTHEST = 20.0  # m from the base
 FASTEST = 3.0  # m/s, kept up over more than `_WIDEST`
 FASTEST_TURN = 4 * np.pi  # rad/s
 JUMP = 0.5  # s
 _WIDEST = 2.0  # m
-_LONGEST_LEVER = 10.0  # m
+_LONGEST_LEVER = 3.0  # m
+_SLIGHT_TORQUE = 5.0  # N m. A wrench that is estimated from joint torques may be off by a few.
+_FOLLOWS = 0.08  # m within which even a soft arm comes to its command now and then
+_LONGEST_STEP = 0.02  # m, of an increment
+_UP = np.array([0.0, 0, 1])
 
 
 def not_metres(poses: Stream) -> str:
@@ -35,9 +39,65 @@ def not_metres(poses: Stream) -> str:
 def not_newton_metres(wrench: Stream) -> str:
     """Say if torques are too large for their forces."""
     force, torque = (np.linalg.norm(half, axis=1).max() for half in np.split(wrench.values, 2, 1))
-    if torque > 100 and torque > _LONGEST_LEVER * force:
+    if torque > _SLIGHT_TORQUE and torque > _LONGEST_LEVER * force:
         return f"torques reach {torque:.4g} N m beside {force:.3g} N, so they look like N mm"
     return ""
+
+
+def not_radians(joints: Stream) -> str:
+    """Say if joints go farther or faster than any do in radians."""
+    reach = np.abs(joints.values).max(axis=0)
+    # A wrist that turns without end may pass a few turns.
+    if reach.max() > 8 * np.pi or (reach > 2 * np.pi + 0.1).sum() > 1:
+        return f"a joint reaches {reach.max():.0f} rad"
+    sampled = resample(joints, np.arange(joints.stamps[0], joints.stamps[-1] + 1, 2 * 10**8))
+    speeds = 5 * np.abs(np.diff(sampled, axis=0)).max(axis=1)
+    if (speeds > FASTEST_TURN).sum() > 2 and (speeds > FASTEST_TURN).mean() > 0.25:
+        return f"a joint turns at {speeds.max():.0f} rad/s"
+    return ""
+
+
+def increments(poses: Stream) -> str:
+    """Say if positions keep coming back to the origin, and never get far from it."""
+    sizes = np.linalg.norm(poses.values[:, :3], axis=1)
+    if len(sizes) < 10 or not 0 < sizes.max() < _LONGEST_STEP:
+        return ""
+    # A path that begins at the origin leads away from it, bit by bit.
+    moves = np.linalg.norm(np.diff(poses.values[:, :3], axis=0), axis=1)
+    begins, ends = sizes[[0, -1]] / sizes.max()
+    if begins < 0.2 and ends > 0.5 and moves.max() < 0.5 * sizes.max():
+        return ""
+    if sizes.max() < _LONGEST_STEP / 4 or max(begins, ends) < 0.2:
+        return f"positions stay within {1000 * sizes.max():.2g} mm of the origin, as increments do"
+    return ""
+
+
+def apart(command: Stream, robot: Stream) -> str:
+    """Say if the robot is hardly ever near its command."""
+    chosen = slice(None, None, len(command.stamps) // 500 + 1)
+    offsets = command.values[chosen, :3] - resample(robot, command.stamps[chosen])[:, :3]
+    if np.quantile(distances := np.linalg.norm(offsets, axis=1), 0.1) > _FOLLOWS:
+        return f"stay {np.median(distances):.2g} m apart"
+    return ""
+
+
+def near_origin(poses: Stream) -> bool:
+    """Return whether every position could be an increment."""
+    return bool(np.abs(poses.values[:, :3]).max() < 2.5 * _LONGEST_STEP)
+
+
+def scalar_first_part(part: Stream, reordered: Stream, tool: Stream) -> str:
+    """Say if a part stands upright only when w is first, and no approach is along its axis."""
+    axes, turned, approach = (_z_axes(poses) for poses in (part, reordered, tool))
+    plain, upright = (np.degrees(np.arccos(np.median(z[:, 2]).clip(-1, 1))) for z in (axes, turned))
+    if plain > 20 and upright < 8 and (axes @ -approach.T).max() < np.cos(np.radians(15)):
+        return f"part leans by {plain:.0f} degrees, but stands upright if read as w, x, y, z"
+    return ""
+
+
+def _z_axes(poses: Stream) -> Array:
+    rotations = poses.values[:: len(poses.stamps) // 200 + 1, 3:]
+    return rotate(rotations / np.linalg.norm(rotations, axis=1, keepdims=True), _UP)
 
 
 def not_quaternions(poses: Stream) -> str:
@@ -77,26 +137,38 @@ def scalar_first_beside(poses: Stream, other: Stream) -> str:
     return ""
 
 
+def frozen_stamps(log: Log) -> str:
+    """Say if the stamps stand still while the values go on."""
+    log = _stamped(log)
+    same = np.diff(log.stamps) == 0
+    if len(log.stamps) < 6 or same.mean() <= 0.5 or np.ptp(log.received) <= JUMP * 1e9:
+        return ""
+    if 0 < np.ptp(log.stamps) < JUMP * 1e9 * len(np.unique(log.stamps)):
+        return ""  # A coarse clock, but one that ticks often enough to be of use.
+    moved = (np.diff(log.values, axis=0) != 0).any(axis=1) & same
+    # A gripper's command changes only a few times.
+    if moved.mean() > 0.25 or (log.kind == "number" and moved.any()):
+        return "stamps stand still while the values change"
+    return ""
+
+
 def clock_fault(log: Log) -> str:
     """Say if the stamps stand still, or jump. Late, lost and shuffled messages are no fault."""
-    stamped = log.stamps != 0
-    stamps = log.stamps[stamped] if stamped.any() else log.received
-    received = log.received[stamped] if stamped.any() else log.received
-    if len(stamps) < 6:
+    if fault := frozen_stamps(log):
+        return fault
+    _, stamps, received, *_ = _stamped(log)
+    if len(stamps) < 6 or (jump := _jump(stamps, received)) is None:
         return ""
-    steps = np.diff(stamps)
-    if (steps == 0).mean() > 0.5 and np.ptp(received) > JUMP * 1e9:
-        values = log.values[stamped] if stamped.any() else log.values
-        moved = (np.diff(values, axis=0) != 0).any(axis=1)
-        if np.ptp(stamps) < JUMP * 1e9 * len(np.unique(stamps)) and np.ptp(stamps):
-            return ""  # A coarse clock, but one that ticks often enough to be of use.
-        if (moved & (steps == 0)).mean() > 0.25:
-            return "stamps stand still while the values change"
-    if (jump := _jump(stamps, received)) is None:
-        return ""
-    way = "forward" if steps[jump] > 0 else "back"
-    when = (received[jump] - received[0]) / 1e9
-    return f"stamps jump {way} by {abs(steps[jump]) / 1e9:.3g} s after {when:.1f} s"
+    step, when = (stamps[jump + 1] - stamps[jump]) / 1e9, (received[jump] - received[0]) / 1e9
+    return (
+        f"stamps jump {'forward' if step > 0 else 'back'} by {abs(step):.3g} s after {when:.1f} s"
+    )
+
+
+def _stamped(log: Log) -> Log:
+    if not (kept := log.stamps != 0).any():
+        return log._replace(stamps=log.received)
+    return Log(log.kind, log.stamps[kept], log.received[kept], log.values[kept], log.frames)
 
 
 def _jump(stamps: Array, received: Array) -> int | None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -58,11 +57,6 @@ class Tree:
     def poses(self, frame: str, base: str, stamps: Array) -> Pose:
         """Return the frame's pose in `base` at those stamps."""
         return _along(self._chains(frame, base), stamps)
-
-    def express(self, stream: Stream, base: str) -> Stream:
-        """Return a stream of poses in another frame."""
-        poses = compose(self.poses(stream.frame, base, stream.stamps), as_pose(stream.values))
-        return replace(stream, values=np.hstack(poses), frame=base)
 
     def _ancestry(self, frame: str) -> list[str]:
         if frame not in self.frames:

@@ -1,11 +1,12 @@
-"""Velocity commands, integrated into the poses that they ask for."""
+"""Velocities and increments, added up into the poses that they ask for."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.geometry import from_rotvec
+from copilot_core.geometry import from_rotvec, to_rotvec
 from copilot_data.resample import longest_step, resample
 from copilot_data.streams import Stream
 
@@ -21,6 +22,22 @@ def integrate(twist: Stream, robot: Stream | None, own_axes: bool) -> Stream:
     """
     stamps, received, velocities = _with_stops(twist)
     moves = velocities[:-1] * (np.diff(stamps) / 1e9)[:, None]
+    return _chained(replace(twist, stamps=stamps, received=received), moves, robot, own_axes)
+
+
+def accumulate(steps: Stream, robot: Stream | None, own_axes: bool) -> Stream:
+    """Return the same for poses that are each a step from the one before."""
+    turns = steps.values[:, 3:] / np.linalg.norm(steps.values[:, 3:], axis=1, keepdims=True)
+    moves = np.hstack([steps.values[:, :3], to_rotvec(turns)])
+    # The first step needs a pose to start from.
+    received = None if steps.received is None else np.append(steps.received[0], steps.received)
+    begun = replace(steps, stamps=np.append(steps.stamps[0], steps.stamps), received=received)
+    poses = _chained(begun, moves, robot, own_axes)
+    return replace(steps, values=poses.values[1:], frame=poses.frame)
+
+
+def _chained(twist: Stream, moves: Array, robot: Stream | None, own_axes: bool) -> Stream:
+    stamps, received = twist.stamps, twist.received
     measured = None if robot is None else resample(robot, stamps)
     rows = [[0, 0, 0, 0, 0, 0, 1.0] if measured is None else measured[0].tolist()]
     anchors = [None] * len(moves) if measured is None else measured[1:].tolist()

@@ -10,7 +10,7 @@ from copilot_core.arrays import Array
 from copilot_core.topics import JOINTS
 from copilot_data.reading.columns import Columns
 
-Kind = Literal["pose", "wrench", "twist", "number"]
+Kind = Literal["pose", "wrench", "twist", "number", "joints"]
 
 
 def _fields(parent: str, first: str, second: str, axes: str = "xyz") -> tuple[str, ...]:
@@ -71,14 +71,17 @@ def topic_log(groups: list[Columns], received: Array, message_type: str) -> Log:
     return _join(kind, parts, received)
 
 
-def joint_logs(groups: list[Columns], received: Array) -> dict[str, Log]:
-    """Return the positions of a JointState topic, by joint."""
+def joint_logs(groups: list[Columns], received: Array, field: str = "position") -> dict[str, Log]:
+    """Return one field of a JointState topic, by joint.
+
+    Values go with the first names, and those that have none are called by their place.
+    """
     parts = defaultdict(list)
     for group in groups:
-        stamps, positions = group.stamps(), group.numbers("position")
-        for i in range(min(group.lengths["name"], positions.shape[1])):
-            part = _Part(group.index, stamps, positions[:, i : i + 1], "")
-            parts[group.strings[f"name.{i}"]].append(part)
+        stamps, values = group.stamps(), group.numbers(field)
+        for i in range(values.shape[1]):
+            part = _Part(group.index, stamps, values[:, i : i + 1], "")
+            parts[group.strings.get(f"name.{i}", f"joint{i + 1}")].append(part)
     return {name: _join("number", own, received) for name, own in parts.items()}
 
 

@@ -10,8 +10,11 @@ from pathlib import Path
 
 import zstandard
 from mcap.exceptions import McapError
+from mcap.reader import SeekingReader
+from rosbags.rosbag1 import Reader, ReaderError
 
 from copilot_core.errors import UserError
+from copilot_core.inputs import refuse_lfs_pointer
 from copilot_data.reading.mcap_file import read_mcap, read_summary
 from copilot_data.reading.messages import Definition, Found, RawMessage
 from copilot_data.reading.ros1 import read_ros1
@@ -34,6 +37,7 @@ def read_storage(
         labels: Receives the episode's labels, if the file carries them.
         definitions: Receives those of the message types, if the file carries them.
     """
+    refuse_lfs_pointer(path)
     count = 0
     try:
         for message in _read(path, Found(labels, {} if definitions is None else definitions)):
@@ -55,6 +59,8 @@ def read_storage(
 
 def peek(path: Path, labels: dict[str, str]) -> int:
     """Fill in a file's labels, and return the ns of its first message, as far as it can be read."""
+    if ".mcap" not in path.suffixes:  # No other has labels.
+        return found[0] if (found := extent(path)) else 0
     with suppress(OSError, *_DAMAGE, *_GARBLED):
         if path.suffix == ".mcap" and (start := read_summary(path, labels)) is not None:
             return start
@@ -63,6 +69,36 @@ def peek(path: Path, labels: dict[str, str]) -> int:
         for message in read_storage(path, labels):
             first = message.received if first is None else min(first, message.received)
     return first or 0
+
+
+def extent(path: Path) -> tuple[int, int] | None:
+    """Return the ns of a file's first and last message, as far as it can be read."""
+    with suppress(OSError, ReaderError, *_DAMAGE, *_GARBLED):
+        if found := _indexed_extent(path):
+            return found
+    times: list[int] = []
+    with suppress(UserError):
+        for message in read_storage(path, {}):
+            times.append(message.received)
+    return (min(times), max(times)) if times else None
+
+
+def _indexed_extent(path: Path) -> tuple[int, int] | None:
+    if path.suffix == ".mcap":
+        with path.open("rb") as file:
+            summary = SeekingReader(file).get_summary()
+        if summary and (counted := summary.statistics) and counted.message_count:
+            return counted.message_start_time, counted.message_end_time
+    elif path.suffix == ".bag":
+        with Reader(path) as reader:
+            return (reader.start_time, reader.end_time) if reader.message_count else None
+    elif path.suffix == ".db3":
+        with closing(_connect(path)) as database:
+            found = database.execute(
+                "SELECT min(timestamp), max(timestamp) FROM messages"
+            ).fetchone()
+            return None if found[0] is None else found
+    return None
 
 
 def _read(path: Path, found: Found) -> Iterator[RawMessage]:
@@ -78,10 +114,13 @@ def _read_zstd(path: Path, found: Found) -> Iterator[RawMessage]:
         yield from _read(plain, found)
 
 
-def _read_sqlite(path: Path, found: Found) -> Iterator[RawMessage]:
+def _connect(path: Path) -> sqlite3.Connection:
     # Without `immutable`, SQLite writes journal files beside the recording.
-    uri = f"{path.resolve(strict=True).as_uri()}?immutable=1"
-    with closing(sqlite3.connect(uri, uri=True)) as database:
+    return sqlite3.connect(f"{path.resolve(strict=True).as_uri()}?immutable=1", uri=True)
+
+
+def _read_sqlite(path: Path, found: Found) -> Iterator[RawMessage]:
+    with closing(_connect(path)) as database:
         with suppress(sqlite3.OperationalError):  # Bags before Iron have no such table.
             query = (
                 "SELECT topic_type, encoding, encoded_message_definition FROM message_definitions"

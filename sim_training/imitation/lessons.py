@@ -13,6 +13,7 @@ from copilot_core.diffusion.features import Moment, Senses, to_action, to_state
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
 from copilot_data.bag import Bag
+from copilot_data.check import together
 from copilot_data.export.cameras import Film
 from copilot_data.export.drafts import Draft, Drafter, Options
 from copilot_data.export.spool import Spool
@@ -76,10 +77,15 @@ def read_demonstrations(
     cameras: Sequence[str],
     size: tuple[int, int],
     say: Callable[[str], object] = lambda line: None,
+    uses_force: bool = True,
 ) -> list[Demonstration]:
     """Return the bags as they would be exported, with these cameras' colour at that size."""
-    without = ("depth", "joints") if cameras else ("cameras", "joints")
-    drafter, shown = Drafter(Options(size=size, without=without, topic_map=topic_map)), []
+    without = ("depth" if cameras else "cameras", "joints", *["wrench"] * (not uses_force))
+    topic_map = together(bags, topic_map)
+    drafter, shown = (
+        Drafter(Options(size=size, without=without, topic_map=topic_map, to_drive=True)),
+        [],
+    )
     notes: dict[str, None] = {}
     for bag in tqdm(bags, "reading", unit="bag", leave=False, disable=None, delay=1):
         if draft := drafter.draft(read_contents(bag), bag.path.name):

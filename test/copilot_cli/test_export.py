@@ -303,8 +303,8 @@ def test_the_command_prints_units_and_never_replaces_a_dataset(bags, tmp_path, c
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_full_disk_gets_one_line_and_leaves_nothing(bags, tmp_path, kind):
     """A limit on the size of files stands in for the disk."""
-    made.record(bags, made.motion(1) | made.camera("wrist", 1, "uint16"))
-    made.record(bags, made.motion(1) | made.camera("wrist", 1, "uint16"))
+    for heading in (0, 1):
+        made.record(bags, made.motion(1, heading) | made.camera("wrist", 1, "uint16"))
     done = cli.run(
         *("export", bags, "--format", kind, "--out", tmp_path / "out", "--size", "640x480"),
         *("--rate", 5),

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from copilot_data.export.model import Feature, Layout, Take
+from copilot_data.export.table import POSE
 
 FILE = "demo.hdf5"
 _KEYS = {"action": "actions", "reward": "rewards", "done": "dones"}
@@ -38,12 +39,23 @@ def key_of(feature: Feature) -> str:
     return _KEYS.get(feature.name, feature.name)
 
 
+def _parts(state: Feature, layout: Layout) -> dict[str, slice]:
+    """Return robomimic's names for the parts of the state."""
+    if state.names[:7] == POSE:
+        return {name: part for name, part in _STATE.items() if state.names[part]}
+    joints = len(state.names) - (state.units[-1] == "1")
+    parts = {"robot0_gripper_qpos": slice(joints, None)} if state.names[joints:] else {}
+    if all(feature.name != "joint_position" for feature in layout.features):
+        parts["robot0_joint_pos"] = slice(joints)
+    return parts
+
+
 class Writer:
     """Writes what robomimic's `SequenceDataset` loads."""
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         state = next(feature for feature in layout.features if feature.name == "state")
-        self._parts = {name: part for name, part in _STATE.items() if state.names[part]}
+        self._parts = _parts(state, layout)
         features = [feature for feature in layout.features if feature is not state]
         for name, part in self._parts.items():
             names, units = state.names[part], state.units[part]
