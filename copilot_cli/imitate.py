@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, count, names, task_of
+from copilot_cli.options import add_bags, add_json, add_seed, chosen_bags, names, steps, task_of
 from copilot_cli.printing import print_json, say
 from copilot_cli.train import require_training_libraries
 
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--size", default="small", help="small (default), paper, tiny, or a YAML file"
     )
-    parser.add_argument("--steps", type=count, help="of training (default: the size's)")
+    parser.add_argument("--steps", type=steps, help="of training (default: the size's)")
     parser.add_argument("--no-force", action="store_true", help="do not learn from the wrench")
     add_seed(parser)
     add_json(parser)
@@ -48,9 +48,9 @@ def execute(arguments: Namespace) -> None:
     require_unused(out := arguments.out)
     recipe, cameras = load_recipe(arguments.size), list(dict.fromkeys(arguments.cameras))
     if arguments.steps:
-        steps = {"steps": arguments.steps}
+        given = {"steps": arguments.steps}
         recipe = recipe.model_copy(
-            update=steps | {"vision": recipe.vision.model_copy(update=steps)}
+            update=given | {"vision": recipe.vision.model_copy(update=given)}
         )
     task = load_task(arguments.task) if arguments.task else None
     bags = chosen_bags(arguments, task.name if task else None)

@@ -14,10 +14,10 @@ from copilot_cli.options import (
     add_seed,
     chosen_episodes,
     chosen_filters,
-    count,
     names,
     positive,
     seeds,
+    steps,
 )
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError, install
@@ -46,7 +46,7 @@ def configure(parser: ArgumentParser) -> None:
         "--minutes", type=positive, help="in all, for each copilot (default: 3, or 1 with --from)"
     )
     budget.add_argument(
-        "--steps", type=count, help="control steps instead, to repeat a run exactly"
+        "--steps", type=steps, help="control steps instead, to repeat a run exactly"
     )
     parser.add_argument(
         "--from",

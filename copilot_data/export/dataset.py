@@ -8,13 +8,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from tqdm import tqdm
 
 from copilot_core.errors import UserError, suggest
-from copilot_core.outputs import require_unused, whole_folder
+from copilot_core.outputs import require_unused, scratch_folder, whole_folder
 from copilot_data.bag import Bag
 from copilot_data.check import together
 from copilot_data.export import FORMATS
@@ -119,10 +118,9 @@ def _destination(out: Path, kind: str) -> Iterator[Path]:
             yield folder
         return
     require_unused(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(".tmp", f".{out.name}.", out.parent) as scratch:
-        yield Path(scratch)
-        (file,) = Path(scratch).iterdir()
+    with scratch_folder(out) as scratch:
+        yield scratch
+        (file,) = scratch.iterdir()
         require_unused(out)
         file.rename(out)
 
