@@ -117,10 +117,9 @@ def assign(
     """Read the roles that are `wanted`. Only one pose is needed, or else an arm's joints."""
     full, topics = in_full(topic_map), role_topics(contents, topic_map)
     sources, roles = Sources(contents, full), dict[str, Stream]()
-    arms = {role: full.sources[role] for role in JOINT_ROLES if role in full}
-    modelled = any(source.arm for source in arms.values())
+    modelled = any(full.sources[role].arm for role in JOINT_ROLES if role in full)
     if "operator/pose" not in topics and "robot/pose" not in topics and not modelled:
-        if not arms and (only := command_topic(contents, topic_map)):
+        if only := command_topic(contents, topic_map):
             topics = {"operator/pose": only} | topics
             sources.assumed.append(
                 f"the only pose topic, {only}, is taken as the operator's command"

@@ -24,10 +24,10 @@ def agree(variants: dict[Features, Path]) -> tuple[Features, list[str]]:
     actions = {path: features["action"] for path, features in by_name.items()}
     spaces = {frozenset(action.names) - {"gripper"}: path for path, action in actions.items()}
     if len(spaces) > 1:
-        one, other = list(spaces.values())[:2]
+        here, there = list(spaces.values())[:2]
         raise UserError(
-            f"the bags differ: action is {_say(actions[one])} in {one} but {_say(actions[other])} "
-            f"in {other}. Export them apart."
+            f"the bags differ: action is {_say(actions[here])} in {here} but "
+            f"{_say(actions[there])} in {there}. Export them apart."
         )
     differences, without, size, extras = [], [], "", []
     for name, feature in known.items():

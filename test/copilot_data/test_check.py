@@ -221,7 +221,7 @@ def test_every_command_refuses_what_inspect_sees(tmp_path, command):
     bags = cell(tmp_path / "bags", {"gripper": 3600})
     (episode,) = commands.report("inspect", bags)["episodes"]
     flags = ["--format", "hdf5"] if command == "export" else []
-    said = commands.refusal(command, bags, "--outcome", "any", "--out", tmp_path / "out", *flags)
+    said = commands.refusal(command, bags, "--outcome", "any", "--out", tmp_path / "o.yaml", *flags)
     assert episode["problem"] in said
 
 
