@@ -18,7 +18,7 @@ FASTEST_TURN = 4 * np.pi  # rad/s
 JUMP = 0.5  # s
 _WIDEST = 2.0  # m
 _LONGEST_LEVER = 3.0  # m
-_SLIGHT_TORQUE = 5.0  # N m. A wrench that is estimated from joint torques may be off by a few.
+SLIGHT_TORQUE = 5.0  # N m. A wrench that is estimated from joint torques may be off by a few.
 _FOLLOWS = 0.08  # m within which even a soft arm comes to its command now and then
 _LONGEST_STEP = 0.02  # m, of an increment
 _UP = np.array([0.0, 0, 1])
@@ -36,10 +36,10 @@ def not_metres(poses: Stream) -> str:
     return ""
 
 
-def not_newton_metres(wrench: Stream) -> str:
-    """Say if torques are too large for their forces."""
+def not_newton_metres(wrench: Stream, above: float = 100.0) -> str:
+    """Say if torques are too large for their forces, and above that many N m."""
     force, torque = (np.linalg.norm(half, axis=1).max() for half in np.split(wrench.values, 2, 1))
-    if torque > _SLIGHT_TORQUE and torque > _LONGEST_LEVER * force:
+    if torque > above and torque > _LONGEST_LEVER * force:
         return f"torques reach {torque:.4g} N m beside {force:.3g} N, so they look like N mm"
     return ""
 

@@ -145,7 +145,7 @@ class Sources:
                 refuse(sanity.increments(stream), cure, "increments: true")
         elif stream.kind == "wrench" and not source.says("length"):
             cure = "If they are N m, give `length: m`"
-            refuse(sanity.not_newton_metres(stream), cure, "length: mm")
+            refuse(sanity.not_newton_metres(stream, sanity.SLIGHT_TORQUE), cure, "length: mm")
         elif stream.kind == "twist":
             speed, turn = (np.linalg.norm(v, axis=1).max() for v in np.split(stream.values, 2, 1))
             if speed > sanity.FASTEST:
