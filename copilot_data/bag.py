@@ -166,9 +166,9 @@ class Bag:
             self._write_edits(tuple(edit for edit in self.edits if edit.time != time))
 
     def _messages(self) -> Iterator[RawMessage]:
-        count = 0
+        count, whole = 0, self.path if len(self.files) > 1 and self.path.is_dir() else None
         for file in self.files:
-            for message in read_storage(file, self.recorded, self.definitions):
+            for message in read_storage(file, self.recorded, self.definitions, whole):
                 count += 1
                 # No CDR message starts as a zstd frame does.
                 yield self._inflate(message) if message[3][:4] == _ZSTD_MAGIC else message

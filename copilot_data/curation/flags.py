@@ -45,7 +45,9 @@ def worst(summary: Summary, key: str) -> float | None:
 def own_flags(summary: Summary) -> Iterator[str]:
     """Yield what one episode shows by itself."""
     labels, seconds = summary["labels"], summary["episode_seconds"]
-    if summary["problem"]:
+    if summary.get("joints_only"):
+        yield "has joints but no pose, so only `export` takes it"
+    elif summary["problem"]:
         yield f"unusable: {summary['problem'].removeprefix(summary['path']).lstrip(': ')}"
     if summary["outcome"] == "interrupted":
         yield "recovered after its recorder died" if labels.get("recovered") else "interrupted"

@@ -28,7 +28,10 @@ _GARBLED = (ValueError, KeyError, RuntimeError, OverflowError, MemoryError)
 
 
 def read_storage(
-    path: Path, labels: dict[str, str], definitions: dict[str, Definition] | None = None
+    path: Path,
+    labels: dict[str, str],
+    definitions: dict[str, Definition] | None = None,
+    whole: Path | None = None,
 ) -> Iterator[RawMessage]:
     """Yield every message of an MCAP or sqlite3 file, plain or in zstd, or of a ROS 1 bag.
 
@@ -36,6 +39,7 @@ def read_storage(
         path: The file.
         labels: Receives the episode's labels, if the file carries them.
         definitions: Receives those of the message types, if the file carries them.
+        whole: The folder of the split recording that it is a part of, if it is one.
     """
     refuse_lfs_pointer(path)
     count = 0
@@ -51,7 +55,8 @@ def read_storage(
             "copy it again from its source, or leave it out with `teleop-copilot label --exclude`"
         )
         if path.suffix == ".mcap":
-            cure = f"save what it holds with `teleop-copilot recover {path} --out NEW`, {cure}"
+            recover = f"`teleop-copilot recover {whole or path} --out NEW`"
+            cure = f"save what it holds with {recover}, {cure}"
         if UNFINISHED in path.resolve().parts:
             cure = f"if its recorder is gone, save it with `teleop-copilot recover {path.parent}`"
         raise UserError(f"{path} is cut off or damaged after {count} messages: {cure}.") from error

@@ -50,6 +50,15 @@ def test_a_split_recording_that_lacks_a_part_is_refused(tmp_path):
     assert "the part between them is missing" in refusal(tmp_path, POSES)
 
 
+def test_a_split_recording_whose_recorder_was_killed_is_recovered_as_one(tmp_path):
+    split(run := tmp_path / "run")
+    last = run / "run_2.mcap"
+    last.write_bytes(last.read_bytes()[:-60])
+    assert f"recover {run} --out" in refusal(run, POSES)
+    commands.report("recover", run, "--out", tmp_path / "saved")
+    assert lengths(tmp_path / "saved") == [90]
+
+
 def test_a_bag_that_loses_its_metadata_keeps_its_later_labels(tmp_path):
     path = arm(tmp_path / "bag").save()
     Bag(path).edit(Edit(labels={"outcome": "failure"}))
