@@ -87,7 +87,8 @@ def episode_page(
     if summary["labels"].get("copilot"):
         headline["Gain"] = number(summary["gain"], 2)
     verdict, reason = summary["export"].values()
-    fate = {"left out": "An export leaves it out:", "refused": "An export stops here:"}
+    fate = {"left out": "An export leaves it out.", "refused": "An export stops here."}
+    why = reason[:1].upper() + reason[1:] if reason.startswith(("it ", "the ")) else reason
     about = (
         "Solid lines are the robot's and dashed ones the command. Idle stretches are shaded. "
         "Seconds count from the bag's first message, as those of a trim do:"
@@ -109,7 +110,7 @@ def episode_page(
         tag("nav", *(tag("a", words, href=link) for words, link in links.items())),
         tag("h1", name),
         cards(headline),
-        tag("p", f"{fate[verdict]} {reason}" if reason else "An export takes it."),
+        tag("p", f"{fate[verdict]} {why.removesuffix('.')}." if reason else "An export takes it."),
         notice(summary["flags"]),
         *_films(films, summary["trim"][0] if summary["trim"] else 0),
         *(motion if drawn else []),

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from copilot_core.config import read_mapping
 from copilot_core.errors import UserError
+from copilot_core.inputs import refuse_lfs_pointer
 from copilot_core.outputs import whole_folder
 from copilot_data.bag import LABELS_VERSION, METADATA, VERSION_LABEL
 from copilot_data.reading.storage import UNFINISHED
@@ -56,6 +57,8 @@ def recover_copy(cut: Path, out: Path) -> Recovery:
             f"{cut} is no MCAP bag, and only those are recovered: copy it again from its source, "
             "or try `ros2 bag reindex`."
         )
+    for file in files:
+        refuse_lfs_pointer(file)
     with whole_folder(out) as draft:
         if not (count := _copy(files, draft / f"{out.resolve().name}.mcap")):
             raise UserError(f"{cut} holds no readable message: copy it again from its source.")

@@ -9,6 +9,7 @@ from copilot_core.errors import UserError
 from copilot_core.own_parts.meshes import read_solid
 from copilot_core.robot import load_robot
 from copilot_data.csv_logs.csv_log import Reading, read_log
+from copilot_data.writing.recovery import recover_copy
 from surrogate.model import load_surrogate
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d' * 32}\nsize 12345\n"
@@ -16,6 +17,7 @@ READERS = {
     "plug.stl": lambda path: read_solid(path, "mm"),
     "plug.obj": lambda path: read_solid(path, "mm"),
     "log.csv": lambda path: read_log(path, Reading()),
+    "bag.mcap": lambda path: recover_copy(path, path.with_name("new")),
     "robot.yaml": load_robot,
     "manifest.json": lambda path: Copilot(path.parent),
     "policy.onnx": lambda path: Copilot(path.parent),
