@@ -22,9 +22,8 @@ def slowed(robot: RobotProfile) -> RobotProfile:
 
 def clear_fault(cockpit: Cockpit, person: Person) -> None:
     """Recover, with the person's leave, a robot that an earlier program left stopped."""
-    cockpit.step()
-    if cockpit.bridge.mode == Mode.FAULT:
-        cause = cockpit.bridge.reason.rpartition(": ")[0]
+    cockpit.bridge.tick()
+    if cause := cockpit.bridge.state.fault:
         cockpit.confirm(
             person,
             f"The robot cannot move, as {cause}. Its error will be cleared: release its stop "

@@ -43,8 +43,7 @@ class WrenchSurvey:
     def check_bias(self) -> str:
         """Measure what the robot reads while nothing touches it."""
         cockpit, states = self._cockpit, []
-        if cockpit.bridge.state.fault:
-            clear_fault(cockpit, self._person)
+        clear_fault(cockpit, self._person)
         cockpit.confirm(self._person, "Point the empty gripper down, in free air, and let go.")
         cockpit.until(lambda: states.append(cockpit.bridge.state), 2.0)
         if any(state.blind for state in states):

@@ -102,8 +102,8 @@ class StateTopics:
         home = Pose(np.array([profile.home_position]), np.array([profile.home_orientation], float))
         joints = np.zeros((1, count)) if self._joints else None
         never = time.monotonic() - 2 * profile.timeouts.robot
-        state = RobotState(home, np.zeros((1, 6)), np.ones((1, 1)), never, joints, joints)
-        return state._replace(blind=True, fault=self.flaw)
+        wrench, opening = np.zeros((1, 6)), np.ones((1, 1))
+        return RobotState(home, wrench, opening, never, joints, joints, fault=self.flaw)
 
     def await_first(self) -> bool:
         """Wait for a whole state. Return False if the bring-up runs, but a stop keeps it silent."""

@@ -85,7 +85,7 @@ def test_a_new_session_clears_a_robot_that_was_left_stopped(name, armed_before, 
         if name == "ur5e":
             world.call("dashboard_client/stop")
         with live_cockpit(load_robot(path), Session()) as cockpit:
-            cockpit.step()
+            cockpit.bridge.tick()
             assert (cockpit.bridge.mode == Mode.FAULT) == armed_before
             if armed_before:
                 cockpit.recover()

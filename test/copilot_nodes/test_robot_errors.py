@@ -170,3 +170,14 @@ def test_an_older_firmware_is_named_with_the_library_that_it_needs(control_unit)
     threading.Thread(target=refuse, daemon=True).start()
     with pytest.raises(UserError, match=r"speaks protocol 9 .* speaks 10: .*libfranka 0\.15"):
         FrankyRobot(robot)
+
+
+def test_a_profile_of_an_earlier_first_run_loads_whole_and_asks_to_be_verified(tmp_path):
+    (tmp_path / "cell.yaml").write_text(json.dumps({"extends": "franka", "limits": CELL}))
+    (tmp_path / "lab.yaml").write_text(
+        'version: 1\nextends: "cell.yaml"\nwrench:\n  sign: 1\n  axes: base\n'
+        "  bias: [1.0, 0.0, 2.0, 0.0, 0.0, 0.0]\n"
+    )
+    lab = load_robot(tmp_path / "lab.yaml")
+    assert (lab.wrench.sign, lab.wrench.axes, lab.wrench.bias[2]) == (1, "base", 2.0)
+    assert "not verified" in lab.unready
