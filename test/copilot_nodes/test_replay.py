@@ -132,8 +132,8 @@ def test_only_the_deadman_of_a_device_reaches_the_replay():
     ],
 )
 def test_bad_input_is_refused_before_anything_starts(tmp_path, bags, words, complaint):
-    for _ in range(bags):
-        write_bag(tmp_path, {"operator/pose": line(1)})
+    for number in range(bags):
+        write_bag(tmp_path, {"operator/pose": line(1 + number)})
     with pytest.raises(UserError, match=complaint):
         arguments = make_parser().parse_args(["replay", str(tmp_path), *words])
         arguments.execute(arguments)
