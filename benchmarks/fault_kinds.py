@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from enum import StrEnum
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import fault_wires as wires
-from fault_rig import FaultRig
+from fault_peg import PegRig
 from std_msgs.msg import Bool
 
 from copilot_core.errors import UserError
@@ -27,6 +28,7 @@ class Answer(StrEnum):
 
     HOLD = "hold"  # in time, and until the next press
     HOLD_AFTER = "hold on return"  # The bridge itself is out, and can send nothing until then.
+    STOP = "stop"  # within a second, however busy the computer is
     PLAIN = "plain teleoperation"
     CARRY_ON = "carry on"
     EITHER = "carry on or hold"
@@ -38,18 +40,18 @@ class Fault(NamedTuple):
     group: str
     name: str
     answer: Answer
-    lasting: Callable[[FaultRig], AbstractContextManager[None]]
+    lasting: Callable[[PegRig], AbstractContextManager[None]]
 
 
 @contextmanager
-def _tampered(topic: str, spoil: wires.Spoiler, rig: FaultRig) -> Iterator[None]:
+def _tampered(topic: str, spoil: wires.Spoiler, rig: PegRig) -> Iterator[None]:
     rig.wires.tampering = wires.Tampering(topic, spoil)
     yield
     rig.wires.tampering = None
 
 
 @contextmanager
-def _frozen(node: str, rig: FaultRig) -> Iterator[None]:
+def _frozen(node: str, rig: PegRig) -> Iterator[None]:
     rig.processes[node].send_signal(signal.SIGSTOP)
     try:
         yield
@@ -57,30 +59,15 @@ def _frozen(node: str, rig: FaultRig) -> Iterator[None]:
         rig.processes[node].send_signal(signal.SIGCONT)
 
 
-def _bring_back(node: str, rig: FaultRig) -> None:
-    rig.processes[node].wait()
-    began = rig.now()
-    rig.start(node)
-    if node == "robot_bridge":
-        rig.require(lambda: rig.changes[-1].time > began / 1e9, "the new bridge is heard")
-    elif node != "recorder":
-        topic = "copilot/status" if node == "copilot" else "operator/status"
-        heard: list[object] = []
-        listener = rig.listen(topic, heard.append)
-        rig.require(lambda: heard, f"the new {node} is heard")
-        rig.destroy_subscription(listener)
-    rig.await_single_publishers()
-
-
 @contextmanager
-def _restarted(node: str, number: int, rig: FaultRig) -> Iterator[None]:
+def _restarted(node: str, number: int, rig: PegRig) -> Iterator[None]:
     rig.processes[node].send_signal(number)
     yield
-    _bring_back(node, rig)
+    rig.restart(node)
 
 
 @contextmanager
-def _corrupt_bundle(rig: FaultRig) -> Iterator[None]:
+def _corrupt_bundle(rig: PegRig) -> Iterator[None]:
     """The copilot is restarted with a network that has had one byte changed."""
     with _restarted("copilot", signal.SIGTERM, rig), tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(rig.bundle, Path(scratch, "copilot"))
@@ -97,7 +84,7 @@ def _corrupt_bundle(rig: FaultRig) -> Iterator[None]:
 
 
 @contextmanager
-def _second_publisher(topic: str, rig: FaultRig) -> Iterator[None]:
+def _second_publisher(topic: str, rig: PegRig) -> Iterator[None]:
     """It says what the first says, but 1 cm aside or always pressed, so that all looks valid."""
     outlet = rig.create_publisher(message_class(topic), wires.wired(topic), 1)
 
@@ -117,12 +104,23 @@ def _second_publisher(topic: str, rig: FaultRig) -> Iterator[None]:
 
 
 @contextmanager
-def _starved(_: FaultRig) -> Iterator[None]:
+def _starved(_: PegRig) -> Iterator[None]:
     with ExitStack() as spinners:
         for _number in range(_SPINNERS):
             spinner = spinners.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
             spinners.callback(spinner.kill)
         yield
+
+
+@contextmanager
+def _stopped(
+    meanwhile: Callable[[PegRig], AbstractContextManager[None]], rig: PegRig
+) -> Iterator[None]:
+    with meanwhile(rig):
+        rig.wait(0.2)
+        rig.began = time.time()
+        rig.call("robot/stop")
+    yield
 
 
 def _on_wires(group: str, answer: Answer, topic: str, **ways: wires.Spoiler) -> list[Fault]:
@@ -147,13 +145,16 @@ def _rival(group: str, answer: Answer, topic: str) -> Fault:
 
 
 _LOST = {"dropped": wires.dropped(1), "delayed": wires.delayed(0.3)}
-_INVALID = {"nan": wires.nan, "zero": wires.zero_quaternion, "metre": wires.metre_off}
+_INVALID = {"nan": wires.nan, "zero": wires.zero_quaternion, "metre": wires.moved(aside=1)}
+_LEAPS = {"14 cm": wires.moved(up=-0.14), "90 deg": wires.turned(90), "179 deg": wires.turned(179)}
 _CLOCK = {"clock back": wires.clock_set(-3600), "clock on": wires.clock_set(3600)}
 _SPOILT = _LOST | _INVALID | _CLOCK
 _FRAME = {"frame": wires.wrong_frame}
 _UNTIDY = {"lossy": wires.dropped(0.2), "reordered": wires.reordered, "twice": wires.duplicated}
 _COMMAND, _RIVAL = "commands lost, late or invalid", "a second publisher of commands"
 _TARGET, _SENSED = "the copilot's targets lost, late, invalid or rivalled", "its inputs spoilt"
+_LEAP, _BUSY = "a leap, or a change of frame", "a stop, in a flood or on a starved processor"
+_FLOOD = partial(_tampered, "target/pose", wires.flooded)
 _MILD = "a fifth lost, reordered, or duplicated"
 
 FAULTS = [
@@ -161,6 +162,10 @@ FAULTS = [
     *_on_wires(_COMMAND, Answer.HOLD, "operator/pose", **_SPOILT, **_FRAME),
     *_on_wires(_COMMAND, Answer.HOLD, "input/engaged", **_LOST),
     *_on_wires(_COMMAND, Answer.HOLD, "operator/engaged", **_LOST),
+    *_on_wires(_LEAP, Answer.HOLD, "input/pose", **_LEAPS, **_FRAME),
+    *_on_wires(_LEAP, Answer.HOLD, "operator/pose", **_LEAPS),
+    Fault(_BUSY, "robot/stop: flooded", Answer.STOP, partial(_stopped, _FLOOD)),
+    Fault(_BUSY, "robot/stop: starved", Answer.STOP, partial(_stopped, _starved)),
     *(
         _rival(_RIVAL, Answer.HOLD, f"{source}/{what}")
         for source in ("input", "operator")

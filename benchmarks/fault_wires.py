@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 
 from copilot_nodes.messages import message_class
 from copilot_nodes.node import RigNode
@@ -59,7 +59,7 @@ class Wires:
         for topic in (topic for topics in TAPPED.values() for topic in topics):
             node.offer(wired(topic), kind=message_class(topic), depth=10)
             node.listen(topic, partial(self._pass_on, topic), raw=True, depth=10)
-        node.every(0.005, self._send_due)
+        node.every(0.01, self._send_due)
 
     def _pass_on(self, topic: str, data: bytes) -> None:
         self.newest[topic] = data
@@ -117,10 +117,33 @@ def wrong_frame(message: Any, _: random.Random) -> list[tuple[float, Any]]:
     return [(0.0, message)]
 
 
-def metre_off(message: Any, _: random.Random) -> list[tuple[float, Any]]:
-    """Move the pose a metre aside."""
-    message.pose.position.y += 1.0
-    return [(0.0, message)]
+def moved(aside: float = 0.0, up: float = 0.0) -> Spoiler:
+    """Move the pose by so many metres."""
+
+    def spoil(message: Any, _: random.Random) -> list[tuple[float, Any]]:
+        message.pose.position.y += aside
+        message.pose.position.z += up
+        return [(0.0, message)]
+
+    return spoil
+
+
+def turned(degrees: float) -> Spoiler:
+    """Turn the pose about the vertical."""
+    sine, cosine = math.sin(math.radians(degrees) / 2), math.cos(math.radians(degrees) / 2)
+
+    def spoil(message: Any, _: random.Random) -> list[tuple[float, Any]]:
+        q = message.pose.orientation
+        q.x, q.y = cosine * q.x - sine * q.y, cosine * q.y + sine * q.x
+        q.z, q.w = cosine * q.z + sine * q.w, cosine * q.w - sine * q.z
+        return [(0.0, message)]
+
+    return spoil
+
+
+def flooded(message: Any, _: random.Random) -> list[tuple[float, Any]]:
+    """Send each message fifty times."""
+    return [(0.0, serialize_message(message))] * 50
 
 
 def clock_set(seconds: int) -> Spoiler:

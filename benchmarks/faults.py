@@ -1,31 +1,39 @@
 """Faults in mid-insertion, through the live graph. Run it on an idle computer.
 
 A scripted operator presses the peg on the hole's rim with the deadman down, and keeps pressing
-through each fault. What the bridge sends to the simulated arm is then judged. The exit status is 1
-if anything went wrong.
+through each fault. What the bridge sends to the simulated arm is then judged. A real robot's own
+faults come in a second session, with a rehearsed one. The exit status is 1 if any answer was wrong.
 """
 
 import argparse
 import os
+import random
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import fault_robot
 import numpy as np
 import rclpy
 from fault_kinds import FAULTS, Answer, Fault
-from fault_rig import CREEP, FaultRig, Target
+from fault_peg import CREEP, PegRig, Target
+from fault_rig import Result
+from fault_robot import ROBOT_FAULTS, RobotRig, write_profile
 
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
+from copilot_core.geometry import same_side
+from copilot_core.paths import config_dir
 from copilot_core.robot import RobotProfile, load_robot
 from copilot_data.bag import Bag
-from copilot_nodes.dds import configure_dds
+from copilot_nodes.dds import PROFILE_VARIABLES, configure_dds
 from copilot_nodes.session import Session
 from copilot_nodes.supervisor import private_domain
 
@@ -33,16 +41,14 @@ _ALLOWED = 0.03  # s beyond the watchdog's timeout, for a hold: 150 ms with the 
 _GONE = 0.0005  # m between target and command that count as no correction
 _ERROR = 0.002  # m, since a target is set beside a pose or a command that is a moment older
 _SETTLING = 0.0005  # m. After a stall, a bridge that holds latches the measured pose again.
+_TURNING = 0.005  # likewise, of a quaternion's parts: 0.01 rad
+_TO_STOP = 1.0  # s
 _EPISODE = 4  # faults
-
-
-class Result(NamedTuple):
-    """One injection."""
-
-    name: str
-    correcting: bool  # when it came
-    seconds: float | None  # to the hold, or until the correction had gone
-    problems: list[str]
+_KINDS = {fault.name: fault for fault in FAULTS}
+_LEASE = """<builtin><discovery_config>
+  <leaseDuration><sec>3</sec></leaseDuration>
+  <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+</discovery_config></builtin>"""
 
 
 def _too_fast(targets: list[Target], speed: float, slack: float = 1e-9) -> bool:
@@ -54,26 +60,34 @@ def _too_fast(targets: list[Target], speed: float, slack: float = 1e-9) -> bool:
     return bool((steps > speed * (times[2:] - times[:-2]) + slack).any())
 
 
+def _moved(targets: list[Target]) -> bool:
+    turns = np.array([same_side(t.orientation, targets[0].orientation) for t in targets])
+    places = np.array([target.position for target in targets])
+    return bool(np.ptp(places, axis=0).max() > _SETTLING or np.ptp(turns, axis=0).max() > _TURNING)
+
+
 def _outside_limits(targets: list[Target], profile: RobotProfile) -> Iterator[str]:
     limits, places = profile.limits, np.array([target.position for target in targets])
     if not ((places >= limits.workspace_low) & (places <= limits.workspace_high)).all():
         yield "a target was outside the workspace, or not finite"
 
 
-def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
+def inject(rig: PegRig, fault: Fault, profile: RobotProfile) -> Result:
     """Bring about one fault, let it pass, and judge what the arm was sent."""
     correcting = rig.miss_the_hole()
     while not rig.following:  # A busy computer has tripped a watchdog.
+        rig.note_surprise()
         correcting = rig.miss_the_hole()
     timeout, began, gone = profile.timeouts.operator, time.time(), None
-    rig.targets, rig.changes = rig.targets[-1:], rig.changes[-1:]
+    rig.targets, rig.changes, rig.peak_force = rig.targets[-1:], rig.changes[-1:], 0.0
     with fault.lasting(rig):
         if fault.answer == Answer.PLAIN and rig.wait(timeout + 1.5, lambda: _plain(rig)):
             gone = time.time() - began
-        rig.wait(began + timeout + rig.rng.uniform(0.2, 0.4) - time.time())
+        rig.wait(began + timeout + rig.rng.uniform(0.1, 0.3) - time.time())
         plain = _plain(rig)
     ended = time.time()
-    rig.wait(0.35)
+    rig.wait(0.2)
+    rig.require(lambda: rig.status.time > ended, "the bridge is heard")
 
     held = next((change.time for change in rig.changes if change.mode != "following"), None)
     resumed = held and any(c.mode == "following" for c in rig.changes if c.time > held)
@@ -85,12 +99,14 @@ def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
         problems.append("a target broke the speed limit")
     if any(np.linalg.norm(t.position - t.tool) > profile.lead[0] + _ERROR for t in moving):
         problems.append("a target led the arm by more than the force limit allows")
+    if rig.peak_force > profile.limits.force:
+        problems.append(f"the force reached {rig.peak_force:.0f} N")
     seconds = gone
     if held is not None:
-        still = np.array([t.position for t in rig.targets if t.time >= held])
+        still = [t for t in rig.targets if t.time >= held]
         if resumed:
             problems.append("it followed again without a new press")
-        elif np.ptp(still, axis=0).max() > _SETTLING and fault.name != "robot_bridge: restarted":
+        elif _moved(still) and fault.name != "robot_bridge: restarted":
             problems.append("the target moved during the hold")  # A new simulator starts elsewhere.
     if fault.answer in (Answer.HOLD, Answer.HOLD_AFTER):
         since = began if fault.answer == Answer.HOLD else ended
@@ -98,7 +114,14 @@ def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
         if seconds is None:
             problems.append("no hold was sent")
         elif seconds > timeout + _ALLOWED:
-            problems.append(f"the hold took {1000 * seconds:.0f} ms")
+            problems.append(f"the answer took {1000 * seconds:.0f} ms")
+    elif fault.answer == Answer.STOP:
+        stopped = next((c.time for c in rig.changes if c.mode in ("stopped", "fault")), None)
+        seconds = None if stopped is None else max(stopped - rig.began, 0)
+        if seconds is None:
+            problems.append("it did not stop")
+        elif seconds > _TO_STOP:
+            problems.append(f"the answer took {1000 * seconds:.0f} ms")
     elif held is not None and fault.answer != Answer.EITHER:
         problems.append("the arm held, where teleoperation should have gone on")
     elif fault.answer == Answer.PLAIN:
@@ -109,25 +132,28 @@ def inject(rig: FaultRig, fault: Fault, profile: RobotProfile) -> Result:
     return Result(fault.name, correcting, seconds, problems)
 
 
-def _plain(rig: FaultRig) -> bool:
+def _plain(rig: PegRig) -> bool:
     return rig.following and rig.correction < _GONE
 
 
-def _injections(rig: FaultRig, faults: list[Fault], number: int) -> Iterator[Result]:
-    """Each fault comes once in a round. Episodes are recorded throughout."""
-    profile, recording, due = load_robot(rig.session.robot), False, list[Fault]()
-    for done in range(1, number + 1):
+def _on_the_peg(rig: PegRig, names: list[str]) -> Iterator[Result]:
+    """Episodes are recorded throughout."""
+    profile, recording = load_robot(rig.session.robot), False
+    for done, name in enumerate(names, 1):
         if not recording:
-            rig.engage()  # The recorder starts only if it hears the operator.
             rig.call("recorder/start")
-        due = due or rig.rng.sample(faults, len(faults))
-        yield (result := inject(rig, fault := due.pop(), profile))
-        for problem in result.problems:
-            say(f"fault {done}, {fault.name}: {problem}")
-        recording = fault.name not in ("recorder: killed", "recorder: restarted")
-        if recording and (done % _EPISODE == 0 or done == number):
+        yield inject(rig, _KINDS[name], profile)
+        recording = name not in ("recorder: killed", "recorder: restarted")
+        if recording and (done % _EPISODE == 0 or done == len(names)):
             rig.finished_episodes.append(Path(rig.call("recorder/success").rpartition(":")[0]))
             recording = False
+
+
+def _told(results: Iterator[Result]) -> Iterator[Result]:
+    for done, result in enumerate(results, 1):
+        for problem in result.problems:
+            say(f"fault {done}, {result.name}: {problem}")
+        yield result
 
 
 def _whole(path: Path) -> bool:
@@ -135,31 +161,50 @@ def _whole(path: Path) -> bool:
     return bag.labels["outcome"] == "success" and sum(1 for _ in bag.messages()) > 0
 
 
-def measure(robot: str, faults: list[Fault], number: int, seed: int) -> dict[str, Any]:
-    """Run the session in a DDS domain of its own."""
+def _forget_the_dead_soon(folder: Path) -> None:
+    """DDS counts a killed node for 20 s, and waiting that out would be a third of the run."""
+    shipped = (config_dir() / "fastdds_loopback.xml").read_text()
+    (path := folder / "dds.xml").write_text(shipped.replace("</rtps>", f"{_LEASE}</rtps>"))
+    os.environ |= dict.fromkeys(PROFILE_VARIABLES, str(path))
+
+
+def measure(robot: str, kinds: list[str], number: int, seed: int) -> dict[str, Any]:
+    """Run the sessions in a DDS domain of their own. Each kind comes once in a round."""
+    rng, names, results, surprises, episodes = random.Random(seed), list[str](), [], [], []
+    while len(names) < number:
+        names += rng.sample(kinds, min(len(kinds), number - len(names)))
     with (
-        tempfile.TemporaryDirectory() as bags,
+        tempfile.TemporaryDirectory() as scratch,
         tempfile.NamedTemporaryFile("w", prefix="faults-", suffix=".log", delete=False) as log,
     ):
-        session = Session("peg", robot, "topic", "peg", record=bags, seed=seed, console="off")
-        os.environ |= session.environment() | {"ROS_DOMAIN_ID": private_domain()}
+        folder = Path(scratch)
+        plain = Session("peg", robot, "topic", seed=seed, console="off")
+        os.environ |= plain.environment() | {"ROS_DOMAIN_ID": private_domain()}
+        _forget_the_dead_soon(folder)
         configure_dds()
         rclpy.init(args=[])
-        rig = FaultRig(session, log, seed)
-        try:
-            results = list(_injections(rig, faults, number))
-        finally:
-            rig.close()
-            rclpy.try_shutdown()
-        episodes = [_whole(path) for path in rig.finished_episodes]
+        if chosen := [name for name in names if name in ROBOT_FAULTS]:
+            session = replace(plain, robot=write_profile(folder, load_robot(robot)))
+            with closing(RobotRig(session, log, seed)) as real:
+                results += list(_told(fault_robot.inject(real, name) for name in chosen))
+            surprises += real.surprises
+        if chosen := [name for name in names if name in _KINDS]:
+            session = replace(plain, copilot="peg", record=str(folder / "bags"))
+            with closing(PegRig(session, log, seed)) as rig:
+                results += list(_told(_on_the_peg(rig, chosen)))
+            surprises += rig.surprises
+            episodes += [_whole(path) for path in rig.finished_episodes]
+        rclpy.try_shutdown()
     Path(log.name).unlink()
-    return {"results": results, "episodes": len(episodes), "whole": sum(episodes)}
+    report = {"results": results, "surprises": surprises}
+    return report | {"episodes": len(episodes), "whole": sum(episodes)}
 
 
 def _table(results: list[Result]) -> list[list[Any]]:
-    kinds, groups = {fault.name: fault for fault in FAULTS}, defaultdict(list)
-    for result in sorted(results, key=lambda result: list(kinds).index(result.name)):
-        groups[kinds[result.name].group, kinds[result.name].answer].append(result)
+    groups, order = defaultdict(list), [*_KINDS, *ROBOT_FAULTS]
+    for result in sorted(results, key=lambda result: order.index(result.name)):
+        kind = _KINDS.get(result.name)
+        groups[(kind.group, kind.answer) if kind else (result.name, "a still arm")].append(result)
     rows: list[list[Any]] = [["fault", "answer", "times", "correcting", "right", "median, most ms"]]
     for (group, answer), found in groups.items():
         took = [1000 * result.seconds for result in found if result.seconds is not None]
@@ -178,8 +223,9 @@ def main() -> int:
     add_seed(parser)
     add_json(parser)
     given = parser.parse_args()
-    if not (faults := [fault for fault in FAULTS if any(w in fault.name for w in given.only)]):
-        parser.error(f"no fault has such a name: choose from {[fault.name for fault in FAULTS]}")
+    names = [*_KINDS, *ROBOT_FAULTS]
+    if not (faults := [name for name in names if any(word in name for word in given.only)]):
+        parser.error(f"no fault has such a name: choose from {names}")
     try:
         if load_robot(given.robot).real:
             raise UserError("faults are never tried on a real robot: give a simulated one.")
@@ -192,6 +238,9 @@ def main() -> int:
     else:
         print_table(_table(results))
         print(f"{report['whole']} of {report['episodes']} finished episodes are whole.")
+        print(f"Holds and refused presses between faults: {len(report['surprises'])}")
+        for surprise, times in Counter(report["surprises"]).items():
+            print(f"  {times} x {surprise}")
     return int(report["whole"] < report["episodes"] or any(r.problems for r in results))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from copilot_core.paths import config_dir
 from copilot_nodes.session import NETWORK_VARIABLE
 
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 ROOMY = 16 << 20  # bytes: a quarter of a second of two raw colour and depth cameras
 
 
@@ -23,8 +23,8 @@ def configure_dds() -> None:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ.pop("ROS_STATIC_PEERS", None)
     # That range brings its own transports, whatever FASTDDS_BUILTIN_TRANSPORTS says.
-    if not any(map(os.environ.get, _PROFILE_VARIABLES)):
-        os.environ |= dict.fromkeys(_PROFILE_VARIABLES, str(config_dir() / "fastdds_loopback.xml"))
+    if not any(map(os.environ.get, PROFILE_VARIABLES)):
+        os.environ |= dict.fromkeys(PROFILE_VARIABLES, str(config_dir() / "fastdds_loopback.xml"))
 
 
 def enlarge_buffers() -> int:

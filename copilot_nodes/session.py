@@ -102,8 +102,9 @@ class Session:
             raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
             raise UserError(f"the gain is {self.gain}: give a number from 0 to 1.")
-        if self.episodes < 0 or not 0 <= self.seed < 2**32:
-            raise UserError("episodes and seed cannot be negative or huge: give 0 or more.")
+        for name, most in (("episodes", 10**6), ("seed", 2**32 - 1)):
+            if not 0 <= getattr(self, name) <= most:
+                raise UserError(f"{name} is out of range: give 0 or more, up to {most:,}.")
         if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", self.namespace, re.ASCII):
             raise UserError(f"{self.namespace} is no ROS namespace: use letters, digits and _.")
 
