@@ -128,7 +128,7 @@ def measure(session: Session, times: int, seconds: float, after: float) -> dict[
             watcher.flooding, began = True, time.monotonic()
             flooded = watcher.stops()
             rate = watcher.flooded / (time.monotonic() - began)
-            gaps = np.diff([*watcher.heard, time.monotonic()])
+            gaps: list[float] = np.diff([*watcher.heard, time.monotonic()]).tolist()
         rclpy.try_shutdown()
     spreads = {"between statuses": gaps, "to stop": quiet, "to stop in the flood": flooded}
     return report | {

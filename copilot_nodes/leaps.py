@@ -27,7 +27,8 @@ class LeapDetector:
     def __init__(self, robot: RobotProfile) -> None:
         self._limits, self._longest = robot.limits, robot.timeouts.operator / 2
         self._last: Pose | None = None
-        self._chaser, self._frame = self._last, ""
+        self._chaser: Pose | None = None
+        self._frame = ""
         self._seen_at = self._moved_at = -math.inf
 
     def check(self, pose: Pose, time: float, frame: str = "") -> str:

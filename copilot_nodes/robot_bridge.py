@@ -17,6 +17,11 @@ from copilot_nodes.stop_service import StopService
 
 _NEW = 3.0  # s after starting, which is time enough to discover another bridge
 _COMMAND = ("pose", "engaged", "gripper")
+_PARTS = ("scene/fixed_pose", "scene/held_pose")
+_NO_PARTS = (
+    "the copilot cannot help, since this session has no source of part poses: make a parts file "
+    "with `teleop-copilot teach`, and give it as --parts"
+)
 
 
 class RobotBridgeNode(RigNode):
@@ -59,10 +64,15 @@ class RobotBridgeNode(RigNode):
         self.every(0.1, self._tell)
         self._new_until = time.monotonic() + _NEW
         self.every(0.25, self._give_way)
+        # The simulator and `part_poses` are sources. A rehearsal or another program may be one.
+        self._no_parts = ""
+        if self.profile.real and self.setting("copilot", "") and not self.setting("parts", ""):
+            self.every(0.25, self._look_for_parts)
 
     def health(self) -> Health:
         """Return the bridge's mode and its reason."""
         bridge = self.bridge
+        warning = "; ".join(filter(None, [bridge.warning, self._no_parts]))
         inboxes = (bridge.commands, bridge.gripper, bridge.correction.targets)
         values = {
             "mode": str(bridge.mode),
@@ -74,15 +84,15 @@ class RobotBridgeNode(RigNode):
             "arrivals": str(bridge.arrivals),
             "shadow": str(bridge.shadow).lower(),
             "wrench": "none" if bridge.state.blind else "measured",
-            "warning": bridge.warning,
+            "warning": warning,
         }
         level = {Mode.FAULT: ERROR, Mode.STOPPED: WARN}.get(bridge.mode, OK)
         if bridge.mode == Mode.HOLDING and bridge.pressed:
             level = WARN  # The operator expects the arm to move, and must hear why it does not.
         text = f"{bridge.mode}: {bridge.reason}"
-        if bridge.warning or bridge.reason.startswith("could not"):
+        if warning or bridge.reason.startswith("could not"):
             level = max(level, WARN)
-        return level, f"{text} ({bridge.warning})" if bridge.warning else text, values
+        return level, f"{text} ({warning})" if warning else text, values
 
     def close(self) -> None:
         """Leave the arm holding."""
@@ -99,6 +109,10 @@ class RobotBridgeNode(RigNode):
                 f"another session is running in the namespace {self.get_namespace()}: stop it, or "
                 "give this one its own namespace or ROS_DOMAIN_ID."
             )
+
+    def _look_for_parts(self) -> None:
+        found = all(self.count_publishers(self.resolve_topic_name(topic)) for topic in _PARTS)
+        self._no_parts = "" if found else _NO_PARTS
 
     def _stop(self) -> tuple[bool, str]:
         self.bridge.stop()

@@ -140,7 +140,7 @@ class Session:
         simulated = ("pilot", "episodes", "seed", "copilot", "record")
         driven = ("policy", "cameras") if self.policy else ()
         specs = [
-            spec("robot_bridge", "seed", "device", "parts", "shadow"),
+            spec("robot_bridge", "seed", "device", "parts", "shadow", "copilot"),
             spec("teleop_input", "device", "seat", *simulated, *driven),
         ]
         if self.play or self.sitting:  # In a study, the console keeps the time.

@@ -26,6 +26,7 @@ from sim_training.evaluation.replay import replay_residuals
 
 from support import cli, stalling_bridge
 from support.graph import Probe, patient_robot, quiet, until
+from support.rehearsal import profile, rehearsal
 
 UP, SIDEWAYS = np.array([0, 0, 0.02]), np.array([0.02, 0, 0])
 
@@ -175,6 +176,18 @@ def test_a_copilot_that_refuses_to_start_ends_the_session(tmp_path, robot):
         assert until(graph.poll, "the session ends") == BAD_INPUT
     assert "is a copilot for peg, not dowel" in log.read_text()
     assert "Traceback" not in log.read_text()
+
+
+def test_a_copilot_with_no_source_of_part_poses_is_pointed_out_before_arming(tmp_path):
+    robot, log = profile(tmp_path, "rehearsal"), tmp_path / "log"
+    session = quiet(robot=robot, device="topic", copilot="peg")
+    with log.open("w") as file, rehearsal(robot, parts="kept back"), Graph(session, log=file):
+        until(lambda: "no source of part poses" in log.read_text(), "the terminal is told")
+        with Probe() as probe:
+            probe.until_says("robot_bridge", "give it as --parts")
+            for part in ("fixed", "held"):
+                probe.node.create_publisher(PoseStamped, f"scene/{part}_pose", 1)
+            until(lambda: not probe.status("robot_bridge")["warning"], "a source is noticed")
 
 
 def test_a_second_session_on_the_same_topics_gives_way(robot):
