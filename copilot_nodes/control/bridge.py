@@ -11,6 +11,7 @@ from copilot_core.robot import RobotProfile
 from copilot_nodes.control.correction import Correction
 from copilot_nodes.control.governor import Governor
 from copilot_nodes.control.homing import Route, route_home, route_to_start
+from copilot_nodes.control.shaper import Shaper
 from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
 from copilot_nodes.leaps import LeapDetector, separation
 from copilot_nodes.robots import Hardware, Robot, RobotState, Steps
@@ -47,6 +48,7 @@ class Bridge:
         self.state = robot.read()
         self.target = self.state.tool
         self._command, self._sent_at = self.target, clock()
+        self._shaper = Shaper(profile, self.target)
         self._released = False  # A deadman that is down at start-up moves nothing.
         self._rival = ""
         self._route: Route | None = None
@@ -258,6 +260,7 @@ class Bridge:
             )
             return
         self.mode, self._sent_at, self.target = Mode.FOLLOWING, self._clock(), self.state.tool
+        self._shaper = Shaper(self._profile, self.target)
         self.reason = f"going {self._route.name}" if self._route else "the deadman is held"
 
     def _follow(self) -> None:
@@ -275,4 +278,4 @@ class Bridge:
             if self.gripper.fresh:
                 gripper = min(max(self.gripper.latest.values[0], 0.0), 1.0)
         self.target = self._governor.allow(wanted, self.target, self.state, dt)
-        self._robot.send(self.target, gripper)
+        self._robot.send(self._shaper.advance(self.target, self.state.tool, dt), gripper)

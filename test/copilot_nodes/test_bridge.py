@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from copilot_core.geometry import Pose
-from copilot_core.robot import load_robot
+from copilot_core.robot import Shaping, load_robot
 from copilot_nodes.control.bridge import Bridge, Mode
 from copilot_nodes.inbox import Sample
 from copilot_nodes.robots import RobotState
@@ -431,6 +431,26 @@ def test_an_arm_that_stops_a_little_short_of_home_has_arrived(bench, short, arri
     bench.bridge.home()
     bench.run(4.0)
     assert bench.bridge.arrivals == arrivals
+
+
+def test_a_shaped_target_runs_ahead_within_the_limits_and_a_hold_is_not_shaped():
+    damped = PROFILE.compliance.model_copy(update={"damping": 150})
+    shaping = {"compliance": damped, "shaping": Shaping(mass=6)}
+    bench = Bench(profile := PROFILE.model_copy(update=shaping))
+    bench.press()
+    bench.run(0.5, 0.1 * X)
+    assert_allclose(bench.bridge.target.position[0], bench.command)
+    assert bench.target[0] > bench.command[0] + 0.005
+    bench.run(0.8)
+    assert_allclose(bench.target, bench.command, atol=1e-6)
+
+    bench.run(1.5, 0.2 * X)
+    assert np.max(bench.path, axis=0)[0] <= LIMITS.workspace_high[0] + 1e-9
+    bench.arm.floor = START[2]
+    bench.run(0.6, -0.2 * Z)
+    assert np.min(bench.path, axis=0)[2] == pytest.approx(START[2] - profile.lead[0])
+    bench.run(DT, pressed=False)
+    assert bench.target[2] == pytest.approx(START[2])
 
 
 def test_in_shadow_mode_the_correction_is_heard_and_not_applied():

@@ -1,0 +1,27 @@
+"""A profile's target shaping, kept within its limits."""
+
+import numpy as np
+
+from copilot_core.arrays import clip_norm
+from copilot_core.geometry import Pose
+from copilot_core.robot import RobotProfile
+from copilot_core.shaping import Path, feed_forward, shape
+
+
+class Shaper:
+    """Gives what to send the robot for each target of one press, which begins at `start`."""
+
+    def __init__(self, profile: RobotProfile, start: Pose) -> None:
+        self._profile, self._gains = profile, feed_forward(profile)
+        self._path = Path(start.position, np.zeros((1, 3)))
+
+    def advance(self, target: Pose, tool: Pose, dt: float) -> Pose:
+        """Return the pose to send, `dt` seconds after the last. Without `shaping`, the target."""
+        if self._gains is None:
+            return target
+        self._path, ahead = shape(self._path, target.position, self._gains, dt)
+        # A target outside the workspace is being led back, and must not be made to jump there.
+        low = np.minimum(self._profile.limits.workspace_low, target.position)
+        high = np.maximum(self._profile.limits.workspace_high, target.position)
+        lead = clip_norm(ahead.clip(low, high) - tool.position, self._profile.lead[0])
+        return target._replace(position=tool.position + lead)
