@@ -6,6 +6,7 @@ faults come in a second session, with a rehearsed one. The exit status is 1 if a
 """
 
 import argparse
+import math
 import os
 import random
 import sys
@@ -25,6 +26,7 @@ from fault_kinds import FAULTS, Answer, Fault
 from fault_peg import CREEP, PegRig, Target
 from fault_rig import Result
 from fault_robot import ROBOT_FAULTS, RobotRig, write_profile
+from rclpy.signals import SignalHandlerOptions
 
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table, say
@@ -39,6 +41,7 @@ from copilot_nodes.supervisor import private_domain
 
 _ALLOWED = 0.03  # s beyond the watchdog's timeout, for a hold: 150 ms with the shipped profiles
 _GONE = 0.0005  # m between target and command that count as no correction
+_STAYS_GONE = 0.1  # s
 _ERROR = 0.002  # m, since a target is set beside a pose or a command that is a moment older
 _SETTLING = 0.0005  # m. After a stall, a bridge that holds latches the measured pose again.
 _TURNING = 0.005  # likewise, of a quaternion's parts: 0.01 rad
@@ -78,13 +81,12 @@ def inject(rig: PegRig, fault: Fault, profile: RobotProfile) -> Result:
     while not rig.following:  # A busy computer has tripped a watchdog.
         rig.note_surprise()
         correcting = rig.miss_the_hole()
-    timeout, began, gone = profile.timeouts.operator, time.time(), None
+    timeout, began = profile.timeouts.operator, time.time()
     rig.targets, rig.changes, rig.peak_force = rig.targets[-1:], rig.changes[-1:], 0.0
     with fault.lasting(rig):
-        if fault.answer == Answer.PLAIN and rig.wait(timeout + 1.5, lambda: _plain(rig)):
-            gone = time.time() - began
         rig.wait(began + timeout + rig.rng.uniform(0.1, 0.3) - time.time())
-        plain = _plain(rig)
+        plain = fault.answer == Answer.PLAIN and rig.wait(1.5, lambda: _plain(rig))
+        gone = max(_last_correction(rig) - began, 0) if plain else None
     ended = time.time()
     rig.wait(0.2)
     rig.require(lambda: rig.status.time > ended, "the bridge is heard")
@@ -132,8 +134,13 @@ def inject(rig: PegRig, fault: Fault, profile: RobotProfile) -> Result:
     return Result(fault.name, correcting, seconds, problems)
 
 
+def _last_correction(rig: PegRig) -> float:
+    corrected = (t for t in reversed(rig.targets) if math.dist(t.position, t.command) >= _GONE)
+    return next(corrected, rig.targets[0]).time
+
+
 def _plain(rig: PegRig) -> bool:
-    return rig.following and rig.correction < _GONE
+    return rig.following and rig.targets[-1].time > _last_correction(rig) + _STAYS_GONE
 
 
 def _on_the_peg(rig: PegRig, names: list[str]) -> Iterator[Result]:
@@ -141,6 +148,7 @@ def _on_the_peg(rig: PegRig, names: list[str]) -> Iterator[Result]:
     profile, recording = load_robot(rig.session.robot), False
     for done, name in enumerate(names, 1):
         if not recording:
+            rig.pressed &= rig.following  # A device that was lost is silent until it is let go.
             rig.call("recorder/start")
         yield inject(rig, _KINDS[name], profile)
         recording = name not in ("recorder: killed", "recorder: restarted")
@@ -182,7 +190,7 @@ def measure(robot: str, kinds: list[str], number: int, seed: int) -> dict[str, A
         os.environ |= plain.environment() | {"ROS_DOMAIN_ID": private_domain()}
         _forget_the_dead_soon(folder)
         configure_dds()
-        rclpy.init(args=[])
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         if chosen := [name for name in names if name in ROBOT_FAULTS]:
             session = replace(plain, robot=write_profile(folder, load_robot(robot)))
             with closing(RobotRig(session, log, seed)) as real:

@@ -44,7 +44,7 @@ class TeleopInputNode(RigNode):
         self._joy, self._wrench = Joy(), WrenchStamped()
         self._host = RosHost(self, self.profile.timeouts.operator, self._wake)
         self._controls: Controls | None = None
-        self._feedback = Feedback()
+        self._feedback, self._stopping = Feedback(), False
         if self._name != "sim":
             self.watch("robot/gripper", "robot/wrench", "copilot/residual")
             self.offer("operator/feedback")
@@ -97,6 +97,7 @@ class TeleopInputNode(RigNode):
         self.offer("operator/action", depth=10)
         self._controls = Controls(preset, self._host, self.profile, self._seat, look, self._act)
         self.every(0.1, self._shake)
+        self.every(0.1, self._ask_to_stop)
         return self._controls
 
     def _with_policy(self, name: str) -> Autopilot:
@@ -161,8 +162,15 @@ class TeleopInputNode(RigNode):
 
     def _act(self, word: str) -> None:
         if word == "stop":  # It must work without a console.
-            self._stop.call_async(Trigger.Request())
+            self._stopping = True
+            self._ask_to_stop()
         self.send_message("operator/action", String(data=word))
+
+    def _ask_to_stop(self) -> None:
+        """A request to a service that has not been discovered yet would be lost."""
+        if self._stopping and self._stop.service_is_ready():
+            self._stop.call_async(Trigger.Request())
+            self._stopping = False
 
     def _force(self) -> np.ndarray:
         """Return the wrench on the tool; none unless a hand is known to be on the device."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from copilot_core.arrays import clip_norm
-from copilot_core.geometry import Pose
+from copilot_core.command import leash
+from copilot_core.geometry import Pose, as_pose
 from copilot_core.robot import RobotProfile
 from copilot_core.shaping import Path, feed_forward, shape
 
@@ -13,15 +13,15 @@ class Shaper:
 
     def __init__(self, profile: RobotProfile, start: Pose) -> None:
         self._profile, self._gains = profile, feed_forward(profile)
-        self._path = Path(start.position, np.zeros((1, 3)))
+        self._path = Path(np.hstack(start), np.zeros((1, 7)))
 
     def advance(self, target: Pose, tool: Pose, dt: float) -> Pose:
         """Return the pose to send, `dt` seconds after the last. Without `shaping`, the target."""
         if self._gains is None:
             return target
-        self._path, ahead = shape(self._path, target.position, self._gains, dt)
+        self._path, ahead = shape(self._path, np.hstack(target), self._gains, dt)
         # A target outside the workspace is being led back, and must not be made to jump there.
         low = np.minimum(self._profile.limits.workspace_low, target.position)
         high = np.maximum(self._profile.limits.workspace_high, target.position)
-        lead = clip_norm(ahead.clip(low, high) - tool.position, self._profile.lead[0])
-        return target._replace(position=tool.position + lead)
+        inside = as_pose(ahead)._replace(position=ahead[:, :3].clip(low, high))
+        return leash(inside, tool, *self._profile.lead)

@@ -22,6 +22,7 @@ from sim_training.world.scene import PHYSICS_RATE
 _ONLY = np.array([0])
 _CATCH_UP = 15  # physics steps. After a longer stall, the rest of the time is dropped.
 _CRAWL = np.array([0.01, 0.1]) / PHYSICS_RATE  # m and rad a step, by which a late target catches up
+_AT_ONCE = 10.0  # m and rad
 _MEMORY = 30  # physics steps over which a late target forgets how fast it was moved
 
 
@@ -117,6 +118,8 @@ class RealTimeCell:
         moved = _sizes(as_pose(self._asked), target) / max(passed, 1)
         speeds = np.maximum(moved, self._speeds * math.exp(-steps / _MEMORY))
         reach = np.arange(1, steps + 1)[:, None] * (speeds + _CRAWL)
+        tool = self.cell.truth.tool  # What slackens the spring, as a hold does, acts at once.
+        reach[:, _sizes(tool, target) <= _sizes(tool, acting)] = _AT_ONCE
         arrives = (_sizes(acting, target) <= reach[-1]).all()
         self._speeds = np.zeros(2) if arrives else np.maximum(speeds, 1e-12)
         poses = leash(target, acting, reach[:, :1], reach[:, 1:])

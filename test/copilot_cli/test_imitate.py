@@ -109,16 +109,9 @@ def test_it_drives_live_until_the_operator_takes_over_and_the_frames_tell(bags, 
         probe.until_says("teleop_input", "released")
         until(lambda: probe.call("recorder/start").success, "the recorder starts")
         start = until(lambda: probe.tool is not None and [probe.tool], "the arm is heard")[0]
-
-        def driven():
-            if probe.status("teleop_input").get("driver") != "policy":  # A stall stops a policy.
-                probe.engaged = False
-                probe.until_says("teleop_input", "released")
-                probe.engaged = True
-                probe.until_says("teleop_input", "policy")
-            return np.linalg.norm(probe.tool - start) > 0.04
-
-        until(driven, "the policy has moved the arm")
+        probe.press()
+        until(lambda: np.linalg.norm(probe.tool - start) > 0.04, "the policy has moved the arm")
+        assert probe.status("teleop_input")["driver"] == "policy"
         probe.position = probe.position + np.array([0, 0, 0.015])
         until(lambda: probe.status("teleop_input")["driver"] == "operator", "it hands over")
         low = probe.tool[2]

@@ -44,12 +44,10 @@ def test_a_spacemouse_drives_stops_and_survives_unplugging(tmp_path):
             status = probe.status("teleop_input")
             assert (status["device"], status["seat"], status["fine"]) == (device, "180", "false")
 
-            def tap_stop():
-                mouse.send(mouse.buttons(22) + mouse.buttons())
-                return words and "stopped" in probe.status("robot_bridge")["message"]
-
-            until(tap_stop, "the button stops the arm without a console")
-            assert {word.data for word in words} == {"stop"}
+            probe.until_says("teleop_input", "released")
+            mouse.send(mouse.buttons(22) + mouse.buttons())
+            probe.until_says("robot_bridge", "stopped")  # without a console
+            assert [word.data for word in until(words.copy, "the action is heard")] == ["stop"]
 
 
 def test_contact_comes_back_as_a_wrench_and_a_rumble_until_the_deadman_is_let_go(tmp_path):
