@@ -1,6 +1,6 @@
 """Loads a launch file with ROS's `launch` where that is installed, and else with a stand-in.
 
-No registry of Python or Debian packages has `launch` or `launch_ros`. The stand-in takes only the
+PyPI, Debian 12 and conda-forge have neither `launch` nor `launch_ros`. The stand-in takes only
 arguments that Jazzy's classes take, so a misspelt one fails here too.
 """
 
