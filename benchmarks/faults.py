@@ -161,6 +161,8 @@ def _told(results: Iterator[Result]) -> Iterator[Result]:
     for done, result in enumerate(results, 1):
         for problem in result.problems:
             say(f"fault {done}, {result.name}: {problem}")
+        if done % 50 == 0:
+            say(f"{done} faults are done")
         yield result
 
 
