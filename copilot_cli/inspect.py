@@ -68,9 +68,7 @@ def execute(arguments: Namespace) -> int:
         errors += unreadable.values()
         problems = [episode["problem"] for episode in episodes if episode["problem"]]
         if topic_map:  # Whoever gives a map expects it to fit.
-            errors += [
-                e["problem"] for e in episodes if e["problem"] and e["export"]["verdict"] != "taken"
-            ][:1]
+            errors += [e["problem"] for e in episodes if e["problem"] and not e["joints_only"]][:1]
         figures = {"messages": sum(e["messages"] for e in episodes), "episodes": episodes}
         figures |= {"errors": errors, "left_out": selection.left_out.total()}
         figures["filtered"] = {str(path): why for path, why in selection.reasons.items()}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from copilot_cli.printing import say
+from copilot_cli.printing import one_line, say
 from copilot_core.errors import UserError
 
 if TYPE_CHECKING:
@@ -120,7 +120,17 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
     selection = select(arguments.bags, filters)
     if selection.left_out:
         say(f"note: {selection.sentence()}")
+    if vars(arguments).get("recorded"):  # A dataset has these among its notes.
+        _warn_of_troubles(selection.bags)
     return selection.bags
+
+
+def _warn_of_troubles(bags: "list[Bag]") -> None:
+    from copilot_data.check import troubles
+
+    if found := [f"{bag.path}: {trouble}" for bag in bags for trouble in troubles(bag.labels)]:
+        more = f" (`inspect` shows {len(found) - 1} more)" if len(found) > 1 else ""
+        say(one_line(f"warning: {found[0]}{more}"))
 
 
 def chosen_episodes(arguments: Namespace, task: str | None = None) -> "list[Episode]":

@@ -57,10 +57,12 @@ def examine(contents: Contents, topic_map: TopicMap) -> Examined:
     roles, episode = dict[str, Stream](), None
     try:
         checked = check(contents, topic_map)
-        roles, episode = checked.roles, from_checked(checked)
+        roles = checked.roles
+        episode = from_checked(checked)
         summary |= _motion(episode, roles, checked.start, checked.end)
     except UserError as error:
         summary["problem"] = str(error)
+    summary["joints_only"] = bool(roles) and episode is None
     summary["flags"] = list(own_flags(summary))
     return Examined(summary, contents, roles, episode)
 

@@ -249,3 +249,9 @@ def test_a_command_that_is_cut_short_names_the_bags_that_changed(
     with pytest.raises(raised) as caught:
         call("label", tmp_path, "--exclude")
     assert f"2 of 3 bag(s) were changed: {bags[0]}, {bags[1]}. " in str(caught.value)
+
+
+def test_whoever_learns_from_a_troubled_bag_is_told(tmp_path, capsys):
+    write_bag(tmp_path, MOTION, outcome="success", dropped="12", sim_outcome="timeout")
+    assert chosen("fit", tmp_path) == [1]
+    assert "lost 12 messages (`inspect` shows 1 more)" in capsys.readouterr().err
