@@ -94,8 +94,7 @@ def execute(arguments: Namespace) -> int:
 def _copilot(name: str, task: "Task", robot: "RobotProfile") -> "Copilot":
     from copilot_core.bundle import Copilot
 
-    copilot = Copilot(name)
-    copilot.require_task(task)
+    copilot = Copilot(name).working_on(task, robot)
     for warning in copilot.untrained_gains(robot.measured):
         say(f"warning: {warning}")
     return copilot

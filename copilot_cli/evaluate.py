@@ -46,8 +46,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--task", help="a shipped task or a YAML file (default: the copilot's own)")
     parser.add_argument(
         "--robot",
-        default="gripper",
-        help="a robot profile (default: gripper), several with commas between them, or all",
+        default="fr3",
+        help="a robot profile (default: fr3), several with commas between them, or all",
     )
     parser.add_argument("--trials", type=count, default=1000, help="each way (default: 1000)")
     parser.add_argument("--no-intent", action="store_true", help="skip the checks of trust")
@@ -62,11 +62,16 @@ def configure(parser: ArgumentParser) -> None:
         help="a new folder for the page and the clip (default: one in runs/; none with --json)",
     )
     output.add_argument("--no-report", action="store_true", help="write nothing")
-    conditions = parser.add_argument_group("conditions that the copilot did not train under")
+    conditions = parser.add_argument_group("harder conditions")
     for key, (least, most, metavar, text) in _CONDITIONS.items():
         flag = f"--{key.replace('_', '-')}"
         conditions.add_argument(flag, type=_between(least, most), metavar=metavar, help=text)
-    conditions.add_argument("--stress", action="store_true", help="also run a standard set of nine")
+    conditions.add_argument(
+        "--sensor",
+        help="the force sensor, in place of the profile's: wrist, joint_torque, none, ideal, "
+        "a broken one (frozen, reversed, offset), or module:Class",
+    )
+    conditions.add_argument("--stress", action="store_true", help="also run a standard set")
 
 
 def execute(arguments: Namespace) -> None:
@@ -101,15 +106,18 @@ def measure(
     from sim_training.rig import Setup
 
     given, copilot = vars(arguments), Copilot(arguments.copilot)
-    task = load_task(arguments.task) if arguments.task else copilot.manifest.task
-    copilot.require_task(task)
-    setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
-    pilots, starts, leaning = choose_pilots(arguments.pilot, given.get("impaired"), copilot, task)
-    stress = Stress(**{key: given[key] for key in _CONDITIONS if given.get(key) is not None})
-    setups = [replace(setup, starts=starts) for setup in setups]
-    stresses = stress.with_standard_set() if given.get("stress") else [stress]
     if folder := given.get("report"):
         require_fit(folder, copilot.folder)
+    task = load_task(arguments.task) if arguments.task else copilot.manifest.task
+    copilot.require_task(task)
+    for warning in copilot.untrained_parts(task):
+        say(f"warning: {warning}")
+    setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
+    pilots, starts, leaning = choose_pilots(arguments.pilot, given.get("impaired"), copilot, task)
+    keys = [key for key in (*_CONDITIONS, "sensor") if given.get(key) is not None]
+    stress = Stress(**{key: given[key] for key in keys})
+    setups = [replace(setup, starts=starts) for setup in setups]
+    stresses = stress.with_standard_set() if given.get("stress") else [stress]
 
     footage = Footage() if folder or given.get("find_folder") else None
     report = {"task": task.name, "pilot": arguments.pilot, "seed": arguments.seed}

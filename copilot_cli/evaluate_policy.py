@@ -16,6 +16,7 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.diffusion.policy import Policy
     from copilot_core.robot import load_robot
     from copilot_core.task_file import load_task
+    from sim_training.evaluation.conditions import Stress
     from sim_training.imitation.rollouts import roll_out
     from sim_training.rig import Setup
 
@@ -26,7 +27,7 @@ def execute(arguments: Namespace) -> None:
     task = load_task(arguments.task) if arguments.task else policy.manifest.task
     if task is None:
         raise UserError(f"{policy.folder} names no task that can be simulated: give --task.")
-    setup = Setup(task, load_robot(arguments.robot))
+    setup = Stress(sensor=arguments.sensor).applied_to(Setup(task, load_robot(arguments.robot)))
     report = {"policy": str(policy.folder), "task": task.name, "robot": setup.robot.name}
     figures = roll_out(setup, policy, arguments.trials, arguments.seed)
     if arguments.json:

@@ -12,8 +12,8 @@ _DIGITS = {"success": 3, "seconds": 1, "peak_force": 1}
 def print_report(report: dict[str, Any]) -> None:
     """Print the report for a person."""
     print(
-        f"{report['task']} on {report['robot']} ({report['conditions']['name']}), in simulation, "
-        "with simulated operators. [95 % intervals]"
+        f"{report['task']} on {report['robot']} ({report['conditions']['name']}) with the force "
+        f"sensor {report['sensor']}, in simulation, with simulated operators. [95 % intervals]"
     )
     groups = report["pilots"] | ({"all": report} if len(report["pilots"]) > 1 else {})
     _print_comparison(["pilot"], [([name], group) for name, group in groups.items()])

@@ -1,9 +1,11 @@
 """A trained copilot on disk, and running it without torch."""
 
+from copy import copy
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from copilot_core.arrays import Array
 from copilot_core.baselines.published import Published, Scales
@@ -13,6 +15,7 @@ from copilot_core.config import Config, load_config
 from copilot_core.errors import UserError
 from copilot_core.networks import Network
 from copilot_core.paths import presets
+from copilot_core.policy.observation import FIRST_LAYOUT, width
 from copilot_core.policy_step import (
     OBSERVATION_LAYOUT,
     Assistant,
@@ -22,7 +25,7 @@ from copilot_core.policy_step import (
     apply_action,
     observe,
 )
-from copilot_core.robot import Compliance
+from copilot_core.robot import Compliance, RobotProfile
 from copilot_core.sizes import NETWORK_BYTES, read_up_to
 from copilot_core.task import Task
 
@@ -34,18 +37,36 @@ UNGATED = "is made for comparisons: it can move the arm while the operator holds
 class Manifest(Config):
     """What a bundle says about itself."""
 
-    version: int = 1
+    version: int = 2
     kind: Literal["residual", "published", "guided", "fixture"] = "residual"  # ours, or a baseline
     task: Task
     rate: int = POLICY_RATE
     observation_layout: tuple[str, ...] = OBSERVATION_LAYOUT
     spec: PolicySpec
-    gain_spread: float  # controller gains were varied by this share in training
+    trained_gains: dict[str, tuple[float, float]]  # the least and the most of each, in training
     policy_sha256: str
     scales: Scales | None = None  # of the kind `published`
     source_bags: dict[str, str] = {}  # name: SHA-256 of its storage files
     training: dict[str, Any] = {}
     evaluation: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, data: Any) -> Any:
+        """Version 1 gave one share by which all gains were varied."""
+        if not isinstance(data, dict) or "gain_spread" not in data:
+            return data
+        data = dict(data)
+        try:
+            gains = Compliance(**data["spec"]["compliance"])
+            return data | {"trained_gains": gains_within(gains, data.pop("gain_spread"))}
+        except (KeyError, TypeError) as error:
+            raise ValueError("spec.compliance is damaged: copy the bundle again.") from error
+
+
+def gains_within(gains: Compliance, share: float) -> dict[str, tuple[float, float]]:
+    """Return `Manifest.trained_gains` for gains that were varied by a share."""
+    return {name: (value * (1 - share), value * (1 + share)) for name, value in gains}
 
 
 class Copilot:
@@ -60,23 +81,27 @@ class Copilot:
             raise UserError(
                 f"{name} runs at {self.manifest.rate} Hz, not {POLICY_RATE} Hz: train it again."
             )
-        if self.manifest.observation_layout != OBSERVATION_LAYOUT:
+        layout = self.manifest.observation_layout
+        if layout not in (FIRST_LAYOUT, OBSERVATION_LAYOUT):
             raise UserError(f"{name} expects another observation layout: train it again.")
+        self.columns = width(layout)  # of the observation, that the network takes
         manifest, critic = self.manifest, self.folder / CRITIC
         self.critic = read_up_to(critic, NETWORK_BYTES) if critic.is_file() else b""
-        self._baseline: Assistant | None = None
+        self.policy = b""
+        if manifest.kind in ("residual", "published"):
+            self._network = Network(self.folder / POLICY, manifest.policy_sha256, NETWORK_BYTES)
+            self.policy = self._network.content
+        self._baseline = self._open_baseline()
+
+    def _open_baseline(self) -> Assistant | None:
+        manifest = self.manifest
         if manifest.kind in ("fixture", "guided"):
-            self.policy = b""
-            self._baseline = open_tuned(
-                manifest.kind, self.folder, manifest.policy_sha256, self.spec
-            )
-            return
-        self._network = Network(self.folder / POLICY, manifest.policy_sha256, NETWORK_BYTES)
-        self.policy = self._network.content
-        if manifest.kind == "published":
-            if not manifest.scales:
-                raise UserError(f"{self.folder / MANIFEST} has no scales: copy the bundle again.")
-            self._baseline = Published(self.infer, manifest.scales, self.spec)
+            return open_tuned(manifest.kind, self.folder, manifest.policy_sha256, self.spec)
+        if manifest.kind == "residual":
+            return None
+        if not manifest.scales:
+            raise UserError(f"{self.folder / MANIFEST} has no scales: copy the bundle again.")
+        return Published(self.infer, manifest.scales, self.spec)
 
     @property
     def reads_opening(self) -> bool:
@@ -99,19 +124,41 @@ class Copilot:
         if trained.parts.kind != task.parts.kind:
             raise UserError(f"{self.folder} knows another kind of part: train it on this task.")
 
+    def working_on(self, task: Task, robot: RobotProfile) -> Self:
+        """Return this copilot under the rules and bounds of `task`, whichever it trained with."""
+        self.require_task(task)
+        changes: dict[str, Any] = {"assistance": task.assistance, "compliance": robot.effective}
+        changes["action_bounds"] = self.manifest.spec.assistance
+        return self.under(self.spec.model_copy(update=changes | {"symmetry": task.parts.symmetry}))
+
+    def under(self, spec: PolicySpec) -> Self:
+        """Return the same network with another spec."""
+        other = copy(self)
+        other.spec = spec
+        other._baseline = other._open_baseline()
+        return other
+
+    def untrained_parts(self, task: Task) -> list[str]:
+        """Return a warning if the task's parts are not those that it trained on."""
+        trained = self.manifest.task.parts
+        changed = ", ".join(key for key, value in task.parts if value != getattr(trained, key))
+        cure = "it keeps to this task's bounds, but may help less: train it on this task."
+        return [f"the copilot trained on parts of other {changed}; {cure}"] if changed else []
+
     def untrained_gains(self, compliance: Compliance) -> list[str]:
         """Return a warning for each controller gain outside the range that training covered."""
-        spread = self.manifest.gain_spread
         return [
-            f"the robot's {name} is {value:g}, but the copilot trained on {trained:g} "
-            f"+- {spread:.0%}: train it with this robot profile."
-            for (name, value), (_, trained) in zip(compliance, self.spec.compliance, strict=True)
-            if abs(value / trained - 1) > spread + 1e-9
+            f"the robot's {name} is {value:g}, but the copilot trained on {ends[0]:.3g} to "
+            f"{ends[1]:.4g}: train it with this robot profile."
+            for name, value in compliance
+            if (ends := self.manifest.trained_gains.get(name))
+            and not ends[0] - 1e-9 <= value <= ends[1] + 1e-9
         ]
 
     def infer(self, observation: Array) -> Array:
         """Return the network's (n, 6) actions."""
-        return self._network(observation=observation.astype(np.float32)).astype(np.float64)
+        seen = observation[:, : self.columns].astype(np.float32)
+        return self._network(observation=seen).astype(np.float64)
 
     def step(self, inputs: Inputs, memory: Memory) -> Memory:
         """Run one policy step. The result's `residual` is the new correction."""

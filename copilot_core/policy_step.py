@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 
 from copilot_core.arrays import Array, clamp, clip_norm, dot, namespace
 from copilot_core.command import POLICY_RATE
+from copilot_core.policy.contact import sense_contact
 from copilot_core.policy.doubt import update_doubt
-from copilot_core.policy.gate import guard_grasp, update_gate
+from copilot_core.policy.gate import guard_grasp, slow_descent, update_gate
 from copilot_core.policy.observation import (
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
@@ -46,6 +47,7 @@ __all__ = [
 ACTION_SIZE = 6
 _RELEASE = 0.4  # share of the residual left after each step with the gate shut
 _AT_REST = 0.5  # least share of it that goes at each step while the operator rests
+_REMEMBERED = 0.7  # share of the running means that is left after each step
 _GAIN_SECONDS = 0.5  # that the gain takes from 0 to 1, or back
 
 
@@ -71,21 +73,29 @@ class Observed(NamedTuple):
 def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     """Update the gate and the doubts, and build the observation."""
     xp, now = namespace(inputs.wrench), measure(inputs, memory, spec)
-    gate = update_gate(inputs, memory, now, spec)
-    vectors = task_vectors(inputs, memory, now, gate.touch, spec)
+    contact = sense_contact(inputs, memory.sensing, memory.residual, now, spec)
+    memory = memory._replace(sensing=contact.sensing)
+    gate = update_gate(inputs, memory, now, contact, spec)
+    vectors = task_vectors(inputs, memory, now, contact.wrench, gate.touch, spec)
     doubt, wary = update_doubt(inputs, memory, now, vectors, gate.active, spec)
     active = xp.where(doubt > 0, 0.0, gate.active)
 
+    slowed = slow_descent(inputs, memory, now, gate.resting, spec.assistance) * (doubt == 0)
     lift = guard_grasp(inputs, memory, now, spec.assistance)
     guard = xp.concat([lift * now.held_axis, xp.zeros_like(now.held_axis)], axis=-1)
-    idle = xp.where((lift > 0) & (doubt == 0), guard, release(memory.residual))
+    released = _lifted(release(memory.residual), now.out, slowed)
+    idle = xp.where((lift > 0) & (doubt == 0), guard, released)
+    latest = xp.concat([contact.wrench, memory.residual, now.tool_step[:, :3]], axis=-1)
     updated = Memory(
         *(memory.residual, active, gate.quiet, gate.touch, inputs.tool, inputs.command.pose),
-        *(now.wrench, gate.sway, inputs.fixed, inputs.held, doubt, wary),
+        *(contact.wrench, gate.sway, inputs.fixed, inputs.held, doubt, wary, contact.sensing),
+        latest + _REMEMBERED * (memory.recent - latest),
+        xp.zeros_like(active) + inputs.scene_age,
     )
-    observation = to_observation(vectors, now.heading, active)
-    heeded = (active > 0) & ~gate.resting
-    return Observed(observation, vectors, now.frame, updated, heeded, gate.least_lift, idle)
+    noise = contact.sensing.noise
+    observation = to_observation(vectors, now.heading, active, noise, contact.blind)
+    heeded, least_lift = (active > 0) & ~gate.resting, xp.maximum(gate.least_lift, slowed)
+    return Observed(observation, vectors, now.frame, updated, heeded, least_lift, idle)
 
 
 def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
@@ -96,11 +106,13 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     """
     xp, bounds, memory = namespace(action), spec.assistance, observed.memory
     action = clamp(xp.where(xp.isfinite(action) & observed.heeded, action, 0.0), -1.0, 1.0)
+    scale = spec.action_bounds or bounds
+    inward = 0.0 if spec.keeps_intent else -bounds.lift
     parts = [
-        clip_norm(action[:, :2], 1.0) * bounds.lateral,
-        clamp(action[:, 2:3], 0.0 if spec.keeps_intent else -1.0, 1.0) * bounds.lift,
-        clip_norm(action[:, 3:5], 1.0) * bounds.tilt,
-        action[:, 5:] * bounds.twist,
+        clip_norm(clip_norm(action[:, :2], 1.0) * scale.lateral, bounds.lateral),
+        clamp(action[:, 2:3] * scale.lift, inward, bounds.lift),
+        clip_norm(clip_norm(action[:, 3:5], 1.0) * scale.tilt, bounds.tilt),
+        clamp(action[:, 5:] * scale.twist, -bounds.twist, bounds.twist),
     ]
     local = xp.concat(parts, axis=-1).reshape(-1, 2, 3)
     goal = (local @ xp.matrix_transpose(observed.frame)).reshape(-1, 6)
@@ -108,11 +120,16 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
     smoothed = memory.residual + xp.where(
         observed.heeded, bounds.smoothing * change, briskly * change
     )
-    out = observed.frame[..., 2]
-    short = clamp(observed.least_lift - dot(smoothed[:, :3], out), 0.0, bounds.lift)
     if spec.keeps_intent:
-        smoothed = smoothed + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
+        smoothed = _lifted(smoothed, observed.frame[..., 2], observed.least_lift)
     return memory._replace(residual=xp.where(memory.active > 0, smoothed, observed.idle))
+
+
+def _lifted(residual: Array, out: Array, least: Array) -> Array:
+    """Return residuals that lift by at least (n, 1) metres, where that is more than none."""
+    short = clamp(least - dot(residual[:, :3], out), 0.0, least)
+    xp = namespace(out)
+    return residual + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
 
 
 def release(residual: Array) -> Array:

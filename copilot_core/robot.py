@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from copilot_core.config import Config, Vector
-from copilot_core.dynamics import Dynamics
+from copilot_core.dynamics import HAND_MASS, Dynamics
 from copilot_core.errors import UserError
 from copilot_core.extending import Keys, load_extending
 from copilot_core.hardware import Frames, Franka, Gripper, Ros2, Wrench
@@ -27,9 +27,16 @@ class Compliance(Config):
 class Admittance(Config):
     """Settings of a simulated arm under position control."""
 
-    mass_share: PositiveFloat = 1.5  # the virtual mass, over the arm's own at the fingertips
-    lead: NonNegativeFloat = 0.02  # s by which the joint targets run ahead of its yielding
+    response: PositiveFloat = 0.063  # s: the virtual mass over the damping
     joint_speed: PositiveFloat = 2.5  # rad/s to which the step in joint targets is clipped
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, data: Any) -> Any:
+        """Drop the settings of a simulated controller that no real arm had."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if key not in ("mass_share", "lead")}
 
 
 class Shaping(Config):
@@ -179,6 +186,22 @@ class RobotProfile(Config):
     def measured(self) -> Compliance:
         """The gains that the robot really has: those identified, or else those that it is given."""
         return Compliance(**self.dynamics.gains()) if self.dynamics else self.compliance
+
+    @property
+    def effective(self) -> Compliance:
+        """The gains between a command and the tool. Shaping hides the damping, but for its lag."""
+        gains = self.measured
+        if not self.shaping:
+            return gains
+        left = (gains.damping - self.compliance.damping) / gains.stiffness + self.shaping.lag
+        return gains.model_copy(update={"damping": gains.stiffness * max(left, self.shaping.lag)})
+
+    @property
+    def moved_mass(self) -> float:
+        """The kilograms that the spring moves, as far as the profile knows them."""
+        if self.dynamics:
+            return self.dynamics.mass
+        return max(self.shaping.mass, HAND_MASS) if self.shaping else HAND_MASS
 
     @property
     def lead(self) -> tuple[float, float]:

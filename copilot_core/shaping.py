@@ -16,7 +16,7 @@ from copilot_core.arrays import Array, clip_norm, namespace, norm
 from copilot_core.geometry import same_side
 from copilot_core.robot import RobotProfile
 
-_FARTHEST = (0.03, 0.2)  # m and rad by which a target may be ahead of the path
+_FARTHEST = (0.03, 0.3)  # m and rad by which a target may be ahead of the path
 
 
 class Path(NamedTuple):

@@ -106,11 +106,12 @@ class Assistance(Config):
     """When a copilot may act, and the hard bounds on its correction."""
 
     METRES = {"radius": 0.9, "height": 0.9, "lateral": 0.2, "lift": 0.2, "lowest_grasp": 0.9}
+    METRES |= {"approach_speed": 0.9}
     RADIANS = {"tilt": 0.9, "twist": 3.2}
 
     radius: PositiveFloat  # m from the fixed part's axis
     height: PositiveFloat  # m above its mouth
-    contact_force: PositiveFloat  # N that count as a touch
+    contact_force: PositiveFloat  # N of change that count as a touch, on a quiet sensor
     lateral: NonNegativeFloat  # m across the axis
     lift: NonNegativeFloat  # m out along the axis; a copilot never pushes in
     tilt: NonNegativeFloat  # rad
@@ -118,6 +119,7 @@ class Assistance(Config):
     linger: PositiveFloat = 1.0  # s of gripping without a touch, after which it lets go
     lowest_grasp: NonNegativeFloat = 0.0  # m up the held part; open fingers are kept above it
     follows_retreat: bool = True  # whether the part rises at once with a command that had run ahead
+    approach_speed: NonNegativeFloat = 0.012  # m/s at which the part may meet the fixture; 0: any
     smoothing: float = Field(gt=0, le=1)  # share of a new action in the residual
 
 

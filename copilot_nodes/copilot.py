@@ -36,8 +36,6 @@ class CopilotNode(RigNode):
     def __init__(self) -> None:
         super().__init__("copilot")
         copilot = self._offered = self._load(self.setting("copilot", self.task.name, fixed=False))
-        for warning in copilot.untrained_gains(self.profile.measured):
-            self.get_logger().warning(warning)
         # Typed dynamically, since `ros2 param set` sends 0 and 1 as integers.
         about = ParameterDescriptor(description=_GAINS, dynamic_typing=True)
         gain = self.declare_parameter("gain", 1.0, about).value
@@ -71,8 +69,11 @@ class CopilotNode(RigNode):
         return level, reason, {k: v for k, v in values.items() if k.endswith("gain")}
 
     def _load(self, name: str) -> Copilot:
-        copilot = Copilot(name)
-        copilot.require_task(self.task)
+        copilot = Copilot(name).working_on(self.task, self.profile)
+        for warning in copilot.untrained_gains(self.profile.measured):
+            self.get_logger().warning(warning)
+        for warning in copilot.untrained_parts(self.task):
+            self.get_logger().warning(warning)
         if not copilot.gated:
             self.get_logger().warning(f"{name} {UNGATED}")
         return copilot

@@ -13,12 +13,15 @@ from copilot_core.limits import limit
 from copilot_core.pilot import PilotFactory, View
 from copilot_core.policy_step import Inputs, fresh_memory
 from copilot_core.robot import RobotProfile
+from copilot_core.shaping import feed_forward
 from copilot_core.task import Task
 from sim_training.backends import Backend, open_backend
+from sim_training.world.any_arm import UNSHAPED, draw_arms
 from sim_training.world.cell import Cell
 from sim_training.world.judge import Outcome
 from sim_training.world.layout import draw_placement
 from sim_training.world.scene import PHYSICS_RATE
+from sim_training.world.shaper import Shaper
 
 SUBSTEPS = PHYSICS_RATE // POLICY_RATE
 
@@ -30,7 +33,8 @@ class Conditions:
     gain_spread: float = 0.05  # share by which stiffness and damping vary
     friction: tuple[float, float] = (1.0, 1.0)  # factor on the task's friction
     delay: tuple[float, float] = (0.01, 0.03)  # s from a target to the robot, before its own
-    inertia: tuple[float, float] = (0.0, 0.0)  # most kg and kg m^2 added to a floating gripper
+    sensors: tuple[str, ...] = ()  # in place of the profile's
+    any_arm: bool = False  # whether each trial draws its gains widely, and a floating one its mass
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,15 @@ class Rig:
         self._rng, sensors, hands, self._dynamics_rng = np.random.default_rng(seed).spawn(4)
         threads = setup.threads or len(os.sched_getaffinity(0))
         physics, (sensors, hands) = open_backend(setup.backend, setup, n, threads, [sensors, hands])
-        self.cell = Cell(setup.task, setup.robot, n, sensors, physics=physics)
+        self.cell = Cell(setup.task, setup.robot, n, sensors, 1, physics, setup.conditions.sensors)
         self.like = like = physics.like
         self.pilot = pilot(setup.task, n, hands)
         self._limited = CellFrame.of(setup.task).robot(setup.robot)
         knots = 2 + int(np.ceil(setup.conditions.delay[1] * POLICY_RATE))
         self._targets = zeros((n, knots, 8), like)  # one per policy step, the newest last
         self._weights = zeros((n, SUBSTEPS, knots), like)
+        gains = feed_forward(setup.robot) or (UNSHAPED if setup.conditions.any_arm else None)
+        self._shaper = gains and Shaper(gains, n, like)
 
         everyone = np.arange(n)
         self.cell.start(everyone, draw_placement(setup.task, n, self._rng, setup.starts))
@@ -84,8 +90,8 @@ class Rig:
     def inputs(self) -> Inputs:
         """Return what the copilot is told now."""
         sensed = self.cell.sensed
-        parts = (sensed.fixed, sensed.held)
-        return Inputs(self.command, sensed.tool, sensed.wrench, *parts, opening=sensed.gripper)
+        scene = (sensed.fixed, sensed.held, self.cell.scene_age)
+        return Inputs(self.command, sensed.tool, sensed.wrench, *scene, sensed.gripper)
 
     def view(self) -> View:
         """Return what the pilot could see now."""
@@ -110,6 +116,8 @@ class Rig:
         targets = self._weights @ self._targets
         if self.setup.robot.dynamics:  # A gripper's lag is measured from a command that steps.
             targets[..., 7] = target[:, 7:]
+        if self._shaper:
+            targets = self._shaper.apply(targets, sensed.tool, self._limited.lead)
         self.cell.advance(self.running, targets)
 
     def abandon(self, which: Array) -> None:
@@ -133,15 +141,22 @@ class Rig:
 
     def _begin(self, rows: Array, gripper: float) -> None:
         conditions, count = self.setup.conditions, len(rows)
-        gains = 1 + conditions.gain_spread * self._rng.uniform(-1, 1, (2, count))
-        self.cell.physics.vary(rows, self._rng.uniform(*conditions.friction, count), *gains)
-        if any(conditions.inertia):
-            share = self._dynamics_rng.random((count, 1)) ** 1.5
-            self.cell.physics.weigh_down(rows, share * conditions.inertia)
+        gains = 1 + conditions.gain_spread * self._rng.uniform(-1, 1, (2, count, 1)) * np.ones(2)
+        if self._shaper:
+            self._shaper.rest(
+                rows, namespace(self.like).concat(list(self.cell.truth.tool), axis=1)[rows]
+            )
+            if conditions.any_arm:
+                arms = draw_arms(self.setup.robot, count, self._dynamics_rng)
+                if not self.setup.robot.arm:
+                    self.cell.physics.weigh_down(rows, arms.inertia, arms.dead_band)
+                self._shaper.tune(rows, arms.feed_forward)
+                gains *= [arms.stiffness, arms.damping]
+        self.cell.physics.vary(rows, _draw(conditions.friction, count, self._rng), *gains)
         if dynamics := self.setup.robot.dynamics:
             factors = 1 + dynamics.spread * self._dynamics_rng.uniform(-1, 1, (count, 4))
             self.cell.physics.vary_dynamics(rows, factors)
-        delay = self._rng.uniform(*conditions.delay, (count, 1)) * POLICY_RATE
+        delay = _draw(conditions.delay, (count, 1), self._rng) * POLICY_RATE
         knots = self._targets.shape[1]
         when = knots - 2 + np.arange(1, SUBSTEPS + 1) / SUBSTEPS - delay
         weights = np.maximum(1 - abs(when[..., None] - np.arange(knots)), 0)
@@ -155,3 +170,11 @@ class Rig:
         self._targets[rows] = target[rows][:, None]
         self.memory = select(which, fresh_memory(self.inputs()), self.memory)
         self.pilot.reset(which, self.view())
+
+
+def _draw(
+    ends: tuple[float, float], size: int | tuple[int, int], rng: np.random.Generator
+) -> Array:
+    """Draw evenly in the logarithm, so that a wide range still has mostly ordinary values."""
+    low, high = ends
+    return low * (high / low) ** rng.random(size) if low else high * rng.random(size)

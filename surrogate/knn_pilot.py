@@ -119,7 +119,10 @@ class KnnPilot:
         seen = xp.where(carrying[:, None] & closed, seen, constant(_SQUARE, aim))
         self._lean = xp.where(new, seen, self._lean)
         tool = Pose(tool.position, multiply(tool.orientation, inverse(self._lean)))
-        state = state_vector(tool, command, earlier, gripper, carrying, anchor + aim[:, :3])
+        # People see the part, not their command. A copilot's lift is no jam to them.
+        lift = xp.where(carrying[:, None] & closed, view.residual[:, 2:3] * up, 0.0)
+        place = anchor + aim[:, :3]
+        state = state_vector(tool, command + lift, earlier + lift, gripper, carrying, place)
 
         rows = rows_of(due)
         index, chance = self._knn.neighbours(state[rows], self._whose[rows])
@@ -128,7 +131,7 @@ class KnnPilot:
         length = self._rng.integers(*_CHUNK, endpoint=True, size=len(index))
         self._neighbour[rows] = xp.where(due[rows], neighbour, self._neighbour[rows])
         self._length[rows] = xp.where(due[rows], length, self._length[rows])
-        self._anchor = xp.where(new, anchor, self._anchor)
+        self._anchor = xp.where(new, anchor - lift, self._anchor)
         self._played = xp.where(due, 0, self._played)
         gap = displacement(self._replay(aim).pose, self._command.pose)
         self._gap = xp.where(new, gap, self._gap)

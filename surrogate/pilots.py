@@ -1,10 +1,7 @@
 """Pilots by name: a family of simulated operators, one of them, or a user's class."""
 
-import sys
 from copy import deepcopy
 from functools import partial
-from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from copilot_core.errors import UserError, first_line, suggest
 from copilot_core.geometry import Pose
 from copilot_core.pilot import PilotFactory, View
 from copilot_core.task import Task
+from copilot_core.user_classes import import_class
 from surrogate.simulated.habits import Habits, load_operators
 from surrogate.simulated.leaning import SUFFIX, leaning
 from surrogate.simulated.mesher import Mesher
@@ -29,7 +27,7 @@ def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:
     Every family also comes as FAMILY_leaning: its members, once they lean on a copilot.
     """
     if ":" in name:
-        return {name: partial(_UserPilot, name, _import_class(name))}
+        return {name: partial(_UserPilot, name, import_class("pilot", name, ("reset", "act")))}
     return {key: simulated(habits, task) for key, habits in find_habits(name, task).items()}
 
 
@@ -54,21 +52,6 @@ def find_habits(name: str, task: Task) -> dict[str, Habits]:
 def simulated(habits: Habits, task: Task) -> PilotFactory:
     """Return what makes operators who have these habits, and the skill that the task needs."""
     return partial(_SKILLS[load_operators(task).skill], habits)
-
-
-def _import_class(name: str) -> PilotFactory:
-    module, _, attribute = name.partition(":")
-    sys.path.append(str(Path.cwd()))  # A console script, unlike `python`, does not look here.
-    try:
-        found: PilotFactory = getattr(import_module(module), attribute)
-    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise UserError(
-            f"cannot load the pilot {name} ({first_line(error)}): give module:Class, with the "
-            "module in this folder or on PYTHONPATH."
-        ) from error
-    if missing := [method for method in ("reset", "act") if not hasattr(found, method)]:
-        raise UserError(f"the pilot {name} has no {missing[0]} method: see docs/evaluating.md.")
-    return found
 
 
 class _UserPilot:

@@ -40,17 +40,17 @@
         k_pos_x: 1000.0
         k_pos_y: 1000.0
         k_pos_z: 1000.0
-        d_pos_x: 63.0
-        d_pos_y: 63.0
-        d_pos_z: 63.0
-        k_rot_x: 10.0
-        k_rot_y: 10.0
-        k_rot_z: 10.0
-        d_rot_x: 0.6
-        d_rot_y: 0.6
-        d_rot_z: 0.6
+        d_pos_x: 170.0
+        d_pos_y: 170.0
+        d_pos_z: 170.0
+        k_rot_x: 40.0
+        k_rot_y: 40.0
+        k_rot_z: 40.0
+        d_rot_x: 9.0
+        d_rot_y: 9.0
+        d_rot_z: 9.0
         # The profile's lead once more, where it holds even if the bridge has died.
-        error_clip: {x: 0.03, y: 0.03, z: 0.03, rx: 0.4, ry: 0.4, rz: 0.4}
+        error_clip: {x: 0.03, y: 0.03, z: 0.03, rx: 0.2, ry: 0.2, rz: 0.2}
       nullspace:
         stiffness: 5.0
         damping: 2.0
@@ -64,13 +64,13 @@
       compliance_ref_link: fr3_hand_tcp
       command_interfaces: [velocity]
       stiffness:
-        {trans_x: 1000.0, trans_y: 1000.0, trans_z: 1000.0, rot_x: 10.0, rot_y: 10.0, rot_z: 10.0}
+        {trans_x: 1000.0, trans_y: 1000.0, trans_z: 1000.0, rot_x: 60.0, rot_y: 60.0, rot_z: 60.0}
       solver: {error_scale: 0.5, iterations: 1, publish_state_feedback: true}
       # These make the profile's damping. Halve error_scale if the arm chatters on a hard surface.
       pd_gains:
         trans_x: {p: 0.05}
         trans_y: {p: 0.05}
         trans_z: {p: 0.05}
-        rot_x: {p: 3.0}
-        rot_y: {p: 3.0}
-        rot_z: {p: 3.0}
+        rot_x: {p: 0.75}
+        rot_y: {p: 0.75}
+        rot_z: {p: 0.75}

@@ -10,13 +10,13 @@ cartesian_compliance_controller:
     compliance_ref_link: tool0
     command_interfaces: [position]
     stiffness:
-      {trans_x: 1000.0, trans_y: 1000.0, trans_z: 1000.0, rot_x: 10.0, rot_y: 10.0, rot_z: 10.0}
+      {trans_x: 1000.0, trans_y: 1000.0, trans_z: 1000.0, rot_x: 30.0, rot_y: 30.0, rot_z: 30.0}
     solver: {error_scale: 0.5, iterations: 1, publish_state_feedback: true}
     # These make the profile's damping. Halve error_scale if the arm chatters on a hard surface.
     pd_gains:
       trans_x: {p: 0.05}
       trans_y: {p: 0.05}
       trans_z: {p: 0.05}
-      rot_x: {p: 3.0}
-      rot_y: {p: 3.0}
-      rot_z: {p: 3.0}
+      rot_x: {p: 1.5}
+      rot_y: {p: 1.5}
+      rot_z: {p: 1.5}

@@ -7,7 +7,6 @@ limits:
   speed: 0.25
   angular_speed: 1.0
   force: 30
-  torque: 4
 frames:
   end_effector: 0.1034    # fr3_hand_tcp, and Desk's Franka Hand
 wrench:

@@ -2,9 +2,11 @@
 extends: franka
 controller: admittance
 state_rate: 200           # The bridge feeds the controller its wrench at this rate.
-# What FZI's solver makes of the gains in config/bringup, and the speed that 30 N then gives.
-compliance: {stiffness: 1000, damping: 300, angular_stiffness: 10, angular_damping: 3.7}
-limits: {speed: 0.09}
+# What FZI's solver makes of the gains in config/bringup, and the speeds that the limits then give.
+compliance: {stiffness: 1000, damping: 300, angular_stiffness: 60, angular_damping: 15}
+admittance: {response: 0.0095}
+shaping: {mass: 0}        # A step in acceleration would set off a reflex.
+limits: {speed: 0.09, angular_speed: 0.5}
 ros2:
   target: cartesian_compliance_controller/target_frame
   wrench_feed: cartesian_compliance_controller/ft_sensor_wrench

@@ -2,6 +2,7 @@
 version: 1
 name: gripper
 driver: sim
+sensor: ideal
 base_frame: base
 state_rate: 75
 home_position: [0.5, -0.06, 0.13]

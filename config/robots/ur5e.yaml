@@ -8,8 +8,10 @@ sensor: wrist
 base_frame: base_link_inertia   # the frame of UR's own kinematics, half a turn from base_link
 state_rate: 100
 # What FZI's solver makes of the gains in config/bringup, and the speed that 30 N then gives.
-compliance: {stiffness: 1000, damping: 300, angular_stiffness: 10, angular_damping: 3.7}
-limits: {speed: 0.09, angular_speed: 1.0, force: 30, torque: 4}
+compliance: {stiffness: 1000, damping: 300, angular_stiffness: 30, angular_damping: 7.4}
+admittance: {response: 0.019}
+shaping: {mass: 0}
+limits: {speed: 0.09, angular_speed: 1.0, force: 30, torque: 8}
 frames:
   end_effector: 0.0       # tool0
   fingertips: [0, 0, 0.15]

@@ -1,4 +1,4 @@
-# A simulated xArm7 under Cartesian impedance over joint torques.
-extends: gripper
+# A simulated xArm7 with a wrist sensor, under the FR3's Cartesian impedance over joint torques.
+extends: fr3
 arm: xarm7
-controller: impedance
+sensor: wrist

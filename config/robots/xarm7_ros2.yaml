@@ -4,9 +4,8 @@ extends: xarm7
 driver: ros2
 base_frame: link_base
 state_rate: 100           # that of the driver's reports, with report_type:=dev
-# What FZI's solver makes of the gains in config/bringup, and the speed that 30 N then gives.
-compliance: {stiffness: 1000, damping: 300, angular_stiffness: 10, angular_damping: 3.7}
-limits: {speed: 0.09, angular_speed: 1.0, force: 30, torque: 4}
+# The speed is what 30 N gives against the controller's damping.
+limits: {speed: 0.09, angular_speed: 1.0, force: 30, torque: 8}
 frames:
   end_effector: 0.0       # link_eef
   fingertips: [0, 0, 0.17]

@@ -5,12 +5,14 @@ from math import inf
 from copilot_core.arrays import Array, dot, namespace, norm
 from copilot_core.command import POLICY_RATE
 from copilot_core.geometry import to_matrix
+from copilot_core.policy.contact import FAULTS
 from copilot_core.policy.observation import VECTORS, Measured
 from copilot_core.policy.state import Inputs, Memory, PolicySpec
 
 STALE_AFTER = 0.5  # s; pose estimators are slower than robots
 _JUMP = 0.008  # m from one step to the next, which is more than an estimator's jitter
 _TIP = 0.2  # rad, likewise
+_GAP = 0.25  # s without a pose, after which the held part may well be somewhere else
 _WARY = 1.0  # s that must pass without a cause before it trusts its inputs again
 
 WATCHED = {  # vectors of the observation whose size is held against training's
@@ -28,9 +30,11 @@ REASONS = (
     "the part poses are stale",
     "the fixture's pose jumped",
     "the held part's pose jumped",
+    *FAULTS[1:],
     *(f"{words} is far beyond its training" for words in WATCHED.values()),
 )
-STALE, _FIXED_JUMPED, _HELD_JUMPED, _UNFAMILIAR = 1, 2, 3, 4
+STALE, _FIXED_JUMPED, _HELD_JUMPED = 1, 2, 3
+_UNFAMILIAR = _HELD_JUMPED + len(FAULTS)
 _INDEX = {name: list(VECTORS).index(name) for name in WATCHED}
 
 
@@ -56,9 +60,12 @@ def update_doubt(
     moved = inputs.held.position - memory.held.position
     leapt = (norm(moved) > _JUMP) & (norm(moved - now.tool_step[:, :3]) > _JUMP)
     tipped = norm(now.held_axis - held_was) > _TIP + norm(now.tool_step[:, 3:])
-    cause = xp.where((leapt | tipped) & (active > 0), float(_HELD_JUMPED), cause)
+    watched = (active > 0) & (memory.scene_age < _GAP)
+    cause = xp.where((leapt | tipped) & watched, float(_HELD_JUMPED), cause)
     shifted = norm(inputs.fixed.position - memory.fixed.position) > _JUMP
     cause = xp.where(shifted | (dot(now.out, fixed_was) < 1 - _TIP**2 / 2), _FIXED_JUMPED, cause)
+    if not spec.copes_blind:
+        cause = xp.where(memory.sensing.fault > 0, _HELD_JUMPED + memory.sensing.fault, cause)
     cause = xp.where(xp.zeros_like(cause) + inputs.scene_age > STALE_AFTER, STALE, cause)
 
     wary = xp.where(cause > 0, _WARY, xp.where(memory.wary > 0, memory.wary - 1 / POLICY_RATE, 0.0))

@@ -1,14 +1,15 @@
 """When the network has a say. These rules keep the operator in charge, whatever it has learned.
 
 The gate opens when the operator presses the held part against the fixed one, and shuts when they
-pull away. With the gate shut, the only help is at the pick: a descent that would grasp the part
-too low is cut short.
+pull away. With the gate shut, the only help is to hold a descent back: one that would grasp the
+part too low is cut short, and one onto the fixture is slowed.
 """
 
 from typing import NamedTuple
 
 from copilot_core.arrays import Array, clamp, dot, namespace, norm
 from copilot_core.command import CLOSED_BELOW, POLICY_RATE
+from copilot_core.policy.contact import Contact
 from copilot_core.policy.observation import Measured
 from copilot_core.policy.state import DISARMED, Inputs, Memory, PolicySpec
 from copilot_core.task import Assistance
@@ -19,6 +20,11 @@ _STILL = 0.0008  # m of sway: more than a tremor, and less than a steady 6 mm/s
 _RETREAT = 0.002  # m of sway, or of one step, outward that is no accident
 _TAKE_UP = 0.008  # m by which the lift may grow in a step, to stop a part from going in further
 _LEVER = 0.05  # m of sway that a radian counts for
+_UNSURE = 0.004  # m by which the mouth may be higher or lower than it seems
+_BRAKING = 8.0  # m/s that a descent may be faster, for each metre farther from the mouth
+_INSIDE = 2.0  # times the approach speed at which a part may go on, once it is in
+_SLOWING_SHARE = 0.5  # of the lift that slowing may use up. The rest is for easing a jam.
+_LATEST = 0.15  # s over which a late pose is carried forward with the tool
 
 
 class Gate(NamedTuple):
@@ -32,7 +38,9 @@ class Gate(NamedTuple):
     least_lift: Array  # (n, 1): what makes the part follow at once when the operator retreats
 
 
-def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec) -> Gate:
+def update_gate(
+    inputs: Inputs, memory: Memory, now: Measured, contact: Contact, spec: PolicySpec
+) -> Gate:
     """Open or shut the gate. A regrasp only pauses it."""
     xp, bounds, out, lead = namespace(now.lead), spec.assistance, now.out, now.lead[:, :3]
     tool, command = inputs.tool.position, inputs.command.pose.position
@@ -44,8 +52,8 @@ def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec)
     in_zone = (norm(aimed - dot(aimed, out) * out) < bounds.radius) & (
         dot(held, out) < bounds.height
     )
-    touching = _felt(memory, now, spec) > bounds.contact_force
-    presses = closed & touching & (armed | (outward < 0))
+    touching = contact.touching
+    presses = closed & touching & (armed | ((outward < 0) & contact.pushed_back))
     pulls = (outward >= _PULL) | (dot(command - touch, out) >= _PULL)
     leaves = ~in_zone | xp.where(closed, pulls, norm(command - touch) > bounds.radius)
 
@@ -63,12 +71,34 @@ def update_gate(inputs: Inputs, memory: Memory, now: Measured, spec: PolicySpec)
     return Gate(active, quiet, touch, sway, still & ~touching & spec.keeps_intent, least_lift)
 
 
-def _felt(memory: Memory, now: Measured, spec: PolicySpec) -> Array:
-    if spec.uses_force:
-        return norm(now.wrench[:, :3])
-    # What the spring pushes with and the damper does not account for is contact.
-    spring = spec.compliance.stiffness * (now.lead + memory.residual)
-    return -dot((spring - spec.compliance.damping * POLICY_RATE * now.tool_step)[:, :3], now.out)
+def slow_descent(
+    inputs: Inputs, memory: Memory, now: Measured, resting: Array, bounds: Assistance
+) -> Array:
+    """Return the (n, 1) lift that makes the part meet the fixture at `approach_speed` at most.
+
+    It grows only by what the command descends, and is given back no faster than that speed, so
+    the part goes where the operator sent it, only later. Poses are known to a few millimetres, and
+    the limit holds over that much to either side of the mouth.
+    """
+    xp, out = namespace(now.lead), now.out
+    held = inputs.held.position - inputs.fixed.position
+    late = clamp(xp.zeros_like(memory.active) + inputs.scene_age, 0.0, _LATEST) * POLICY_RATE
+    height = dot(held + late * now.tool_step[:, :3], out)
+    lift = clamp(dot(memory.residual[:, :3], out), 0.0, bounds.lift)
+    # On a thread, a command that eases off takes its lift with it, and leaves the part down.
+    eases = 0.0 if bounds.follows_retreat else -bounds.lift
+    descent = clamp(-dot(now.command_step[:, :3], out), eases, bounds.lift)
+    outward = dot(now.lead[:, :3], out)
+    # The target is ahead of the part, and the lift takes a step to act.
+    above = height + clamp(outward + lift, -1.0, 0.0) - descent - _UNSURE
+    speed = bounds.approach_speed + _BRAKING * clamp(above, 0.0, 1.0)
+    speed = xp.where(height < -_UNSURE, _INSIDE * bounds.approach_speed, speed)
+    most = xp.minimum(clamp(lift, _SLOWING_SHARE * bounds.lift, bounds.lift), -outward)
+    least = xp.minimum(lift + descent - speed / POLICY_RATE, most)
+    least = xp.where(resting, xp.minimum(least, lift / 2), least)
+    over = norm(held - dot(held, out) * out) < bounds.radius
+    slows = over & (inputs.command.gripper < CLOSED_BELOW) & (bounds.approach_speed > 0)
+    return xp.where(slows, clamp(least, 0.0, bounds.lift), 0.0)
 
 
 def guard_grasp(inputs: Inputs, memory: Memory, now: Measured, bounds: Assistance) -> Array:

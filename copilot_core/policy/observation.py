@@ -30,11 +30,28 @@ VECTORS = {  # name: the size of a typical value, by which it is divided
     "previous_torque": 0.1,
     "residual": 0.005,
     "residual_turn": 0.05,
+    "mean_force": 10.0,
+    "mean_torque": 0.1,
+    "residual_from_mean": 0.002,
+    "residual_turn_from_mean": 0.02,
+    "mean_tool_step": 0.001,
 }
-OBSERVATION_LAYOUT = (*(f"{name}:3" for name in VECTORS), "heading:1", "seconds_active:1")
-OBSERVATION_SIZE = 3 * len(VECTORS) + 2
+_NAMES, _FIRST = [f"{name}:3" for name in VECTORS], list(VECTORS).index("mean_force")
+# Columns are only ever added at the end, so a network of any age takes the first few.
+FIRST_LAYOUT = (*_NAMES[:_FIRST], "heading:1", "seconds_active:1")
+OBSERVATION_LAYOUT = (*FIRST_LAYOUT, *_NAMES[_FIRST:], "wrench_noise:2", "blind:1", "phase:2")
 _SCALES = np.repeat(list(VECTORS.values()), 3)
+_NOISE_SCALES = (0.5, 0.05)  # N and N m
+_SEARCH_RATE = 1.2  # Hz
 _HEADING_SCALE = 0.05  # rad
+
+
+def width(layout: tuple[str, ...]) -> int:
+    """Return the number of columns in a layout."""
+    return sum(int(name.rpartition(":")[2]) for name in layout)
+
+
+OBSERVATION_SIZE = width(OBSERVATION_LAYOUT)
 
 
 class Measured(NamedTuple):
@@ -44,7 +61,6 @@ class Measured(NamedTuple):
     tool_axis: Array  # (n, 3)
     held_axis: Array
     heading: Array  # (n, 1): see `heading_error`
-    wrench: Array  # (n, 6); zero for a copilot that uses no force
     lead: Array  # (n, 6) from the tool to the command
     tool_step: Array  # (n, 6) since the last policy step
     command_step: Array
@@ -82,19 +98,18 @@ def measure(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Measured:
         tool_axes[..., 2],
         held_axes[..., 2],
         heading_error(fixed_axes, held_axes, spec.symmetry),
-        inputs.wrench if spec.uses_force else xp.zeros_like(inputs.wrench),
         *xp.concat([shifts, turn_between(starts, ends)], axis=-1),
     )
 
 
 def task_vectors(
-    inputs: Inputs, memory: Memory, now: Measured, touch: Array, spec: PolicySpec
+    inputs: Inputs, memory: Memory, now: Measured, wrench: Array, touch: Array, spec: PolicySpec
 ) -> Array:
     """Return `VECTORS` in task axes and SI units: (n, vectors, 3)."""
-    force, torque = now.wrench[:, :3], now.wrench[:, 3:]
+    force, torque = wrench[:, :3], wrench[:, 3:]
     tool, fixed = inputs.tool.position, inputs.fixed.position
     vectors = [
-        now.wrench,
+        wrench,
         cross(force, torque) / (dot(force, force) + spec.assistance.contact_force**2),
         inputs.held.position - fixed,
         tool - fixed,
@@ -106,12 +121,28 @@ def task_vectors(
         now.command_step[:, :3],
         memory.wrench,
         memory.residual,
+        memory.recent[:, :6],
+        memory.residual - memory.recent[:, 6:12],
+        memory.recent[:, 12:],
     ]
     return namespace(tool).concat(vectors, axis=-1).reshape(len(tool), -1, 3) @ now.frame
 
 
-def to_observation(vectors: Array, heading: Array, active: Array) -> Array:
+def search_phase(active: Array) -> Array:
+    """Return a point that goes round the unit circle while the gate is open: (n, 2).
+
+    A network without it could not keep a search going against friction.
+    """
+    xp, angle = namespace(active), 2 * np.pi * _SEARCH_RATE * active
+    return xp.concat([xp.cos(angle), xp.sin(angle)], axis=-1)
+
+
+def to_observation(
+    vectors: Array, heading: Array, active: Array, noise: Array, blind: Array
+) -> Array:
     """Return the network's (n, OBSERVATION_SIZE) input."""
+    xp = namespace(vectors)
     scaled = vectors.reshape(len(vectors), -1) / constant(_SCALES, vectors)
-    joined = namespace(vectors).concat([scaled, heading / _HEADING_SCALE, active], axis=-1)
-    return clamp(joined, -5.0, 5.0)
+    columns = [scaled[:, : 3 * _FIRST], heading / _HEADING_SCALE, active, scaled[:, 3 * _FIRST :]]
+    sensor = [noise / constant(_NOISE_SCALES, noise) * ~blind, xp.astype(blind, noise.dtype)]
+    return clamp(xp.concat([*columns, *sensor, search_phase(active)], axis=-1), -5.0, 5.0)

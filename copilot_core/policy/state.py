@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copilot_core.arrays import Array, namespace
+from copilot_core.arrays import Array, constant, dot, namespace, norm
 from copilot_core.command import Command
 from copilot_core.config import Config
 from copilot_core.geometry import Pose
@@ -12,6 +12,9 @@ from copilot_core.robot import Compliance
 from copilot_core.task import Assistance
 
 DISARMED = 1000.0  # as `Memory.quiet`
+_PRESSING = 0.002  # m of lead against the force, from which the first reading is not an offset
+_FIRST_CREDIT = 3.0
+_FIRST_NOISE = (0.3, 0.03)  # N and N m, until it has been measured
 
 
 class PolicySpec(Config):
@@ -20,6 +23,10 @@ class PolicySpec(Config):
     assistance: Assistance
     compliance: Compliance  # the controller that it was trained for
     uses_force: bool
+    copes_blind: bool = False  # whether it also trained without the wrench, and so can do without
+    action_bounds: Assistance | None = (
+        None  # that it trained with, if `assistance` is another task's
+    )
     symmetry: int = 0  # the headings in which the part fits; 0 if any will do
     familiar: dict[str, float] = {}  # SI sizes beyond which a state is far from its training
     keeps_intent: bool = True  # False, for the ablation, lets it act and push in near the fixture
@@ -35,6 +42,18 @@ class Inputs(NamedTuple):
     held: Pose
     scene_age: Array = 0.0  # s, one for all or (n, 1), since the older of those two was measured
     opening: Array | None = None  # (n, 1), as measured; only baselines read it
+    gain: Array = 1.0  # with which the last residual was applied
+
+
+class Sensing(NamedTuple):
+    """What has been learned about the force sensor: see `policy/contact.py`."""
+
+    offset: Array  # (n, 6): what it reads when nothing touches
+    reading: Array  # (n, 6): its last
+    noise: Array  # (n, 2): N and N m by which it usually changes in a step, in free space
+    unchanged: Array  # (n, 1): steps in which the tool has moved since the reading last changed
+    credit: Array  # (n, 1): earned by showing the force that the spring presses with
+    fault: Array  # (n, 1): a number of `contact.FAULTS`
 
 
 class Memory(NamedTuple):
@@ -46,12 +65,15 @@ class Memory(NamedTuple):
     touch: Array  # (n, 3): the tool's position when the gate opened
     tool: Pose
     command: Pose
-    wrench: Array  # (n, 6)
+    wrench: Array  # (n, 6), less its offset
     sway: Array  # (n, 6): how the command has moved of late
     fixed: Pose
     held: Pose
     doubt: Array  # (n, 1): why it stands back, as a number of `doubt.REASONS`; 0 if it does not
     wary: Array  # (n, 1): seconds for which it will go on doing so
+    sensing: Sensing
+    recent: Array  # (n, 15): running means of the wrench, the residual and the tool's step
+    scene_age: Array  # (n, 1)
 
 
 def fresh_memory(inputs: Inputs) -> Memory:
@@ -60,17 +82,43 @@ def fresh_memory(inputs: Inputs) -> Memory:
     zero = none[:, :1]
     gate = (zero, zero + DISARMED, tool.position)
     parts = (inputs.fixed, inputs.held)
-    return Memory(none, *gate, tool, inputs.command.pose, none, none, *parts, zero, zero)
+    noise = none[:, :2] + constant(_FIRST_NOISE, none)
+    lead, force = inputs.command.pose.position - tool.position, inputs.wrench[:, :3]
+    pressing = dot(lead, force) < -_PRESSING * norm(force)
+    sensing = Sensing(
+        inputs.wrench * ~pressing, inputs.wrench, noise, zero, zero + _FIRST_CREDIT, zero
+    )
+    recent = namespace(none).concat([none, none, none[:, :3]], axis=1)
+    return Memory(
+        none,
+        *gate,
+        tool,
+        inputs.command.pose,
+        none,
+        none,
+        *parts,
+        zero,
+        zero,
+        sensing,
+        recent,
+        zero,
+    )
 
 
 def pack_memory(memory: Memory) -> list[float]:
     """Return one robot's memory as plain numbers, to be recorded."""
-    arrays = [np.hstack(field) if isinstance(field, Pose) else field for field in memory]
+    arrays = [np.hstack(field) if isinstance(field, tuple) else field for field in memory]
     return np.hstack(arrays)[0].tolist()
 
 
-def unpack_memory(values: list[float]) -> Memory:
-    """Undo `pack_memory`."""
-    sizes = [6, 1, 1, 3, 7, 7, 6, 6, 7, 7, 1]
-    fields = np.split(np.array([values]), np.cumsum(sizes), axis=1)
-    return Memory._make(Pose(f[:, :3], f[:, 3:]) if f.shape[1] == 7 else f for f in fields)
+def unpack_memory(values: list[float], inputs: Inputs) -> Memory:
+    """Undo `pack_memory`. What an older recording lacks starts afresh, from that step's inputs."""
+    fresh = fresh_memory(inputs)
+    numbers = iter([*values, *pack_memory(fresh)[len(values) :]])
+
+    def fill(like: Array) -> Array:
+        if isinstance(like, (Memory, Pose, Sensing)):
+            return type(like)(*map(fill, like))
+        return np.fromiter(numbers, float, like.size)[None]
+
+    return fill(fresh)

@@ -9,7 +9,9 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE, Command, ramp
+from copilot_core.policy.contact import FAULTS
 from copilot_core.policy.doubt import REASONS, STALE
+from copilot_core.policy.state import Sensing
 from copilot_core.policy_step import (
     Inputs,
     Memory,
@@ -47,10 +49,12 @@ class Assistant:
 
     def take(self, copilot: Copilot) -> None:
         """Run that copilot from the next step on."""
-        self._copilot = copilot
-        self._needed = [t for t in POLICY_INPUTS if copilot.spec.uses_force or t != "robot/wrench"]
+        self._copilot, self._spec = copilot, copilot.spec.model_dump_json(exclude_defaults=True)
+        feels = copilot.spec.uses_force and self._robot.sensor != "none"
+        self._needed = [topic for topic in POLICY_INPUTS if feels or topic != "robot/wrench"]
         self._needed += [OPENING] * copilot.reads_opening
         self._memory: Memory | None = None
+        self._sensing: Sensing | None = None  # It outlasts a pause, which may come in mid-contact.
 
     def residual(self) -> Array:
         """Return the (1, 6) correction to apply now, gain included."""
@@ -76,7 +80,7 @@ class Assistant:
 
         samples = {topic: sample for topic in self._needed if (sample := read(topic))}
         trouble = next(filter(None, (self._trouble(t, samples.get(t)) for t in self._needed)), "")
-        wanted = self.gain * self.enabled
+        wanted, last_gain = self.gain * self.enabled, self._applied
         self._applied = approach_gain(self._applied, wanted) if following else wanted
         if trouble or not following or not (self.enabled or self._applied):
             self._memory, self._goal = None, release(self._goal)
@@ -85,9 +89,11 @@ class Assistant:
             idle = "switched off" if not self.enabled else "the robot is not following"
             return Report(trouble or idle, not trouble, values)
 
-        inputs = _inputs(samples)
+        inputs = _inputs(samples)._replace(gain=last_gain)
         before = self._memory or fresh_memory(inputs)
+        before = before._replace(sensing=self._sensing or before.sensing)
         self._memory = self._copilot.step(inputs, before)
+        self._sensing = self._memory.sensing
         self._goal = self._applied * self._memory.residual
         # With the gate shut it may still be correcting: at the pick, or while it fades out.
         correcting = bool(self._memory.active.any() or self._memory.residual.any())
@@ -95,6 +101,8 @@ class Assistant:
         values |= {
             "effective_gain": repr(self._applied * correcting),
             "scene_age": repr(inputs.scene_age),
+            "spec": self._spec,
+            "last_gain": repr(last_gain),
             "memory": json.dumps(pack_memory(before)),
             "residual": json.dumps(self._memory.residual[0].tolist()),
         }
@@ -103,7 +111,10 @@ class Assistant:
             return Report(f"{oldest} is stale" if doubt == STALE else REASONS[doubt], False, values)
         if not self.enabled:
             return Report("switched off", True, values)
-        return Report("assisting" if correcting else "waiting for contact", True, values)
+        doing = "assisting" if correcting else "waiting for contact"
+        if "robot/wrench" in samples and (fault := int(self._sensing.fault.item())):
+            return Report(f"{doing} without force: {FAULTS[fault]}", False, values)
+        return Report(doing, True, values)
 
     def _trouble(self, topic: str, sample: Sample | None) -> str:
         if sample is None:

@@ -38,7 +38,7 @@ def check(setup: Setup) -> list[Finding]:
 def ready_to_train(setup: Setup, surrogate: Surrogate, say: Callable[[str], object]) -> Setup:
     """Refuse a lab's own task if it has a fault, and lay it out as the demonstrations were.
 
-    No arm is tried, since training uses none.
+    No arm is tried, since training can do without one.
     """
     if not isinstance(parts_of(setup.task), OwnParts):
         return setup

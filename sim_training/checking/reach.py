@@ -12,11 +12,13 @@ from copilot_core.kinematics import Chain
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.checking import Finding
-from sim_training.world.layout import pointing_in
+from sim_training.rig import Setup
+from sim_training.world.layout import draw_placement, pointing_in
 from sim_training.world.mounts import TOOL_LENGTH
 from sim_training.world.parts import parts_of
 
 _SPREADS = 2  # standard deviations of the layout that must be within reach
+_STARTS = 100  # drawn that much more widely, to stand for the thousands that training draws
 _HAND = 0.06  # m that a hand on its side needs above the table
 _HOME_WITHIN = np.cos(np.radians(30))
 
@@ -89,6 +91,18 @@ def check_arm(task: Task, robot: RobotProfile) -> Iterator[Finding]:
             f"{start.orientation[0].round(3).tolist()}, and reset.rise 0."
         )
         yield Finding("reach", "warning", text)
+
+
+def can_start(setup: Setup) -> bool:
+    """Return whether the simulated robot can take up every start that trials will draw."""
+    task, layout = setup.task, setup.task.layout
+    if not (arm := CellFrame.of(task).arm(setup.robot)):
+        return True
+    wider = layout.model_copy(update={"position_spread": _SPREADS * layout.position_spread})
+    scattered, rng = task.model_copy(update={"layout": wider}), np.random.default_rng(0)
+    starts = draw_placement(scattered, _STARTS, rng, setup.starts).tool
+    reaches = all(finding.level != "fault" for finding in check_arm(task, setup.robot))
+    return reaches and bool(Chain(arm, TOOL_LENGTH).inverse(starts)[1].all())
 
 
 def _at(places: Array) -> str:

@@ -1,15 +1,18 @@
-"""Conditions that a copilot did not train under, and sweeps over them and over robots."""
+"""Harder conditions than the nominal ones, and sweeps over them and over robots."""
 
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
 
+from copilot_core.bundle import Copilot
+from copilot_core.policy_step import Assistant
 from copilot_core.robot import Compliance
 from sim_training.evaluation.evaluate import Evaluation, evaluate_all
 from sim_training.fan_out import Spread, here
 from sim_training.rig import Setup
+from sim_training.world.force_sensors import BROKEN
 
-STANDARD_SET: tuple[dict[str, float], ...] = (
+STANDARD_SET: tuple[dict[str, Any], ...] = (
     {"latency_ms": 100},
     {"latency_ms": 200},
     {"stiffness": 0.5},
@@ -19,8 +22,8 @@ STANDARD_SET: tuple[dict[str, float], ...] = (
     {"perception_mm": 5},
     {"perception_mm": 10},
     {"latency_ms": 100, "stiffness": 2, "friction": 3, "perception_mm": 5},
+    *({"sensor": name} for name in ("wrist", "joint_torque", "none", *BROKEN)),
 )
-"""Each lies outside what training covers."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Stress:
     stiffness: float = 1.0  # factor on both stiffnesses; damping follows, to keep its ratio
     friction: float = 1.0  # factor on the friction between the parts
     perception_mm: float | None = None  # deviation of each part's bias, in place of the task's
+    sensor: str | None = None  # of force, in place of the profile's
 
     def __str__(self) -> str:
         words = [
@@ -38,6 +42,7 @@ class Stress:
             f"stiffness x{self.stiffness:g}" * (self.stiffness != 1),
             f"friction x{self.friction:g}" * (self.friction != 1),
             "" if self.perception_mm is None else f"perception {self.perception_mm:g} mm",
+            f"sensor {self.sensor}" if self.sensor else "",
         ]
         return ", ".join(filter(None, words)) or "nominal"
 
@@ -54,6 +59,8 @@ class Stress:
             friction=(ranges.friction[0] * self.friction, ranges.friction[1] * self.friction),
         )
         scaled: dict[str, Any] = {"compliance": self._scaled(robot.compliance)}
+        if self.sensor:
+            scaled["sensor"] = self.sensor
         if robot.dynamics:
             scaled["dynamics"] = robot.dynamics.model_copy(
                 update=dict(self._scaled(robot.measured))
@@ -81,13 +88,27 @@ def sweep(
     The first case is the report's own: only it is filmed and checked for trust. With more than
     one, `sweep` lists them all.
     """
-    grid, plain = list(product(setups, stresses)), replace(asked, intent=False, footage=None)
+
+    def told_of(setup: Setup) -> Assistant:
+        copilot = asked.copilot
+        return (
+            copilot.working_on(setup.task, setup.robot) if isinstance(copilot, Copilot) else copilot
+        )
+
+    grid = [
+        (setup, stress)
+        for setup, stress in product(setups, stresses)
+        if stresses[0].sensor or stress.sensor != setup.robot.sensor  # That is the first again.
+    ]
+    plain = replace(asked, intent=False, footage=None)
     evaluations = [
-        replace(plain if number else asked, setup=stress.applied_to(setup))
+        replace(plain if number else asked, setup=stress.applied_to(setup), copilot=told_of(setup))
         for number, (setup, stress) in enumerate(grid)
     ]
     cases = [
-        {"robot": setup.robot.name, "conditions": {"name": str(stress)} | asdict(stress)} | figures
+        {"robot": setup.robot.name, "sensor": stress.sensor or setup.robot.sensor}
+        | {"conditions": {"name": str(stress)} | asdict(stress)}
+        | figures
         for (setup, stress), figures in zip(grid, evaluate_all(evaluations, spread), strict=True)
     ]
     return cases[0] | {"sweep": cases if len(cases) > 1 else []}

@@ -10,7 +10,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.command import Command
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
-from copilot_core.policy_step import Inputs, unpack_memory
+from copilot_core.policy_step import Inputs, PolicySpec, unpack_memory
 from copilot_core.topics import OPENING, POLICY_INPUTS
 from copilot_data.bag import Bag
 from copilot_data.streams import Contents, decode, read_contents
@@ -48,7 +48,9 @@ def replay_residuals(bag: Bag, copilot: Copilot) -> Replayed:
             skipped += 1
             continue
         if int(said["step"]) != last_step + 1:
-            memory = unpack_memory(json.loads(said["memory"]))
+            if "spec" in said:  # The session's task and robot need not be those of its training.
+                copilot = copilot.under(PolicySpec.model_validate_json(said["spec"]))
+            memory = unpack_memory(json.loads(said["memory"]), inputs)
         memory, last_step = copilot.step(inputs, memory), int(said["step"])
         live.append(json.loads(said["residual"]))
         replayed.append(memory.residual[0])
@@ -69,5 +71,5 @@ def _inputs(contents: Contents, said: dict[str, str]) -> Inputs | None:
 
     command = Command(pose("operator/pose"), rows["operator/gripper"])
     parts = pose("scene/fixed_pose"), pose("scene/held_pose")
-    age = float(said["scene_age"])
-    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts, age, rows.get(OPENING))
+    rest = float(said["scene_age"]), rows.get(OPENING), float(said.get("last_gain", 1))
+    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts, *rest)

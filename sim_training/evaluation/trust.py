@@ -23,9 +23,12 @@ def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -
     steps = f"{helped['steps']:,} steps"
     overridden = [f"{way['gripper_overridden']} steps" for way in (alone, helped)]
     stood_back = f"{100 * helped['stood_back']['share']:.2f} %"
+    free = helped["free_space"]
     rows = [
         ["the gripper went against the operator", *overridden, steps],
         ["it stood back in ordinary trials", "", stood_back, steps],
+        ["it distrusted the wrench", "", f"{100 * helped['without_force']['share']:.2f} %", steps],
+        ["it engaged in free space", "", *(f"{free[key]:,} steps" for key in ("engaged", "steps"))],
     ]
     if "hold_still" not in helped:
         return rows

@@ -12,7 +12,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.baselines import guided, virtual_fixture
 from copilot_core.baselines.stored import GUIDED_POLICY, TUNED, Tuned
-from copilot_core.bundle import MANIFEST, Manifest
+from copilot_core.bundle import MANIFEST, Manifest, gains_within
 from copilot_core.diffusion.policy import Policy
 from copilot_core.outputs import whole_folder
 from copilot_core.policy_step import Assistant, PolicySpec
@@ -93,7 +93,7 @@ def _spec(lab: Lab) -> PolicySpec:
     setup = lab.setup
     return PolicySpec(
         assistance=setup.task.assistance,
-        compliance=setup.robot.compliance,
+        compliance=setup.robot.effective,
         uses_force=True,
         symmetry=setup.task.parts.symmetry,
     )
@@ -105,7 +105,7 @@ def _write(lab: Lab, kind: Literal["fixture", "guided"], tuned: Tuned, folder: P
         kind=kind,
         task=lab.setup.task,
         spec=_spec(lab),
-        gain_spread=lab.setup.conditions.gain_spread,
+        trained_gains=gains_within(lab.setup.robot.measured, lab.setup.conditions.gain_spread),
         policy_sha256=hashlib.sha256((folder / TUNED).read_bytes()).hexdigest(),
         training={"seed": lab.seed, "tuned_on": "tuning"},
     )

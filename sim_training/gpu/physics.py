@@ -13,10 +13,10 @@ from copilot_core.task import Task
 from sim_training.gpu.model import WRIST, warp_model
 from sim_training.gpu.worlds import CONTACTS, STATE, Worlds
 from sim_training.world.actuation import Actuation
-from sim_training.world.drives import floating_controls
+from sim_training.world.drives import spring_controls
 from sim_training.world.physics import Physics, Placement, Truth
+from sim_training.world.readings import TOOL, measured_pose, traced_wrenches, xyzw
 from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH
-from sim_training.world.sensors import TOOL, measured_force, measured_pose, xyzw
 
 STEPS = PHYSICS_RATE // POLICY_RATE
 _MOST_SPOILED = 0.01  # share of the steps
@@ -65,10 +65,11 @@ class WarpPhysics(Physics):
         model["jnt_stiffness"][rows, wrist.id] = gains[:, 1]
         model["dof_damping"][rows, wrist.dofadr[0] : wrist.dofadr[0] + 3] = gains[:, 2:3]
 
-    def weigh_down(self, rows: Array, inertia: Array) -> None:
-        """Give the gripper more mass and rotary inertia."""
-        super().weigh_down(rows, inertia)
+    def weigh_down(self, rows: Array, inertia: Array, dead_band: Array) -> None:
+        """Make the gripper as heavy and as sticky as an arm."""
+        super().weigh_down(rows, inertia, dead_band)
         self._send(rows, "dof_armature")
+        self._send(rows, "dof_frictionloss")
 
     def vary_dynamics(self, rows: Array, factors: Array) -> None:
         """Scale what was identified of the robot."""
@@ -102,7 +103,7 @@ class WarpPhysics(Physics):
         if self._actuation:
             targets = self._actuation.apply(slice(None), targets)
         before = self.save(slice(None))
-        trace = self._worlds.roll(floating_controls(targets))
+        trace = self._worlds.roll(spring_controls(targets))
         after = self.save(slice(None))
         sound = ~self._worlds.spoiled() & (after.sum(1) + trace.sum((1, 2))).isfinite()
         self._counts += torch.stack([which & ~sound, which]).sum(1)
@@ -114,7 +115,7 @@ class WarpPhysics(Physics):
         sensors = trace[:, -1].clone()
         sensors[:, WRENCH] = trace[:, -2:, WRENCH].mean(1)
         self._sensors = torch.where(kept, sensors, self._sensors)
-        return torch.where(kept, measured_force(trace, self._weight), 0.0)
+        return torch.where(kept[..., None], traced_wrenches(trace, self._weight), 0.0)
 
     def read(self) -> Truth:
         """Return a copy of the present state."""

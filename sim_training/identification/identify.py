@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from copilot_core.command import CLOSED_BELOW
+from copilot_core.command import CLOSED_BELOW, POLICY_RATE, clip_offset
 from copilot_core.dynamics import Dynamics
 from copilot_core.errors import UserError
+from copilot_core.policy.contact import offset_change
 from copilot_core.robot import RobotProfile
+from copilot_core.shaping import Path, feed_forward, shape
 from copilot_data.motion import RATE, Motion
 from sim_training.identification.arm import fit_arm
 from sim_training.identification.gripper import fit_gripper
+from sim_training.identification.model import smoothed
 from sim_training.identification.replay import Replay, dynamics_of, replay, replay_errors
 
 STAGES = 3  # of which `identify` reports the end
@@ -20,6 +23,7 @@ _ONE_IN = 4  # episodes is held out
 _SHORTEST, _LONGEST = RATE, 30 * RATE  # steps. A longer episode is cut into pieces.
 _MOST_REPLAYS = 16
 _OFFSET = 1.0  # N that an untouched tool may read without remark
+_CARRYING = 0.06  # m/s, at which a tool is taken to touch nothing
 _POOR = 3.0  # mm of replay error
 
 
@@ -39,6 +43,7 @@ def identify(
 ) -> Identified:
     """Fit the dynamics of the robot that made these motions under the profile `robot`."""
     motions, notes = _usable(motions)
+    motions = [_shaped(motion, robot) for motion in motions]
     pieces = [piece for motion in motions for piece in motion.cut(-(-len(motion) // _LONGEST))]
     if len(pieces) == 1:
         pieces = pieces[0].cut(_ONE_IN)
@@ -111,10 +116,34 @@ def _usable(motions: list[Motion]) -> tuple[list[Motion], list[str]]:
     offset = np.median(np.vstack([_untouched(motion) for motion in felt]), axis=0)
     if (size := np.linalg.norm(offset[:3])) > _OFFSET:
         notes.append(
-            f"robot/wrench reads {size:.1f} N with nothing touching, which a copilot takes for "
-            "contact: set the payload on the robot, or the wrench's bias in its profile"
+            f"robot/wrench reads {size:.1f} N with nothing touching, which the fit leaves out: "
+            "check the payload on the robot, and the wrench's bias in its profile"
         )
-    return [replace(motion, wrench=motion.wrench - offset) for motion in felt], notes
+    return [_without_offset(motion) for motion in felt], notes
+
+
+def _shaped(motion: Motion, robot: RobotProfile) -> Motion:
+    """Return the motion with the targets that the bridge made of its commands."""
+    if not (gains := feed_forward(robot)):
+        return motion
+    path, sent = Path(motion.command[:1], np.zeros((1, 7))), motion.command.copy()
+    for target in sent[:, None]:
+        path, target[:] = shape(path, target, gains, 1 / RATE)
+    return replace(motion, command=sent)
+
+
+def _without_offset(motion: Motion) -> Motion:
+    """Take out an offset that wanders as the arm moves, much as a copilot tracks it."""
+    assert motion.wrench is not None
+    stride = RATE // POLICY_RATE
+    readings, places = smoothed(motion.wrench)[::stride], motion.tool[::stride, :3]
+    travel = np.linalg.norm(np.diff(places, axis=0, prepend=places[:1]), axis=1, keepdims=True)
+    offsets = [np.median(motion.wrench[: RATE // 4], axis=0)]
+    for reading, moved, most in zip(readings, travel, offset_change(travel), strict=True):
+        change = reading - offsets[-1]
+        free = np.linalg.norm(change[:3]) < _OFFSET or moved > _CARRYING / POLICY_RATE
+        offsets.append(offsets[-1] + free * clip_offset(change, *most))
+    return replace(motion, wrench=motion.wrench - np.repeat(offsets[1:], stride, 0)[: len(motion)])
 
 
 def _untouched(motion: Motion) -> Any:

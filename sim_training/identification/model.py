@@ -15,13 +15,13 @@ from copilot_core.dynamics import Dynamics
 from copilot_core.geometry import as_pose, displacement
 from copilot_data.motion import RATE, Motion
 from sim_training.world.actuation import GRAVITY
-from sim_training.world.controllers import LIGHT
 
 KEYS = (
     *("stiffness", "angular_stiffness", "damping", "angular_damping"),
     *("friction", "angular_friction", "mass", "payload", "delay"),
 )
 _DT = 1 / RATE
+_HAND_INERTIA = 0.01  # kg m^2, of the floating gripper
 _UP = np.array([0.0, 0, 1, 0, 0, 0])
 _SMOOTHING = 4  # steps, a standard deviation
 _STICKING = 1e-4  # m or rad of travel over which dry friction builds up
@@ -52,7 +52,7 @@ def as_guess(dynamics: Dynamics) -> Array:
 def _axes(guesses: Array) -> tuple[Array, ...]:
     """Return stiffness, damping, friction, mass and weight, each (guesses, 1, 6)."""
     stiffness, damping, friction = np.split(np.repeat(guesses[:, None, :6], 3, axis=2), 3, axis=2)
-    mass = np.where(np.arange(6) < 3, guesses[:, None, 6:7], LIGHT)
+    mass = np.where(np.arange(6) < 3, guesses[:, None, 6:7], _HAND_INERTIA)
     return stiffness, damping, friction, mass, -GRAVITY * guesses[:, None, 7:8] * _UP
 
 

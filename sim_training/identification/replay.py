@@ -26,7 +26,7 @@ class Replay(NamedTuple):
 
 def dynamics_of(robot: RobotProfile) -> Dynamics:
     """Return the dynamics that the simulator gives a profile."""
-    return robot.dynamics or Dynamics(**dict(robot.compliance))
+    return robot.dynamics or Dynamics(**dict(robot.compliance), mass=robot.moved_mass)
 
 
 def replay(motions: list[Motion], robot: RobotProfile) -> list[Replay]:

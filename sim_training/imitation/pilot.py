@@ -4,11 +4,12 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.cell_frame import CellFrame
-from copilot_core.command import Command
+from copilot_core.command import POLICY_RATE, Command
 from copilot_core.diffusion.driver import Camera, Driver
 from copilot_core.diffusion.policy import Policy
 from copilot_core.pilot import View
 from copilot_core.task import Task
+from sim_training.world.force_sensors import open_sensor
 from sim_training.world.perception import Perception
 from sim_training.world.physics import Truth
 
@@ -23,14 +24,17 @@ class PolicyPilot:
         n: int,
         rng: np.random.Generator,
         camera: Camera | None = None,
+        sensor: str = "ideal",
     ) -> None:
         sensors, noise = rng.spawn(2)
         self._perception, self._frame = Perception(task, n, sensors), CellFrame.of(task)
+        self._sensor = open_sensor([sensor], n, sensors)
         self._driver, self._sees_truth = Driver(policy, n, noise, camera), policy.senses.true_poses
 
     def reset(self, which: Array, view: View) -> None:
         """Start new trials, with new errors in perception."""
-        self._perception.reset(np.flatnonzero(which))
+        self._perception.reset(which, Truth(*view[:5]), grasped=False)
+        self._sensor.reset(which)
         self._driver.reset(which, view._replace(tool=self._frame.to_base(view.tool)))
 
     def act(self, view: View) -> Command:
@@ -38,7 +42,9 @@ class PolicyPilot:
         frame, (*truth, residual, lead) = self._frame, view
         sensed = Truth(*truth)
         if not self._sees_truth:
-            sensed = self._perception.sense(sensed, self._driver.command.gripper)
+            self._perception.advance(sensed, self._driver.command.gripper, 1 / POLICY_RATE)
+            reading = self._sensor.read(view.tool, view.wrench[:, None], 1 / POLICY_RATE)
+            sensed = Truth(view.tool, view.gripper, reading, *self._perception.poses)
         tool, fixed, held = map(frame.to_base, (sensed.tool, sensed.fixed, sensed.held))
         wrench, residual = map(frame.pairs_to_base, (sensed.wrench, residual))
         command = self._driver.act(View(tool, sensed.gripper, wrench, fixed, held, residual, lead))

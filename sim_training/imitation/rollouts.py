@@ -46,7 +46,9 @@ def roll_out(setup: Setup, policy: Policy, n: int, seed: int) -> dict[str, Any]:
             require_opengl()
             views = stack.enter_context(Views(setup.task, setup.robot, senses.image_size))
             eyes = partial(camera, views)
-        rig = Rig(setup, partial(PolicyPilot, policy, camera=eyes), n, seed)
+        rig = Rig(
+            setup, partial(PolicyPilot, policy, camera=eyes, sensor=setup.robot.sensor), n, seed
+        )
         lying, grasped = rig.cell.truth.held.position[:, 2].copy(), np.zeros(n, bool)
         while rig.running.any():
             rig.step()

@@ -14,7 +14,7 @@ from copilot_core.policy.observation import heading_error
 from copilot_core.policy_step import OBSERVATION_SIZE, PolicySpec, apply_action, observe
 from copilot_core.task import Task
 from sim_training.learning.arrivals import Arrivals
-from sim_training.learning.hints import ENTERED, insistent, steady
+from sim_training.learning.teacher import ENTERED, INSERTING, THREADING
 from sim_training.learning.whims import Fickle
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.judge import Outcome
@@ -23,7 +23,12 @@ from surrogate.knn_pilot import KnnPilot
 from surrogate.model import Surrogate
 
 CRITIC_SIZE = OBSERVATION_SIZE + 15
-CONDITIONS = Conditions(friction=(0.6, 2.0), delay=(0.005, 0.05))
+CONDITIONS = Conditions(
+    friction=(0.3, 3.3),
+    delay=(0.008, 0.22),
+    sensors=(*["joint_torque"] * 4, *["wrist"] * 2, "ideal", "none"),
+    any_arm=True,
+)
 
 _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim better and worse
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
@@ -31,7 +36,6 @@ NOISE = 0.0005  # m
 SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _MISPLACED, _MISPLACEMENT = 0.15, (0.008, 0.008, 0.004)  # share of trials, and deviations in m
-_ARM_INERTIA = (6.0, 0.1)  # kg and kg m^2
 
 
 class Style(NamedTuple):
@@ -43,6 +47,7 @@ class Style(NamedTuple):
     trace: float  # the lambda of generalised advantages
     exploration: float  # the actions' standard deviation, to begin with
     whole_trials: float  # share of trials that start before the pick
+    teaching: tuple[float, float] = (3.0, 1.0)  # the weight of the teacher's loss: first, and last
 
 
 class Sight(NamedTuple):
@@ -93,10 +98,10 @@ class TrainingEnv:
             )
             return self._operator
 
-        self._teacher, conditions = insistent, CONDITIONS
-        if parts_of(setup.task).winds_up:  # On a heavy arm, an insistent copilot would swing.
-            self._teacher, conditions = steady, replace(CONDITIONS, inertia=_ARM_INERTIA)
-        self.rig = rig = Rig(replace(setup, conditions=conditions), pilot, n, seed)
+        self._teacher = THREADING if parts_of(setup.task).winds_up else INSERTING
+        if self._teacher is INSERTING:  # Rewards come often enough to learn to beat the teacher.
+            self.style = self.style._replace(teaching=(1.0, 0.1))
+        self.rig = rig = Rig(replace(setup, conditions=CONDITIONS), pilot, n, seed)
         self._xp, self.arrivals = namespace(rig.like), Arrivals(rig, arrivals)
         self._misplaced = upload(np.zeros((n, 3)), rig.like)
         if arrivals is None:
@@ -121,7 +126,7 @@ class TrainingEnv:
         rough = norm(change[:, :3]) / 0.003 + norm(change[:, 3:]) / 0.03
         progress = xp.where(self._operator.leaving, 0.0, self._potential - before)
         shaped = xp.where(sight.active, progress - 0.01 * (effort + rough)[:, 0], 0.0)
-        force = norm(rig.cell.truth.wrench[:, :3])[:, 0]
+        force = xp.max(rig.cell.force, axis=1)
         reward = shaped - 0.03 - 0.2 * clamp((force - 10) / 20, 0.0, 2.0)
         ended = xp.where(outcome == int(Outcome.SUCCESS), reward + 3.0, reward - 2.0)
         return xp.where(sight.running, xp.where(rig.running, reward, ended), 0.0), outcome
@@ -186,7 +191,7 @@ class TrainingEnv:
         )[:, 0]
 
         lead = rig.command.pose.position - truth.tool.position
-        self._goal = goal = self._teacher(rig, self._spec.compliance, offset, turn)
+        self._goal = goal = self._teacher.correction(rig, seen, offset, turn)
         vectors = xp.concat([goal, offset / 0.003, turn / 0.03, (offset + lead) / 0.005], axis=1)
         local = (vectors.reshape(self.n, -1, 3) @ seen.frame).reshape(self.n, -1)
         left = (1 - rig.cell.judge.seconds[:, None] / task.rules.time_limit) / _JOINED

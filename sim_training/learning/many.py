@@ -82,7 +82,7 @@ def _finished(folder: Path, run: Run) -> bool:
         "seed": there.training.get("seed") == options.seed,
         "starting copilot": there.training.get("started_from") == start,
         "sensors": there.spec.uses_force == options.uses_force,
-        "robot": there.spec.compliance == run.setup.robot.floating().compliance,
+        "robot": there.spec.compliance == run.setup.robot.effective,
         "steps": there.training.get("steps", 0) >= (options.steps or 0),
     }
     if differing := [key for key, agrees in same.items() if not agrees]:

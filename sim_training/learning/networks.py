@@ -63,6 +63,10 @@ class ActorCritic(nn.Module):
             if copilot.critic:
                 arrays = read_arrays(io.BytesIO(copilot.critic))
                 state |= {name: torch.tensor(values) for name, values in arrays.items()}
+            added = self._inputs - copilot.columns  # An older network ignores newer columns.
+            for name in ["actor.0.weight"] + ["critic.0.weight"] * bool(copilot.critic):
+                seen, hidden = state[name].cpu().tensor_split([copilot.columns], dim=1)
+                state[name] = torch.cat([seen, torch.zeros(len(seen), added), hidden], dim=1)
             self.load_state_dict(state)
         except (OSError, ValueError, RuntimeError, EOFError, BadZipFile) as error:
             raise UserError(

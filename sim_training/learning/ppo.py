@@ -18,7 +18,6 @@ from sim_training.world.judge import Outcome
 
 ENVIRONMENTS, HORIZON = 256, 8
 _CLIP, _EPOCHS, _MINIBATCHES = 0.2, 4, 6
-_HINT, _FINAL_HINT = 3.0, 1.0  # its weight in the loss
 _RATE, _REFIT_RATE, _FINAL_RATE = 3e-3, 1e-3, 1e-4
 _OVERFLOW = 30.0  # log of a ratio of densities. One of 89 would turn every weight into NaN.
 _FAR = 2.0  # times a rollout's usual largest size, beyond which a state is far from training
@@ -74,7 +73,8 @@ class Learner:
         acting = deepcopy(self.nets)
         noise = torch.randn(HORIZON, env.n, len(acting.log_std)).to(acting.log_std.device)
         self._optimiser.param_groups[0]["lr"] = self._rate + (_FINAL_RATE - self._rate) * progress
-        hint_weight = _HINT + (_FINAL_HINT - _HINT) * progress
+        first, last = self._style.teaching
+        hint_weight = first + (last - first) * progress
         learning = self._rollout and self._thread.submit(self._update, self._rollout, hint_weight)
         self._rollout = rollout = collect(env, acting, noise)
         if learning:

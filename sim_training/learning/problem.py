@@ -56,8 +56,9 @@ class Problem:
         self._setup, self._operator = Setup(loaded, gripper, threads=threads), surrogate
         self.spec = PolicySpec(
             assistance=loaded.assistance,
-            compliance=gripper.compliance,
+            compliance=gripper.effective,
             uses_force=uses_force,
+            copes_blind=True,
             symmetry=loaded.parts.symmetry,
         )
 

@@ -22,16 +22,19 @@ from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import PolicySpec
 from sim_training.backends import choose_backend
 from sim_training.checking.check import ready_to_train
+from sim_training.checking.reach import can_start
 from sim_training.evaluation.trials import run_trials, summarise
 from sim_training.gpu.device import has_gpu
 from sim_training.learning.checkpoint import Checkpoint, Progress
 from sim_training.learning.curve import recent_success, write_curve
-from sim_training.learning.env import CONDITIONS, TrainingEnv
+from sim_training.learning.env import TrainingEnv
 from sim_training.learning.ppo import ENVIRONMENTS, Learner
 from sim_training.learning.published_env import PublishedEnv
 from sim_training.rig import Setup
+from sim_training.world.any_arm import gain_ranges
 from sim_training.world.judge import Outcome
 from surrogate.calibration import calibrate, target_success
+from surrogate.credible import require_some_success
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import SURROGATE_FOLDER, Surrogate
 
@@ -101,18 +104,22 @@ def train(
     if about.successes is None:
         say(f"assumed: with no outcomes, {target_success(about):.0%} of attempts succeed")
     setup = ready_to_train(setup, surrogate, say)
+    own = replace(setup, starts=surrogate.starts, backend="cpu")
     setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
+    if not can_start(own):
+        say("assumed: a floating gripper, since the simulated arm cannot reach the task's layout")
+        own = replace(setup, backend="cpu")
     if options.backend:
         setup = replace(setup, backend=choose_backend(options.backend, setup, say))
     task, variant = setup.task, options.variant
     spec = PolicySpec(
         assistance=task.assistance,
-        compliance=setup.robot.compliance,
+        compliance=own.robot.effective,
         uses_force=options.uses_force,
+        copes_blind=True,
         symmetry=task.parts.symmetry,
         keeps_intent=variant.keeps_intent,
     )
-    on_cpu = replace(setup, backend="cpu")  # Calibration and the checks always run there.
     identity: dict[str, Any] = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
     identity["starting copilot"] = options.start and options.start.manifest.policy_sha256
     identity |= {"task": task.model_dump(), "variant": variant.name or None}
@@ -127,26 +134,31 @@ def train(
             say(f"carrying on from {progress.steps:,} steps in {checkpoint.folder}")
         else:
             say("trying the surrogate without a copilot")
-            progress = _calibrate(surrogate, on_cpu, options)
+            progress = _calibrate(surrogate, own, options)
+            require_some_success(about, progress.unassisted, task.name)
         calibrated = about.model_copy(update={"aim_error": progress.aim_error})
         surrogate = replace(surrogate, manifest=calibrated)
         n = ENVIRONMENTS if setup.backend == "cpu" else _ON_GPU if has_gpu() else _WITHOUT_GPU
         kind = PublishedEnv if variant.published else TrainingEnv
-        env = kind(setup, surrogate, spec, n, options.seed + progress.steps, None, variant.operator)
+        seed = options.seed + progress.steps
+        envs = [env := kind(setup, surrogate, spec, n, seed, None, variant.operator)]
+        if own.robot.arm and setup.backend == "cpu" and not variant.published:
+            arm = kind(own, surrogate, spec, n, seed + 1, None, variant.operator)
+            envs = [arm, env, arm]
         refits = bool(options.start and options.start.manifest.task.name == task.name)
         learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits, env.style)
         if saved:
             learner.from_arrays(saved[1])
         elif options.start:
             learner.nets.start_from(options.start)
-        _learn(learner, env, progress, checkpoint, options, began)
+        _learn(learner, envs, progress, checkpoint, options, began)
         if len(progress.curve) == 1:  # Each rollout is learned from during the next.
             say("warning: the budget ran out before any learning: give more --minutes or --steps")
         scales = env.scales if isinstance(env, PublishedEnv) else None
         spec = spec.model_copy(update={"familiar": {} if scales else learner.familiar()})
         with whole_folder(out) as folder:
             manifest = _write_bundle(
-                folder, learner, surrogate, setup, spec, scales, progress, options
+                folder, learner, surrogate, own, setup.backend, spec, scales, progress, options
             )
     checkpoint.remove()
     return manifest
@@ -169,7 +181,7 @@ def _calibrate(surrogate: Surrogate, setup: Setup, options: Options) -> Progress
 
 def _learn(
     learner: Learner,
-    env: TrainingEnv,
+    envs: list[TrainingEnv],
     progress: Progress,
     checkpoint: Checkpoint[Progress],
     options: Options,
@@ -188,6 +200,7 @@ def _learn(
     saved = 0.0
     with tqdm(total=1, initial=done(), desc="training", bar_format=shape, disable=None) as bar:
         while done() < 1 or not progress.curve:
+            env = envs[len(progress.curve) % len(envs)]
             steps, successes, trials, reward = learner.iterate(env, done())
             progress.steps += steps
             bar.n = done()
@@ -204,6 +217,7 @@ def _write_bundle(
     learner: Learner,
     surrogate: Surrogate,
     setup: Setup,
+    backend: str,
     spec: PolicySpec,
     scales: Scales | None,
     progress: Progress,
@@ -220,13 +234,14 @@ def _write_bundle(
         scales=scales,
         task=setup.task,
         spec=spec,
-        gain_spread=CONDITIONS.gain_spread,
+        trained_gains=gain_ranges(setup.robot),
         policy_sha256=hashlib.sha256(policy).hexdigest(),
         source_bags=about.source_bags,
         training={
             "seed": options.seed,
             "variant": options.variant.name or None,
-            "backend": setup.backend,
+            "backend": backend,
+            "robot": setup.robot.name,
             "started_from": options.start and options.start.manifest.policy_sha256,
             "operators": [operator.model_dump() for operator in about.operators],
             "steps": progress.steps,
@@ -244,8 +259,7 @@ def _write_bundle(
     # The last check runs the bundle as a user would, from its files.
     (folder / MANIFEST).write_text(manifest.model_dump_json())
     pilot, trials = partial(KnnPilot, surrogate), progress.unassisted["trials"]
-    on_cpu = replace(setup, backend="cpu")
-    assisted = summarise(run_trials(on_cpu, pilot, Copilot(folder), trials, options.seed + 1))
+    assisted = summarise(run_trials(setup, pilot, Copilot(folder), trials, options.seed + 1))
     evaluation = {"pilot": "surrogate", "unassisted": progress.unassisted, "assisted": assisted}
     manifest = manifest.model_copy(update={"evaluation": evaluation})
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n")

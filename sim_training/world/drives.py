@@ -1,6 +1,7 @@
-"""How targets move the gripper: through MuJoCo's own springs, or an arm's controller."""
+"""How targets move the gripper: on a floating spring, or through an arm's real control law."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from mujoco.batch import Batch
@@ -8,26 +9,27 @@ from mujoco.batch import Batch
 from copilot_core.arm import Arm
 from copilot_core.arrays import Array, constant
 from copilot_core.errors import UserError
-from copilot_core.geometry import Pose
-from copilot_core.kinematics import Chain, apply
+from copilot_core.geometry import Pose, as_pose, displace, displacement
+from copilot_core.kinematics import Chain, apply, damped_inverse, in_null_space
 from copilot_core.robot import RobotProfile
-from sim_training.world.controllers import (
-    LIGHT,
-    AdmittanceController,
-    ImpedanceController,
-    Joints,
-    Observer,
-    Path,
-    Servos,
-    Spring,
-)
-from sim_training.world.mounts import PATH_SIZE, TOOL_LENGTH
+from sim_training.world.mounts import TOOL_LENGTH
+from sim_training.world.readings import TOOL, measured_pose
 from sim_training.world.scene import PHYSICS_RATE, STROKE, WXYZ
-from sim_training.world.sensors import measured_wrench
 
 _DT = 1 / PHYSICS_RATE
 _STICKING = 10.0  # the stiffness of dry friction before it slips, over the spring's
 _TO_CONTROL = np.eye(8)[:, [0, 1, 2, 6, 3, 4, 5, 7]] * [1, 1, 1, 1, 1, 1, 1, STROKE]
+_ALONG_OR_ABOUT = [0, 0, 0, 1]  # of the spring's four actuators
+_POSTURE_STIFFNESS, _POSTURE_DAMPING = 5.0, 2.0  # N m/rad and N m s/rad, as in config/bringup
+_MARGIN = 0.1  # rad from the end of its range at which a position-controlled joint stops
+_BRAKING_RATE = 20.0  # 1/s: its speed towards that, over its distance from it
+
+
+class Joints(NamedTuple):
+    """The state of n arms: (n, joints) each."""
+
+    angles: Array
+    speeds: Array
 
 
 class Drive(Protocol):
@@ -37,7 +39,7 @@ class Drive(Protocol):
         """Put the fingertips at rest at `tool`."""
 
     def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
-        """Scale the profile's gains, by one factor per row each."""
+        """Scale the profile's gains by (rows, 2) factors: along the axes, and about them."""
 
     def vary_friction(self, rows: Array, factor: Array) -> None:
         """Scale an identified robot's dry friction."""
@@ -46,9 +48,20 @@ class Drive(Protocol):
         """Take one physics step per (rows, steps, 8) target, and return the sensors at each."""
 
 
-def floating_controls(targets: Array) -> Array:
-    """Return the floating gripper's controls for (..., 8) targets."""
+def spring_controls(targets: Array) -> Array:
+    """Return the controls of the spring and the fingers for (..., 8) targets."""
     return targets @ constant(_TO_CONTROL, targets)
+
+
+def _vary_spring(batch: Batch, rows: Array, stiffness: Array, damping: Array) -> None:
+    model, gain, bias = batch.model, *map(batch.expand, ("actuator_gainprm", "actuator_biasprm"))
+    gain[rows, :4, 0] = stiffness[:, _ALONG_OR_ABOUT] * model.actuator_gainprm[:4, 0]
+    bias[rows, :4, 1] = stiffness[:, _ALONG_OR_ABOUT] * model.actuator_biasprm[:4, 1]
+    bias[rows, :4, 2] = damping[:, _ALONG_OR_ABOUT] * model.actuator_biasprm[:4, 2]
+
+
+def _roll(batch: Batch, rows: Array, control: Array) -> Array:
+    return batch.rollout(control.shape[1], control, record=["sensordata"], ids=rows)["sensordata"]
 
 
 class FloatingDrive:
@@ -56,8 +69,6 @@ class FloatingDrive:
 
     def __init__(self, batch: Batch) -> None:
         self._batch, self._first = batch, batch.model.joint("x").qposadr[0]
-        self._gain = batch.expand("actuator_gainprm")
-        self._bias = batch.expand("actuator_biasprm")
 
     def place(self, rows: Array, tool: Pose) -> None:
         """Put the hand and its target at `tool`."""
@@ -66,10 +77,7 @@ class FloatingDrive:
 
     def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
         """Scale the actuators' gains."""
-        model = self._batch.model
-        self._gain[rows, :4, 0] = stiffness[:, None] * model.actuator_gainprm[:4, 0]
-        self._bias[rows, :4, 1] = stiffness[:, None] * model.actuator_biasprm[:4, 1]
-        self._bias[rows, :4, 2] = damping[:, None] * model.actuator_biasprm[:4, 2]
+        _vary_spring(self._batch, rows, stiffness, damping)
 
     def vary_friction(self, rows: Array, factor: Array) -> None:
         """Scale the friction in the hand's joints."""
@@ -80,45 +88,30 @@ class FloatingDrive:
 
     def roll(self, rows: Array, targets: Array) -> Array:
         """Step, and return the sensors."""
-        control, steps = floating_controls(targets), targets.shape[1]
-        return self._batch.rollout(steps, control, record=["sensordata"], ids=rows)["sensordata"]
+        return _roll(self._batch, rows, spring_controls(targets))
 
 
 class ArmDrive:
-    """A whole arm. Its controller sees what a real one does: joints, and the wrist sensor."""
+    """What whole arms share, whichever controller they have."""
 
-    def __init__(self, batch: Batch, arm: Arm, robot: RobotProfile, weight: Array) -> None:
-        self._batch, self._name, self._weight = batch, arm.name, weight
-        self._chain = Chain(arm, TOOL_LENGTH)
+    def __init__(self, batch: Batch, arm: Arm, robot: RobotProfile) -> None:
+        self._batch, self._name, self._chain = batch, arm.name, Chain(arm, TOOL_LENGTH)
         count, first = len(arm.joints), batch.model.joint(arm.joint_names[0])
         self._angles = batch.qpos[:, first.qposadr[0] :][:, :count]
         self._speeds = batch.qvel[:, first.dofadr[0] :][:, :count]
-        self._sensors, self._controls = batch.bind("sensordata"), batch.ctrl
-
-        gains = robot.measured
-        stiffness = np.repeat([gains.stiffness, gains.angular_stiffness], 3)
-        self._nominal = np.array([stiffness, np.repeat([gains.damping, gains.angular_damping], 3)])
-        self._gains = np.repeat(self._nominal[:, None], batch.nsim, axis=1)
-
-        # MuJoCo stores the inertia's lower triangle by rows, and the arm's rows are full.
-        index = np.arange(count)
-        starts = batch.model.M_rowadr[first.dofadr[0] + np.maximum.outer(index, index)]
-        self._inertia, self._entries = batch.bind("M"), starts + np.minimum.outer(index, index)
-        cuts = [PATH_SIZE, PATH_SIZE + 2 * count]
-        self._path, self._memory, self._drag = np.split(batch.userdata, cuts, axis=1)
-        self._mass, self._dry = LIGHT, np.zeros(6)
+        self._drag, self._dry = batch.userdata[:, :6], np.zeros(6)
         if dynamics := robot.dynamics:
-            self._mass = np.hstack([[dynamics.mass] * 3, LIGHT[3:]])
             self._dry = np.repeat([dynamics.friction, dynamics.angular_friction], 3)
         self._most_drag = np.tile(self._dry, (batch.nsim, 1))
-        self._servoed = robot.controller == "admittance"
-        self._lead = arm.column("servo")[1] / arm.column("servo")[0]
-        self._impedance = ImpedanceController(arm, self._chain, _DT)
-        self._admittance = AdmittanceController(arm, self._chain, robot.admittance, _DT)
+        gains = robot.measured
+        self._nominal = np.array(
+            [[gains.stiffness, gains.angular_stiffness], [gains.damping, gains.angular_damping]]
+        )
+        self._gains = np.tile(np.repeat(self._nominal, 3, axis=1)[:, None], (1, batch.nsim, 1))
 
     def joints(self, rows: Array) -> Joints:
         """Return a copy of the joints' state."""
-        return Joints(self._angles[rows], self._speeds[rows], self._inertia[rows][:, self._entries])
+        return Joints(self._angles[rows], self._speeds[rows])
 
     def place(self, rows: Array, tool: Pose) -> None:
         """Put the arm where inverse kinematics says."""
@@ -130,51 +123,106 @@ class ArmDrive:
                 "move the task's layout into its reach."
             )
         self._angles[rows] = angles
-        if self._servoed:
-            self._controls[rows, :-1] = self._memory[rows, : angles.shape[1]] = angles
-        self._path[rows, :7] = np.hstack(tool)
 
     def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
         """Scale the controller's gains."""
-        self._gains[:, rows] = np.array([stiffness, damping])[..., None] * self._nominal[:, None]
+        self._gains[:, rows] = np.repeat([stiffness, damping] * self._nominal[:, None], 3, axis=2)
 
     def vary_friction(self, rows: Array, factor: Array) -> None:
         """Scale the friction at the fingertips."""
         self._most_drag[rows] = factor[:, None] * self._dry
 
-    def roll(self, rows: Array, targets: Array) -> Array:
-        """Run the controller before each step, and return the sensors."""
-        trace = np.empty((*targets.shape[:2], self._sensors.shape[1]))
-        orientations = targets[..., 3:7] / np.linalg.norm(targets[..., 3:7], axis=2, keepdims=True)
-        position, orientation, *motion = np.split(self._path[rows], [3, 7, 13], axis=1)
-        path, gains = Path(Pose(position, orientation), *motion), self._gains[:, rows]
-        for step in range(targets.shape[1]):
-            spring = Spring(Pose(targets[:, step, :3], orientations[:, step]), *gains)
-            spring = spring._replace(mass=self._mass, drag=self._rub(rows, spring))
-            path = path.towards(spring, _DT)
-            self._controls[rows, :-1] = self._control(rows, path, spring)
-            self._controls[rows, -1] = STROKE * targets[:, step, 7]
-            self._batch.step(rows)
-            trace[:, step] = self._sensors[rows]
-        self._path[rows] = np.hstack([*path.pose, path.velocity, path.acceleration])
-        return trace
-
-    def _rub(self, rows: Array, spring: Spring) -> Array:
-        """Return the dry friction on the fingertips: a stiff spring that slips."""
-        if not self._dry.any():
-            return 0.0
-        moved = _DT * apply(self._chain.forward(self._angles[rows]).jacobian, self._speeds[rows])
-        drag, most = self._drag[rows] + _STICKING * spring.stiffness * moved, self._most_drag[rows]
+    def _rub(self, rows: Array, jacobian: Array) -> Array:
+        """Return an identified arm's dry friction after a step: a stiff spring that slips."""
+        moved, most = _DT * apply(jacobian, self._speeds[rows]), self._most_drag[rows]
+        drag = self._drag[rows] + _STICKING * self._gains[0, rows] * moved
         self._drag[rows] = np.clip(drag, -most, most)
         return self._drag[rows]
 
-    def _control(self, rows: Array, path: Path, spring: Spring) -> Array:
-        joints, last = self.joints(rows), np.split(self._memory[rows], 2, axis=1)
-        wrench = measured_wrench(self._sensors[rows], self._weight)
-        if self._servoed:
-            servos = self._admittance.targets(Servos(*last), joints, wrench, path, spring)
-            self._memory[rows] = np.hstack(servos)
-            return servos.angles + self._lead * servos.speeds  # The lead tells them the speed too.
-        torques, observer = self._impedance.torques(Observer(*last), joints, wrench, path, spring)
-        self._memory[rows] = np.hstack(observer)
-        return torques
+
+class ImpedanceDrive(ArmDrive):
+    """Joint torques `J^T (K e - D J dq)` and a posture term, as CRISP and franky send them.
+
+    The spring is a set of actuators, which MuJoCo integrates implicitly. So it is as stable at the
+    physics rate as the real one is at 1 kHz. The slow posture term is renewed at each call.
+    """
+
+    def place(self, rows: Array, tool: Pose) -> None:
+        """Put the arm and its target at `tool`."""
+        super().place(rows, tool)
+        self._batch.ctrl[rows, :7] = np.hstack([tool.position, tool.orientation[:, WXYZ]])
+
+    def vary(self, rows: Array, stiffness: Array, damping: Array) -> None:
+        """Scale the actuators' gains."""
+        super().vary(rows, stiffness, damping)
+        _vary_spring(self._batch, rows, stiffness, damping)
+
+    def roll(self, rows: Array, targets: Array) -> Array:
+        """Step, and return the sensors."""
+        angles, speeds = self.joints(rows)
+        jacobian = self._chain.forward(angles).jacobian
+        posture = _POSTURE_STIFFNESS * (self._chain.posture - angles) - _POSTURE_DAMPING * speeds
+        torques = in_null_space(posture, jacobian, damped_inverse(jacobian))[:, None]
+        if not self._dry.any():
+            return self._pull(rows, targets, torques)
+        trace = []
+        for step in targets.swapaxes(0, 1):  # On a spring, a drag is the same as a nearer target.
+            nearer = displace(as_pose(step), -self._rub(rows, jacobian) / self._gains[0, rows])
+            trace.append(self._pull(rows, np.hstack([*nearer, step[:, 7:]])[:, None], torques))
+        return np.concatenate(trace, axis=1)
+
+    def _pull(self, rows: Array, targets: Array, torques: Array) -> Array:
+        spring, torques = spring_controls(targets), np.repeat(torques, targets.shape[1], axis=1)
+        control = np.concatenate([spring[..., :7], torques, spring[..., 7:]], axis=2)
+        return _roll(self._batch, rows, control)
+
+
+class AdmittanceDrive(ArmDrive):
+    """Joint positions that follow a virtual mass on the spring, as FZI's controller sends them.
+
+    The mass is pushed by the wrench as the robot reports it, which `feel` gives for all robots.
+    """
+
+    def __init__(
+        self, batch: Batch, arm: Arm, robot: RobotProfile, feel: Callable[[Array], Array]
+    ) -> None:
+        super().__init__(batch, arm, robot)
+        self.feel, self._settings = feel, robot.admittance
+        self._sensors = batch.bind("sensordata")
+        self._velocity, self._servos = batch.userdata[:, 6:12], batch.userdata[:, 12:]
+        stiffness, damping = arm.column("servo")
+        self._lead, self._saturated = damping / stiffness, arm.column("torque") / stiffness
+
+    def place(self, rows: Array, tool: Pose) -> None:
+        """Put the arm and its servos' targets at `tool`."""
+        super().place(rows, tool)
+        self._batch.ctrl[rows, :-1] = self._servos[rows] = self._angles[rows]
+
+    def roll(self, rows: Array, targets: Array) -> Array:
+        """Run the controller before each step, and return the sensors."""
+        trace, chain = np.empty((*targets.shape[:2], self._sensors.shape[1])), self._chain
+        jacobian = chain.forward(self._angles[rows]).jacobian
+        inverse, (stiffness, damping) = damped_inverse(jacobian), self._gains[:, rows]
+        share = 1 - np.exp(-_DT / self._settings.response)
+        velocity, servos = self._velocity[rows], self._servos[rows]
+        for step, target in enumerate(targets.swapaxes(0, 1)):
+            error = displacement(measured_pose(self._sensors[rows], TOOL), as_pose(target))
+            push = stiffness * error + self.feel(self._sensors)[rows]
+            if self._dry.any():
+                push -= self._rub(rows, jacobian)
+            velocity += share * (push / damping - velocity)
+            lowest = _BRAKING_RATE * np.minimum(chain.low + _MARGIN - servos, 0)
+            highest = _BRAKING_RATE * np.maximum(chain.high - _MARGIN - servos, 0)
+            speeds = np.clip(apply(inverse, velocity), lowest, highest)
+            # All joints are slowed by one factor, so that the fingertips keep their direction.
+            speeds /= np.maximum(abs(speeds).max(1, keepdims=True) / self._settings.joint_speed, 1)
+            near = self._angles[rows]
+            servos = np.clip(servos + _DT * speeds, near - self._saturated, near + self._saturated)
+            # The lead tells the servos the speed too.
+            self._batch.ctrl[rows] = np.hstack(
+                [servos + self._lead * speeds, STROKE * target[:, 7:]]
+            )
+            self._batch.step(rows)
+            trace[:, step] = self._sensors[rows]
+        self._velocity[rows], self._servos[rows] = velocity, servos
+        return trace

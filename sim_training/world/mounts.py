@@ -10,8 +10,6 @@ from copilot_core.dynamics import HAND_MASS, Dynamics
 from copilot_core.robot import Compliance, RobotProfile
 
 TOOL_LENGTH = 0.12  # m from an arm's flange to the fingertips: the wrist sensor and the gripper
-PATH_SIZE = 19  # numbers in the pose, velocity and acceleration that an arm follows
-DRAG_SIZE = 6  # numbers in the dry friction on an identified arm's fingertips
 _PALM = 0.086  # m from the fingertips to the gripper's back
 _HAND_MASS = 0.9  # kg
 _LOOKS = 'contype="0" conaffinity="0" mass="0"'
@@ -28,38 +26,42 @@ class Mount(NamedTuple):
     memory: int = 0  # numbers that its controller keeps in the simulation's state
 
 
-def floating_mount(compliance: Compliance, dynamics: Dynamics | None = None) -> Mount:
+def floating_mount(
+    gains: Compliance, dynamics: Dynamics | None = None, moved_mass: float = HAND_MASS
+) -> Mount:
     """Return a free hand. Its controls are the target's position and quaternion."""
-    spring = f'kp="{compliance.stiffness}" kv="{compliance.damping}"'
-    mass, sliding, turning = _HAND_MASS, "", ""
-    if dynamics:
-        mass += dynamics.mass - HAND_MASS
-        sliding = f'frictionloss="{dynamics.friction}" {_STICKS}'
-        turning = f'frictionloss="{dynamics.angular_friction}" {_STICKS}'
+    sliding, turning = (dynamics.friction, dynamics.angular_friction) if dynamics else (0, 0)
+    # The rest of the moved mass is in the joints, where gravity does not reach it.
+    slide = f'armature="{max(moved_mass - HAND_MASS, 0)}" frictionloss="{sliding}" {_STICKS}'
+    mass = _HAND_MASS + min(moved_mass - HAND_MASS, 0)
     opening = f"""
         <body name="hand" gravcomp="1">
           <inertial pos="0 0 0" mass="{mass}" diaginertia="0.01 0.01 0.01"/>
-          <joint name="x" type="slide" axis="1 0 0" {sliding}/>
-          <joint name="y" type="slide" axis="0 1 0" {sliding}/>
-          <joint name="z" type="slide" axis="0 0 1" {sliding}/>
-          <joint name="wrist" type="ball" {turning}/>"""
-    actuators = f"""
-        <position joint="x" {spring}/><position joint="y" {spring}/><position joint="z" {spring}/>
-        <orientation joint="wrist" input="quat" kp="{compliance.angular_stiffness}"
-                     kv="{compliance.angular_damping}"/>"""
-    return Mount(opening, "</body>", actuators)
+          <joint name="x" type="slide" axis="1 0 0" {slide}/>
+          <joint name="y" type="slide" axis="0 1 0" {slide}/>
+          <joint name="z" type="slide" axis="0 0 1" {slide}/>
+          <joint name="wrist" type="ball" frictionloss="{turning}" {_STICKS}/>"""
+    spring = _spring(gains, [f'joint="{name}"' for name in "xyz"], 'joint="wrist"')
+    return Mount(opening, "</body>", spring)
 
 
 def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
-    """Return an arm. Its controls are joint torques, or under admittance its servos' targets."""
+    """Return an arm.
+
+    Under admittance, its controls are its servos' targets. Under impedance they are those of the
+    floating hand, and then further joint torques.
+    """
     servoed = robot.controller == "admittance"
     friction = 1 - robot.friction_compensation
     first = arm.joints[0]
     opening = f"""
+        <site name="origin" group="4"/>
         <frame pos="{_numbers(arm.foot[:3])}" quat="{_numbers(np.roll(arm.foot[3:], 1))}">
         <geom type="cylinder" size="{1.5 * first.radius} 0.02" pos="0 0 0.02" {_DARK} {_LOOKS}/>
         {_tube((0, 0, 0), _origin(first), first.radius)}"""
-    actuators = ""
+    sites = 'site="hand" refsite="origin"'
+    along = [f'{sites} gear="{_numbers(gear)}"' for gear in np.eye(3, 6)]
+    actuators = "" if servoed else _spring(robot.measured, along, sites)
     ends = [*map(_origin, arm.joints[1:]), (0.0, 0.0, arm.flange - arm.joints[-1].radius)]
     for name, joint, end in zip(arm.joint_names, arm.joints, ends, strict=True):
         opening += _link(name, joint, friction) + _tube((0, 0, 0), end, 0.85 * joint.radius)
@@ -68,10 +70,19 @@ def arm_mount(arm: Arm, robot: RobotProfile) -> Mount:
     opening += f"""
         <body name="hand" pos="0 0 {arm.flange + TOOL_LENGTH}" gravcomp="1">
           <inertial pos="0 0 -0.08" mass="{_HAND_MASS}" diaginertia="0.0015 0.0008 0.0012"/>
+          <site name="hand" group="4"/>
           <geom type="cylinder" size="0.032" fromto="0 0 {-TOOL_LENGTH} 0 0 {-_PALM}"
                 {_DARK} {_LOOKS}/>"""
-    memory = PATH_SIZE + 2 * len(arm.joints) + (DRAG_SIZE if robot.dynamics else 0)
+    memory = 6 + servoed * (6 + len(arm.joints))  # a drag; a velocity and the servos' targets
     return Mount(opening, "</body>" * (len(arm.joints) + 1) + "</frame>", actuators, memory)
+
+
+def _spring(gains: Compliance, along: list[str], about: str) -> str:
+    """Return the actuators of a Cartesian spring, given what each acts on."""
+    linear = f'kp="{gains.stiffness}" kv="{gains.damping}"'
+    angular = f'kp="{gains.angular_stiffness}" kv="{gains.angular_damping}"'
+    positions = "".join(f"<position {axis} {linear}/>" for axis in along)
+    return f'{positions}<orientation {about} input="quat" {angular}/>'
 
 
 def _numbers(values: Iterable[float]) -> str:
@@ -91,7 +102,7 @@ def _link(name: str, joint: Joint, friction: float) -> str:
                     fullinertia="{_numbers(joint.inertia)}"/>
           <joint name="{name}" range="{_numbers(np.degrees(joint.range))}"
                  armature="{joint.rotor_inertia}" damping="{friction * joint.damping}"
-                 frictionloss="{friction * joint.friction}" actuatorgravcomp="true"
+                 frictionloss="{friction * joint.friction}" {_STICKS} actuatorgravcomp="true"
                  actuatorfrcrange="{-joint.torque} {joint.torque}"/>
           <geom type="cylinder" size="{joint.radius} {joint.radius}" pos="0 0 {-joint.radius / 8}"
                 {_DARK} {_LOOKS}/>"""

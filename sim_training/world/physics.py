@@ -13,19 +13,20 @@ from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.actuation import Actuation
-from sim_training.world.drives import ArmDrive, Drive, FloatingDrive
+from sim_training.world.drives import AdmittanceDrive, Drive, FloatingDrive, ImpedanceDrive
+from sim_training.world.force_sensors import ForceSensor
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.parts import parts_of
-from sim_training.world.scene import STROKE, WRENCH, WXYZ, build_model
-from sim_training.world.sensors import (
+from sim_training.world.readings import (
     HELD,
     TOOL,
-    measured_force,
     measured_opening,
     measured_pose,
     measured_wrench,
+    traced_wrenches,
     xyzw,
 )
+from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH, WXYZ, build_model
 
 
 class Placement(NamedTuple):
@@ -56,7 +57,8 @@ class Physics:
         frame = CellFrame.of(task)
         self.arm = arm = frame.arm(robot)
         dynamics = robot.dynamics
-        mount = arm_mount(arm, robot) if arm else floating_mount(robot.measured, dynamics)
+        hand = robot.measured, dynamics, robot.moved_mass
+        mount = arm_mount(arm, robot) if arm else floating_mount(*hand)
         finger_speed = dynamics.gripper_speed if dynamics else FINGER_SPEED
         self._mount, self._build = (
             mount,
@@ -70,10 +72,26 @@ class Physics:
         self._trace = self._sensors[:, None]
         self._weight = model.body("tool").subtreemass[0] * model.opt.gravity
         self._friction = self.batch.expand("geom_friction")
-        self.drive: Drive = (
-            ArmDrive(self.batch, arm, robot, self._weight) if arm else FloatingDrive(self.batch)
-        )
+        self.drive: Drive
+        if not arm:
+            self.drive = FloatingDrive(self.batch)
+        elif robot.controller == "impedance":
+            self.drive = ImpedanceDrive(self.batch, arm, robot)
+        else:
+            exact = partial(measured_wrench, weight=self._weight)
+            self.drive = AdmittanceDrive(self.batch, arm, robot, exact)
         self._held_geoms = np.flatnonzero(model.geom_bodyid == model.body("held").id)
+
+    def connect(self, sensor: ForceSensor) -> bool:
+        """Let a controller that needs the wrench read `sensor`, and return whether there is one."""
+        if not isinstance(self.drive, AdmittanceDrive):
+            return False
+        self.drive.feel = lambda sensors: sensor.read(
+            measured_pose(sensors.copy(), TOOL),
+            measured_wrench(sensors, self._weight)[:, None],
+            1 / PHYSICS_RATE,
+        )
+        return True
 
     def place(self, rows: Array, placement: Placement) -> None:
         """Put scenes at rest in new places, with the gripper open."""
@@ -91,15 +109,22 @@ class Physics:
         batch.mocap_quat[rows, 0] = fixed.orientation[:, WXYZ]
 
     def vary(self, rows: Array, friction: Array, stiffness: Array, damping: Array) -> None:
-        """Scale the parts' friction and the controller's gains, by one factor per row each."""
+        """Scale the parts' friction by (rows,) factors, and the gains as `Drive.vary` does."""
         model, geoms = self.model, self._held_geoms
         self._friction[rows[:, None], geoms, 0] = friction[:, None] * model.geom_friction[geoms, 0]
         self.drive.vary(rows, stiffness, damping)
 
-    def weigh_down(self, rows: Array, inertia: Array) -> None:
-        """Give a floating gripper (rows, 2) more mass and rotary inertia, as an arm would."""
+    def weigh_down(self, rows: Array, inertia: Array, dead_band: Array) -> None:
+        """Make a floating gripper as heavy and as sticky as an arm.
+
+        Args:
+            rows: The scenes to change.
+            inertia: (rows, 6) kg and kg m^2, beyond the hand's own.
+            dead_band: (rows, 6) N and N m of dry friction.
+        """
         dofs = self.model.joint("x").dofadr[0] + np.arange(6)
-        self.batch.expand("dof_armature")[rows[:, None], dofs] = np.repeat(inertia, 3, axis=1)
+        self.batch.expand("dof_armature")[rows[:, None], dofs] = inertia
+        self.batch.expand("dof_frictionloss")[rows[:, None], dofs] = dead_band
 
     def vary_dynamics(self, rows: Array, factors: Array) -> None:
         """Scale an identified delay, gripper's lag, payload and friction by (rows, 4) factors."""
@@ -117,7 +142,7 @@ class Physics:
         self._refresh(rows)
 
     def step(self, rows: Array, targets: Array) -> Array:
-        """Take one physics step per target, and return the force at each, (rows, steps) in N.
+        """Take one physics step per target, and return the true wrench at each: (rows, steps, 6).
 
         Args:
             rows: The scenes to step.
@@ -128,13 +153,13 @@ class Physics:
         self._trace = trace = self.drive.roll(rows, targets)
         self._sensors[rows] = trace[:, -1]
         self._sensors[rows, WRENCH] = trace[:, -2:, WRENCH].mean(axis=1)
-        return measured_force(trace, self._weight)
+        return traced_wrenches(trace, self._weight)
 
     def advance(self, which: Array, targets: Array) -> Array:
-        """As `step`, for the scenes of a mask. Targets and forces have all n rows."""
-        rows, force = np.flatnonzero(which), np.zeros(targets.shape[:2])
-        force[rows] = self.step(rows, targets[rows])
-        return force
+        """As `step`, for the scenes of a mask. Targets and wrenches have all n rows."""
+        rows, wrenches = np.flatnonzero(which), np.zeros((*targets.shape[:2], 6))
+        wrenches[rows] = self.step(rows, targets[rows])
+        return wrenches
 
     def read(self) -> Truth:
         """Return a copy of the present state."""

@@ -13,8 +13,7 @@ from copilot_core.geometry import Pose, as_pose, displacement
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.cell import Cell
-from sim_training.world.controllers import Joints
-from sim_training.world.drives import ArmDrive
+from sim_training.world.drives import ArmDrive, Joints
 from sim_training.world.layout import draw_placement
 from sim_training.world.physics import Placement, Truth
 from sim_training.world.scene import PHYSICS_RATE
@@ -68,6 +67,7 @@ class RealTimeCell:
         self._speeds = np.zeros(2)  # m and rad a step of a target that is late; else zeros
         self._start, self._begun = placement.tool.position, False
         self.time = self._advanced_at = self._clock()
+        self.seconds = 0.0  # that have been simulated of this scene
 
     def set_target(self, target: Pose, gripper: float | None) -> None:
         """Set where the robot is pulled to, and the gripper unless that is None."""
@@ -108,6 +108,7 @@ class RealTimeCell:
             targets = np.repeat(self._target, steps, axis=0)
         self._asked, self._acting, self._advanced_at = self._target, targets[-1:], now
         self.cell.step(_ONLY, targets[None])
+        self.seconds += steps / PHYSICS_RATE
         if not self._begun:
             self.cell.judge.reset(_ONLY)
         return True

@@ -5,6 +5,7 @@ import pytest
 
 from copilot_core.bundle import MANIFEST, POLICY, Copilot
 from copilot_core.errors import UserError
+from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 
 
@@ -16,7 +17,7 @@ def bundle(tmp_path):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
         ({"rate": 30}, "runs at 30 Hz"),
         ({"observation_layout": ["force:3"]}, "another observation layout"),
     ],
@@ -41,7 +42,7 @@ def test_another_task_is_refused():
 
 def test_gains_outside_the_trained_range_are_named():
     copilot = Copilot("peg")
-    trained = copilot.spec.compliance
+    trained = load_robot("gripper").compliance
     assert not copilot.untrained_gains(trained.model_copy(update={"stiffness": 1040}))
-    (warning,) = copilot.untrained_gains(trained.model_copy(update={"stiffness": 2000}))
-    assert "stiffness is 2000" in warning
+    (warning,) = copilot.untrained_gains(trained.model_copy(update={"stiffness": 3000}))
+    assert "stiffness is 3000" in warning

@@ -3,45 +3,19 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from copilot_core.command import Command
 from copilot_core.geometry import Pose, compose, rotate
 from copilot_core.policy.doubt import REASONS
 from copilot_core.policy_step import (
     Inputs,
-    PolicySpec,
-    apply_action,
     approach_gain,
     fresh_memory,
     observe,
     pack_memory,
     unpack_memory,
 )
-from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 
-BOUNDS = load_task("peg").assistance
-SPEC = PolicySpec(assistance=BOUNDS, compliance=load_robot("gripper").compliance, uses_force=True)
-FULL = np.ones((1, 6))
-
-
-def pose(x, y, z, orientation=(0.0, 0, 0, 1)):
-    return Pose(np.array([[x, y, z]], float), np.array([orientation], float))
-
-
-def scene(x=0.002, lead=-0.005, force=5.0, gripper=0.0, height=0.0, tool=0.041):
-    """A peg at `x` and `height` from the hole, and a command `lead` above the fingertips."""
-    down = (1.0, 0, 0, 0)
-    command = Command(pose(x, 0, height + tool + lead, down), np.array([[gripper]]))
-    wrench = np.array([[0.3, 0, force, 0, 0.02, 0]])
-    fingertips = pose(x, 0, height + tool, down)
-    return Inputs(command, fingertips, wrench, pose(0, 0, 0), pose(x, 0, height))
-
-
-def run(scenes, action=FULL, spec=SPEC):
-    memory = fresh_memory(scenes[0])
-    for inputs in scenes:
-        memory = apply_action(observe(inputs, memory, spec), action, spec)
-    return memory
+from support.scenes import BOUNDS, FULL, SPEC, pose, run, scene
 
 
 @pytest.mark.parametrize(
@@ -82,6 +56,17 @@ def test_without_a_force_sensor_contact_is_read_from_the_lead():
     assert not run([scene(force=30, lead=-0.0005)] * 3, spec=blind).active.any()
     seen = [observe(s, fresh_memory(s), blind).observation for s in (scene(), scene(force=9))]
     np.testing.assert_array_equal(*seen)
+
+
+def test_a_task_with_tighter_bounds_cuts_the_correction_and_looser_ones_do_not_stretch_it():
+    def reach(factor):
+        bounds = {key: factor * getattr(BOUNDS, key) for key in ("lateral", "lift", "tilt")}
+        changes = {"assistance": BOUNDS.model_copy(update=bounds), "action_bounds": BOUNDS}
+        return run([scene()] * 60, 0.5 * FULL, SPEC.model_copy(update=changes)).residual[0]
+
+    np.testing.assert_allclose(reach(2), reach(1))
+    sizes = np.linalg.norm(reach(0.1)[:2]), reach(0.1)[2], np.linalg.norm(reach(0.1)[3:])
+    assert sizes == pytest.approx((0.001, 0.003, 0.01))
 
 
 def test_while_the_operator_is_still_and_nothing_touches_the_correction_only_shrinks():
@@ -147,7 +132,7 @@ def test_a_heading_is_seen_from_the_nearest_one_that_fits(symmetry, error):
     turned = Rotation.from_rotvec([0, 0, np.pi / 2 + 0.1]).as_quat()
     inputs = scene()._replace(held=pose(0.002, 0, 0, turned))
     seen = observe(inputs, fresh_memory(inputs), SPEC.model_copy(update={"symmetry": symmetry}))
-    assert seen.observation[0, -2] == pytest.approx(min(error / 0.05, 5))
+    assert seen.observation[0, 51] == pytest.approx(min(error / 0.05, 5))
 
 
 def at_pick(heights, gripper=1.0):
@@ -196,6 +181,13 @@ def test_torch_runs_the_same_step():
 
 def test_memory_survives_being_recorded():
     memory = run([scene()] * 3)
-    restored = unpack_memory(pack_memory(memory))
+    restored = unpack_memory(pack_memory(memory), scene(force=0))
     seen = [observe(scene(x=0.001), m, SPEC).observation for m in (memory, restored)]
     np.testing.assert_array_equal(*seen)
+
+
+def test_a_memory_that_was_recorded_with_fewer_fields_is_filled_in():
+    memory = run([scene()] * 3)
+    restored = unpack_memory(pack_memory(memory)[:53], scene())
+    np.testing.assert_array_equal(restored.residual, memory.residual)
+    assert len(pack_memory(restored)) == len(pack_memory(memory))

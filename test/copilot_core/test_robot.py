@@ -6,7 +6,7 @@ from copilot_core.paths import find_preset
 from copilot_core.robot import load_robot, simulated_robots
 
 
-def test_the_shipped_profiles_differ_only_in_arm_and_controller():
+def test_each_simulated_arm_has_the_controller_and_the_sensor_of_its_real_profile():
     robots = {name: load_robot(name) for name in [*simulated_robots(), "sim"]}
     assert {name: (robot.arm, robot.controller) for name, robot in robots.items()} == {
         "gripper": (None, "impedance"),
@@ -16,8 +16,22 @@ def test_the_shipped_profiles_differ_only_in_arm_and_controller():
         "xarm7_impedance": ("xarm7", "impedance"),
         "sim": ("fr3", "impedance"),
     }
-    shared = [robot.floating().model_dump(exclude={"name", "extends"}) for robot in robots.values()]
-    assert all(settings == shared[0] for settings in shared)
+    keys = {"arm", "controller", "sensor", "compliance", "admittance", "shaping"}
+    twins = {
+        "franka": "fr3",
+        "franky": "fr3",
+        "franka_fzi": "fr3_admittance",
+        "xarm7_ros2": "xarm7",
+    }
+    for real, twin in twins.items():
+        assert load_robot(real).model_dump(include=keys) == robots[twin].model_dump(include=keys)
+    assert (robots["sim"].sensor, robots["xarm7"].sensor) == ("joint_torque", "wrist")
+
+
+def test_a_profile_with_the_settings_of_the_earlier_admittance_still_opens(tmp_path):
+    text = "extends: xarm7\nadmittance: {mass_share: 2, lead: 0.01, joint_speed: 1}\n"
+    (tmp_path / "own.yaml").write_text(text)
+    assert load_robot(tmp_path / "own.yaml").admittance.joint_speed == 1
 
 
 def test_a_profile_changes_single_keys_and_finds_files_beside_itself(tmp_path):
@@ -26,7 +40,7 @@ def test_a_profile_changes_single_keys_and_finds_files_beside_itself(tmp_path):
     (tmp_path / "soft.yaml").write_text("extends: base.yaml\ncompliance: {stiffness: 400}\n")
     robot = load_robot(tmp_path / "soft.yaml")
     assert (robot.name, robot.controller) == ("soft", "admittance")
-    assert (robot.compliance.stiffness, robot.compliance.damping) == (400, 63)
+    assert (robot.compliance.stiffness, robot.compliance.damping) == (400, 300)
     assert load_arm(robot.arm).name == "fr3"
 
 

@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 
 from copilot_core.arm import load_arm
+from copilot_core.command import Command
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement, turn
+from copilot_core.kinematics import Chain
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
+from sim_training.rig import Rig, Setup
+from sim_training.world.force_sensors import SENSORS, Errors, ModelledSensor
 from sim_training.world.layout import POINTING_DOWN, draw_placement
+from sim_training.world.mounts import TOOL_LENGTH
 from sim_training.world.physics import Physics
 from sim_training.world.scene import PHYSICS_RATE
 
@@ -37,7 +42,9 @@ class Bench:
         for share in np.arange(1, steps + 1) / steps:
             self.target = displace(self.start, before + share * (np.array(offsets) - before))
             targets = np.hstack([*self.target, np.ones((len(self.rows), 1))])[:, None]
-            self.forces.append(self.physics.step(self.rows, targets)[:, 0])
+            self.forces.append(
+                np.linalg.norm(self.physics.step(self.rows, targets)[:, 0, :3], axis=1)
+            )
             self.offsets.append(displacement(self.start, self.physics.read().tool))
             self.angles.append(self.physics.batch.qpos[:, :7].copy())
             self.speeds.append(self.physics.batch.qvel[:, :7].copy())
@@ -63,39 +70,75 @@ def test_an_arm_starts_at_the_placement_and_its_motors_carry_its_weight(name):
 
 @pytest.mark.parametrize("name", ARMS)
 def test_the_fingertips_have_the_profiles_stiffness_on_every_axis(name):
-    bench = Bench(name, [CLEAR] * 7)
-    factors = np.array([1] * 6 + [2.0])
+    bench = Bench(name, [CLEAR] * 7, friction_compensation=1.0)
+    factors = np.array([[1, 1]] * 6 + [[2.0, 2.0]])
     bench.physics.vary(bench.rows, np.ones(7), factors, factors**0.5)
     loads = np.diag([20.0, 20, 20, 2, 2, 2])[[0, 1, 2, 3, 4, 5, 2]]
     bench.push(loads)
     gains = bench.robot.compliance
-    expected = loads / np.repeat([gains.stiffness, gains.angular_stiffness], 3) / factors[:, None]
+    expected = loads / np.repeat([gains.stiffness, gains.angular_stiffness], 3) / factors[:, :1]
     assert (abs(bench.wait(3) - expected) < np.repeat([0.0002, 0.003], 3)).all()
 
 
-@pytest.mark.parametrize("name", ARMS)
-def test_the_controller_overcomes_the_whole_of_the_joints_friction(name):
+@pytest.mark.parametrize(("name", "short"), [("fr3", True), ("xarm7", False)])
+def test_joint_friction_stops_a_plain_spring_short_and_servos_overcome_it(name, short):
     bench = Bench(name, [CLEAR], friction_compensation=0.0)
     assert bench.physics.model.dof_frictionloss[0] >= 1
     bench.move([0.05, 0, 0, 0, 0, 0], 0.5)
-    assert (abs(bench.wait(2) - [0.05, 0, 0, 0, 0, 0]) < np.repeat([0.001, 0.01], 3)).all()
+    assert (0.05 - bench.wait(2)[0, 0] > 0.001) == short
+
+
+def test_the_fr3s_torques_are_those_of_crisps_law():
+    bench = Bench("fr3", [CLEAR])
+    bench.move([0.02, -0.01, 0.01, 0.05, -0.03, 0.1], 0.2)
+    physics = bench.physics
+    weight = physics.batch.bind("qfrc_gravcomp")
+    physics.batch.ctrl[:, 7:14] = 0  # the posture term
+    physics.restore(bench.rows, physics.save(bench.rows))
+    angles, speeds = physics.drive.joints(bench.rows)
+    jacobian = Chain(physics.arm, TOOL_LENGTH).forward(angles).jacobian[0]
+    error = displacement(physics.read().tool, bench.target)[0]
+    wrench = np.repeat([1000, 40], 3) * error - np.repeat([170, 9], 3) * (jacobian @ speeds[0])
+    applied = bench.applied[0, :7] - weight[0, :7]
+    np.testing.assert_allclose(applied, jacobian.T @ wrench, atol=1e-4)
+
+
+class Sweep:
+    """Moves 50 mm and turns 0.4 rad in one smooth second."""
+
+    def __init__(self, *_):
+        self.seconds = 0
+
+    def reset(self, which, view):
+        self.start = view.tool
+
+    def act(self, view):
+        self.seconds += 1 / 15
+        share = (1 - np.cos(np.pi * min(self.seconds, 1))) / 2
+        return Command(
+            displace(self.start, share * np.array([0.03, 0.04, 0, 0, 0, 0.4])), view.gripper
+        )
 
 
 @pytest.mark.parametrize("name", ARMS)
-def test_an_arm_follows_a_move_as_the_floating_gripper_does(name):
-    moves = np.diag([0.05, 0.05, -0.05, 0.3, 0.3, 1.3])
-    paths = []
-    for bench in (Bench(each, [CLEAR] * 6) for each in (name, "gripper")):
-        bench.move(moves, 0.8)
-        bench.wait(0.7)
-        paths.append(np.array(bench.offsets))
-    assert (abs(paths[0] - paths[1]).max(axis=(0, 1)) < np.repeat([0.005, 0.08], 3)).all()
+def test_with_shaping_an_arm_follows_as_the_floating_gripper_does(name):
+    def path(robot):
+        rig = Rig(Setup(TASK, robot.model_copy(update={"sensor": "ideal"})), Sweep, 1, 0)
+        return np.array([rig.step() or rig.cell.truth.tool.position[0] for _ in range(25)])
+
+    ideal, robot = path(load_robot("gripper")), load_robot(name)
+    assert np.linalg.norm(path(robot) - ideal, axis=1).max() < 0.003
+    plain = path(robot.model_copy(update={"shaping": None}))
+    assert np.linalg.norm(plain - ideal, axis=1).max() > 0.007
 
 
 @pytest.mark.parametrize("name", ARMS)
 def test_an_arm_pressed_on_the_table_comes_to_rest_at_the_springs_force(name):
     places = [(0.5, -0.25, 0.018), (0.35, -0.2, 0.022), (0.55, 0.25, 0.022), (0.4, 0.25, 0.022)]
     bench = Bench(name, places, [(0, 0, 0), (0.1, 0, 0), (0, 0.1, 1.2), (0.1, 0.1, -1.2)])
+    # An admittance is calm only behind its sensor's filter. Here that is the sensor's only flaw.
+    filtered = Errors(seconds=SENSORS[bench.robot.sensor].seconds)
+    bench.physics.connect(ModelledSensor([filtered], 4, np.random.default_rng(0)))
     bench.move([0, 0, -0.03, 0, 0, 0], 0.75)
     sunk = bench.wait(3.25)[:, 2]
     spring = bench.robot.compliance.stiffness * (0.03 + sunk)
@@ -126,7 +169,7 @@ def test_a_target_out_of_reach_stretches_the_arm_calmly_and_it_comes_back(name):
 
 
 @pytest.mark.parametrize("name", ARMS)
-def test_a_joint_stops_short_of_its_limit_and_does_not_wind_up(name, tmp_path):
+def test_a_joint_stops_at_its_limit_and_does_not_wind_up(name, tmp_path):
     arm = load_arm(load_robot(name).arm)
     joints = list(arm.joints)
     joints[::2] = [joint.model_copy(update={"range": (-0.5, 0.5)}) for joint in joints[::2]]
@@ -135,7 +178,8 @@ def test_a_joint_stops_short_of_its_limit_and_does_not_wind_up(name, tmp_path):
     bench = Bench(name, [(0.5, 0, 0.2)], arm=str(tmp_path / "arm.yaml"))
     bench.move([0, 0, 0, 0, 0, 1.2], 1.5)
     bench.wait(1)
-    assert 0.38 < abs(np.array(bench.angles)[..., ::2]).max() < 0.49
+    most = 0.49 if bench.robot.controller == "admittance" else 0.52  # A spring meets the stop.
+    assert 0.38 < abs(np.array(bench.angles)[..., ::2]).max() < most
     bench.move(np.zeros(6), 1.5)
     assert (abs(bench.wait(1)) < np.repeat([0.002, 0.03], 3)).all()
 

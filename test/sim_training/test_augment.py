@@ -35,9 +35,8 @@ def generate(seeds, out, episodes, *words):
 
 @pytest.fixture(scope="module")
 def seeds(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("seeds"), load_robot("gripper"), 2, operator="ada")[
-        0
-    ].parent
+    folder = tmp_path_factory.mktemp("seeds")
+    return record(folder, load_robot("gripper"), 2, seed=1, operator="ada")[0].parent
 
 
 def test_generated_episodes_are_assembled_in_new_places_and_marked(seeds, tmp_path, capsys):

@@ -10,7 +10,12 @@ from sim_training.evaluation.trials import Trials, summarise
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.judge import Outcome
 
-SETUP = Setup(load_task("peg"), load_robot("gripper"), Conditions(gain_spread=0), threads=1)
+SETUP = Setup(
+    load_task("peg"),
+    load_robot("gripper"),
+    Conditions(gain_spread=0, delay=(0.02, 0.02)),
+    threads=1,
+)
 SPEED = 0.05
 
 
@@ -59,10 +64,10 @@ def test_friction_and_perception_reach_the_scene():
 
 
 def test_the_standard_set_lies_over_the_given_conditions_without_repeats():
-    assert len(Stress().with_standard_set()) == 10
+    assert len(Stress().with_standard_set()) == 16
     names = [str(stress) for stress in Stress(latency_ms=100).with_standard_set()]
     assert names[:3] == ["latency +100 ms", "latency +200 ms", "latency +100 ms, stiffness x0.5"]
-    assert len(names) == 9
+    assert len(names) == 15
 
 
 def test_a_summary_counts_every_cause_and_times_only_successes():

@@ -49,7 +49,8 @@ def test_a_delay_shifts_the_motion_and_a_lag_the_fingers():
 
 @pytest.mark.parametrize("name", ["gripper", "fr3", "xarm7"])
 def test_a_payload_sags_and_friction_stops_short(name):
-    robot = detuned(name, stiffness=500, damping=80, payload=0.5, friction=1.5)
+    robot = detuned(name, stiffness=500, damping=170, payload=0.5, friction=1.5)
+    robot = robot.model_copy(update={"friction_compensation": 1.0, "sensor": "ideal"})
     x, _, z, _ = respond(robot, (0.02, 0, 0), seconds=1.5)[-1]
     assert x == pytest.approx(0.02 - 1.5 / 500, abs=0.001)
     assert z == pytest.approx(-(0.5 * 9.81 - 1.5) / 500, abs=0.001)

@@ -111,7 +111,8 @@ def test_a_sweep_covers_robots_and_conditions_in_a_folder_of_its_own(tmp_path):
     assert done.returncode == 0, done.stderr
     assert not any((tmp_path / "runs/report-peg-1").iterdir())
     report = json.loads((tmp_path / "runs/report-peg-2/report.json").read_text())
-    assert [case["robot"] for case in report["sweep"]] == ["fr3"] * 10 + ["gripper"] * 10
+    assert [case["robot"] for case in report["sweep"]] == ["fr3"] * 15 + ["gripper"] * 16
+    assert {"wrist", "none", "frozen", "reversed"} < {case["sensor"] for case in report["sweep"]}
     assert (report["robot"], report["conditions"]["friction"]) == ("fr3", 2)
     for text in (done.stdout, Page(tmp_path / "runs/report-peg-2/index.html").text):
         assert text.count("latency +200 ms, friction x2") == 2

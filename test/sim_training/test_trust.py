@@ -42,4 +42,4 @@ def test_a_gripper_that_goes_its_own_way_is_counted(monkeypatch):
     report = evaluate(SETUP, PILOTS, Copilot("peg"), 2, seed=0, intent=False)
     assert report["assisted"]["gripper_overridden"] > 0
     assert report["assisted"]["stood_back"]["share"] == pytest.approx(0, abs=0.02)
-    assert len(trust_rows(report)) == 2
+    assert len(trust_rows(report)) == 4

@@ -22,7 +22,7 @@ PEG = load_task("peg")
 @pytest.fixture(scope="module")
 def episodes(tmp_path_factory):
     """Their recorded poses carry a bias of 2 mm on each axis, and scatter by 20 mm."""
-    return load_episodes(demonstrate(tmp_path_factory.mktemp("bags"), 8))
+    return load_episodes(demonstrate(tmp_path_factory.mktemp("bags"), 8, seed=1))
 
 
 def blind(episodes):

@@ -14,6 +14,8 @@ from sim_training.world.judge import Outcome
 from sim_training.world.realtime import RealTimeCell
 from sim_training.world.scene import PHYSICS_RATE
 
+_ROUNDING = 0.001  # s
+
 
 class SimulatedRobot:
     """MuJoCo as a `Robot`."""
@@ -33,6 +35,7 @@ class SimulatedRobot:
         # Two ticks' worth: enough to catch up, and all that a stop can ever wait behind.
         self._slice = max(math.ceil(2 * PHYSICS_RATE / node.profile.state_rate), 4)
         self._perceives = not node.setting("parts", "")
+        self._shown = -math.inf  # the scene's time in the newest published part poses
         if self._perceives:
             node.offer("scene/fixed_pose", "scene/held_pose")
         node.offer("sim/fixed_pose", "sim/held_pose", "sim/status", "sim/qpos")
@@ -60,9 +63,11 @@ class SimulatedRobot:
         node, cell = self._node, self._world.cell
         sensed, stamp = self._world.sensed, node.now()
         self._state = RobotState(sensed.tool, sensed.wrench, sensed.gripper, time.monotonic())
-        # The held part goes out with every state: it is compared with the tool, as it moves.
-        if self._perceives:
-            node.send("scene/held_pose", stamp, *sensed.held)
+        age = float(cell.scene_age[0, 0])
+        if self._perceives and (frame := self._world.seconds - age) > self._shown + _ROUNDING:
+            self._shown, taken = frame, stamp - round(age * 1e9)
+            node.send("scene/fixed_pose", taken, *sensed.fixed)
+            node.send("scene/held_pose", taken, *sensed.held)
         if node.wanted("sim/qpos"):  # for whatever draws the scene
             whole = message_class("sim/qpos")(position=cell.physics.batch.qpos[0].tolist())
             whole.header.stamp.sec, whole.header.stamp.nanosec = divmod(stamp, 10**9)
@@ -73,8 +78,6 @@ class SimulatedRobot:
 
     def _tell(self) -> None:
         node, cell = self._node, self._world.cell
-        if self._perceives:
-            node.send("scene/fixed_pose", node.now(), *self._world.sensed.fixed)
         node.send("sim/fixed_pose", node.now(), *self._world.truth.fixed)
         values = {
             "outcome": Outcome(cell.judge.outcome[0]).name.lower(),
@@ -85,6 +88,7 @@ class SimulatedRobot:
 
     def _reset(self, again: bool = False) -> tuple[bool, str]:
         self._world.reset(again)
+        self._shown = -math.inf
         self._measure()
         self._relocated()
         self._tell()

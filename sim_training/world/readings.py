@@ -1,6 +1,6 @@
 """What the scene's sensors say, by our conventions. Every back end's readings pass through here."""
 
-from copilot_core.arrays import Array, clamp, constant, namespace, norm
+from copilot_core.arrays import Array, clamp, constant, namespace
 from copilot_core.geometry import Pose, to_matrix
 from sim_training.world.scene import STROKE, WRENCH
 
@@ -32,9 +32,6 @@ def measured_wrench(sensors: Array, weight: Array) -> Array:
     return wrench
 
 
-def measured_force(trace: Array, weight: Array) -> Array:
-    """Return the size of the force on the tool at each of (n, steps) rows of sensors."""
-    sensors = trace.reshape(-1, trace.shape[-1])
-    axes = to_matrix(xyzw(sensors[:, 3:7]))
-    force = sensors[:, 14:17] + constant(weight, axes) @ axes
-    return norm(force).reshape(trace.shape[:2])
+def traced_wrenches(trace: Array, weight: Array) -> Array:
+    """Return the (n, steps, 6) wrenches at (n, steps) rows of sensors."""
+    return measured_wrench(trace.reshape(-1, trace.shape[-1]), weight).reshape(*trace.shape[:2], 6)

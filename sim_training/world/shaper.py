@@ -1,0 +1,42 @@
+"""The bridge's target shaping, for n simulated robots at the physics rate."""
+
+import numpy as np
+
+from copilot_core.arrays import Array, namespace, upload, zeros
+from copilot_core.command import leash
+from copilot_core.geometry import Pose, as_pose, same_side
+from copilot_core.shaping import FeedForward, Path, shape
+from sim_training.world.scene import PHYSICS_RATE
+
+
+class Shaper:
+    """Keeps each robot's path and gains."""
+
+    def __init__(self, gains: FeedForward, n: int, like: Array) -> None:
+        self._gains = FeedForward(*(upload(np.tile(each, (n, 1)), like) for each in gains))
+        self._path = Path(zeros((n, 7), like), zeros((n, 7), like))
+
+    def rest(self, rows: Array, poses: Array) -> None:
+        """Start the paths of `rows` at rest, at (rows, 7) poses."""
+        self._path.pose[rows], self._path.velocity[rows] = poses, 0
+
+    def tune(self, rows: Array, gains: FeedForward) -> None:
+        """Give `rows` gains of their own, which are on the host."""
+        for kept, given in zip(self._gains, gains, strict=True):
+            kept[rows] = upload(given, kept)
+
+    def apply(self, targets: Array, tool: Pose, lead: tuple[float, float]) -> Array:
+        """Return what the controllers are sent for (n, steps, 8) targets.
+
+        That is within `lead` of the tool, which is taken to move as the path does meanwhile.
+        """
+        xp, first, paths, sent = namespace(targets), self._path.pose, [], []
+        for step in range(targets.shape[1]):
+            goal = targets[:, step, :7]
+            self._path, pose = shape(self._path, goal, self._gains, 1 / PHYSICS_RATE)
+            paths.append(self._path.pose)
+            sent.append(pose)
+        here = xp.concat([tool.position, same_side(tool.orientation, first[:, 3:])], axis=1)
+        tools = (here - first)[:, None] + xp.stack(paths, axis=1)
+        near = leash(as_pose(xp.stack(sent, axis=1)), as_pose(tools), *lead)
+        return xp.concat([*near, targets[..., 7:]], axis=-1)
