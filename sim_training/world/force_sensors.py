@@ -35,7 +35,7 @@ class Errors(NamedTuple):
 
 
 _WRIST = Errors(noise=_six(0.15, 0.006), drift=_six(1.0, 0.03), payload=1.5, scale_error=0.02)
-# `wander` is fitted to the logs of a real FR3: docs/robots.md has the comparison.
+# `wander` is fitted to the logs of a real FR3: docs/simulation.md has the comparison.
 _JOINT_TORQUE = Errors(
     noise=_six(0.1, 0.02), wander=(2.0, 2.0, 1.45, 0.75, 0.75, 0.32), scale_error=0.05, seconds=0.03
 )
