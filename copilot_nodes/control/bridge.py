@@ -198,6 +198,7 @@ class Bridge:
     def relocated(self) -> None:
         """Hold where the robot now is, after a simulator moved it."""
         self.state = self._robot.read()
+        self.target = self.state.tool
         self._halt(Mode.HOLDING if self.mode == Mode.FOLLOWING else self.mode, self.reason)
 
     def _watch_operator(self) -> None:
@@ -239,11 +240,13 @@ class Bridge:
         self._halt(Mode.FAULT, f"{fault}: check the robot, then call robot/recover")
 
     def _halt(self, mode: Mode, reason: str) -> None:
+        # A fault leaves a holding arm's target alone. Latched anew, it would sag once more.
+        if mode != Mode.FAULT or self.mode == Mode.FOLLOWING or self.busy or not self.armed:
+            self.target = self.state.tool
         self.mode = mode
         self.reason = reason if self.armed or mode != Mode.HOLDING else self._not_armed
         self._released, self._route, self._work = False, None, None
         self.correction.clear()
-        self.target = self.state.tool
         if self.armed:
             self._robot.send(self.target, None)
 

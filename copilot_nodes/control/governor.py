@@ -8,9 +8,11 @@ from copilot_core.limits import limit
 from copilot_core.robot import RobotProfile
 from copilot_core.slowing import Slowing
 from copilot_nodes.inbox import Clock
+from copilot_nodes.leaps import separation
 from copilot_nodes.robots import RobotState
 
 STALE = "the robot's state is stale"
+_SETTLING = (0.002, 0.02)  # m and rad
 _SLACK = 1.05  # of the lead, which an arm that moves between two commands exceeds a little
 
 
@@ -55,11 +57,13 @@ class Governor:
     def yielded(self, target: Pose, before: RobotState, state: RobotState) -> Pose | None:
         """Return a new target for an arm that holds, if it has been moved far from the old.
 
-        Pushed, it gives way at the force limit. Found somewhere new, it stays there.
+        Pushed, it gives way at the force limit. Found somewhere new, it stays there. One that has
+        only sagged or settled keeps its target, or each stall of the computer would let it creep.
         """
-        leap = np.linalg.norm(state.tool.position - before.tool.position)
-        gap = state.time - before.time
-        if leap > self._profile.limits.engage_within or gap > self._profile.timeouts.robot:
+        metres, radians = separation(before.tool, state.tool)
+        unseen = state.time - before.time > self._profile.timeouts.robot
+        moved = metres > _SETTLING[0] or radians > _SETTLING[1]
+        if metres > self._profile.limits.engage_within or (unseen and moved):
             return state.tool
         if self._too_far(target, state.tool):
             return leash(target, state.tool, *self._profile.lead)

@@ -29,11 +29,12 @@ class Arm:
 
     def __init__(self, clock):
         self.clock, self.floor, self.extra_force, self.age = clock, -np.inf, 0.0, 0.0
+        self.sag = 0.0
         self.target, self.gripper = Pose(START[None], np.array([DOWN])), 1.0
 
     def read(self):
         sunk = max(self.floor - self.target.position[0, 2], 0)
-        tool = self.target._replace(position=self.target.position + sunk * Z)
+        tool = self.target._replace(position=self.target.position + (sunk - self.sag) * Z)
         wrench = np.array([[0, 0, sunk * PROFILE.compliance.stiffness + self.extra_force, 0, 0, 0]])
         return RobotState(tool, wrench, np.array([[self.gripper]]), self.clock() - self.age)
 
@@ -154,6 +155,18 @@ def test_a_bridge_that_stalled_holds_though_messages_come_before_its_tick(bench,
     bench.bridge.on_heartbeat(True)
     bench.bridge.on_command(bench.sample(bench.command))
     bench.assert_stays_put()
+
+
+def test_stalls_and_a_fault_do_not_let_a_holding_arm_creep_down(bench):
+    bench.arm.sag = 0.001
+    bench.run(0.05, pressed=False)
+    latched = bench.target
+    for _ in range(5):
+        bench.clock.now += 1
+        bench.run(0.05, pressed=False)
+    bench.arm.age = 1
+    bench.assert_stays_put(Mode.FAULT)
+    assert_allclose(bench.target, latched)
 
 
 def test_a_second_publisher_of_commands_holds_the_arm_until_it_has_gone(bench):
