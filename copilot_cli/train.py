@@ -134,7 +134,7 @@ def _setups(arguments: Namespace, start: "Copilot | None") -> list["Setup"]:
         tasks = [load_task(name) for name in ([given] if Path(given).is_file() else names(given))]
     else:
         tasks = [start.manifest.task if start else load_task("peg")]
-    robot = load_robot(arguments.robot).floating()
+    robot = load_robot(arguments.robot)
     return [Setup(task, robot) for task in tasks]
 
 
