@@ -166,9 +166,7 @@ class Proctor(Desk):
         for name, value in settings.items():
             if done:
                 done, text = await self._services.set_parameter("copilot", name, value)
-                text = (
-                    "the trial cannot be set up: hold still, and begin again"  # Its own names it.
-                )
+                text = text.replace(str(settings["copilot"]), "a method's copilot")
         if done and not self.setup.profile.real:  # Until then, its verdict is the last trial's.
             await self._until(lambda: self._board.value("sim/status", "outcome") == "running")
         return done, text

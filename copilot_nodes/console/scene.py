@@ -20,6 +20,7 @@ from sim_training.world.shapes import HIDDEN
 
 _DIGITS = 5  # 10 micrometres, so that a scene at rest sends nothing
 _QUIET_FORCE = 0.7  # N of sensor noise, shown as none
+_UNSURE_FORCE = {"joint_torque": 6.0}  # N that a sensor may report with nothing touched; else 1
 
 
 class Scene:
@@ -65,7 +66,8 @@ class Scene:
         centre = self._frame.point_to_base([*middle, 0.05]).tolist()
         sizes = {"length": task.parts.length, "depth": task.parts.depth, "grasp": task.grasp.height}
         out = (-np.array(task.layout.approach) / np.linalg.norm(task.layout.approach)).tolist()
-        about = {"kind": task.parts.kind, "symmetry": task.parts.symmetry}
+        unsure = _UNSURE_FORCE.get(self._setup.profile.sensor, 1.0)
+        about = {"unsure": unsure, "kind": task.parts.kind, "symmetry": task.parts.symmetry}
         about |= {"turn": task.parts.dimensions["turn"]} if task.parts.kind == "nut" else {}
         return {"bodies": bodies, "centre": centre, "out": out, **sizes, **about}
 

@@ -53,7 +53,7 @@ class Trainees:
             bag = Bag(path)
             if not self._counted.objection(bag):
                 labels = {key: text.strip().casefold() for key, text in bag.labels.items()}
-                gain = float(labels.get("gain", 1.0)) if bag.assisted else 0.0
+                gain = float(bag.gain or 1) if bag.assisted else 0.0
                 attempt = Attempt(labels["outcome"] == "success", gain)
                 return _Entry(bag.start, labels.get("operator", ""), attempt)
         return None

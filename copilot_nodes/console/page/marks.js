@@ -21,7 +21,7 @@ export function workOf(scene, { tool, held, fixed, gripper }) {
   return { carrying, out, tip: tool.slice(0, 3), axis: turn(tool, [0, 0, -1]), goal: held && place(held, [0, 0, scene.grasp]), goalAxis: held && turn(held, UP) };
 }
 
-export function marksOf(work, { tool, command, residual, force }) {
+export function marksOf({ unsure }, work, { tool, command, residual, force }) {
   if (!work) return [];
   const { tip, axis, goal, goalAxis, out } = work;
   const marks = [];
@@ -39,7 +39,7 @@ export function marksOf(work, { tool, command, residual, force }) {
       marks.push({ kind: "arrow", from: asked.from, to, colour: CORRECTION });
     }
   }
-  if (force && length(force) > 1) {
+  if (force && length(force) > unsure) {
     marks.push({ kind: "arrow", from: tip, axis: unit(force), pixels: Math.min(16 + 3 * length(force), 140), colour: FORCE });
   }
   return marks;

@@ -49,7 +49,7 @@ export class Stage {
   show(frame) {
     this.frame = frame;
     this.work = workOf(this.scene, frame);
-    this.marks = marksOf(this.work, frame);
+    this.marks = marksOf(this.scene, this.work, frame);
     this.explain();
     // Changes are weighed in views' heights. The arm is seen only from afar, and a turn shows at 5 cm.
     const weigh = (pose, span) => pose?.map((value, i) => (i < 3 ? value : 0.1 * value) / span) ?? [];
