@@ -20,7 +20,7 @@ from sim_training.report.words import verdict
 
 FEWEST = 3  # episodes that a surrogate can be fitted to
 _TRIALS = 200
-_BAR = re.compile(r"\w+: +(\d+)%\|")  # as tqdm draws it
+_BAR = re.compile(r"([\w ]+): +(\d+)%\|")  # as tqdm draws it
 _RUNNING = ("training", "evaluating")
 
 
@@ -120,7 +120,8 @@ class Training:
 
     def _hear(self, line: str) -> None:
         if bar := _BAR.match(line):
-            self._share, self._said = int(bar[1]) / 100, ""
+            if bar[1] == self.stage:  # Others, such as that of reading the bags, come first.
+                self._share, self._said = int(bar[2]) / 100, ""
         elif line:
             self._said = line
 

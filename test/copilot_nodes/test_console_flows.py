@@ -50,6 +50,7 @@ if sys.argv[1] == "train":
     if not (given.bags / "enough").exists():
         sys.exit("error: the bags hold too little.")
     with tqdm(total=10, initial=4, desc="training", disable=None):
+        list(tqdm(range(3), "reading", disable=None))
         while not (given.bags / "go").exists():
             time.sleep(0.02)
 else:

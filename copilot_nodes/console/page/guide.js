@@ -51,7 +51,7 @@ function nextStep(scene, frame, work, { gripper, copilot }) {
   }
   if (pressing && touching && length(tilt) > DEGREE) return { number: 6, words: "It is wedged. Set it straight.", swing: tilt };
   const meshing = scene.kind === "gear" && touching ? " If the teeth meet, twist it a little." : "";
-  return { number: 6, words: `Push it home.${meshing}`, slide: down };
+  return { number: 6, words: isNut ? "Set it down on the bolt." : `Push it home.${meshing}`, slide: down };
 }
 
 // Returns the least turn about `out` that squares one pose with another of so many like headings.
