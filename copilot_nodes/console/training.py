@@ -39,7 +39,7 @@ class Training:
         self.stage, self.copilot = "", Path()
         self.reports: dict[str, Path] = {}
         self._share: float | None = None
-        self._said = ""
+        self._said = self._warning = ""
         self._result: dict[str, Any] | None = None
         self._job: asyncio.Task[None] | None = None
 
@@ -72,7 +72,7 @@ class Training:
             report = out.with_name(f"{out.name}-report")
             start = [f"--from={setup.copilot}"] * bool(setup.copilot)
             await self._call("train", str(bags), f"--out={out}", *rig, *start)
-            self.stage = "evaluating"
+            self.stage, warning = "evaluating", self._warning
             await self._call(
                 "evaluate", str(out), f"--report={report}", f"--trials={_TRIALS}", *rig
             )
@@ -81,11 +81,12 @@ class Training:
             self.stage, self._said = "failed", str(error)
             return
         self.reports[name := secrets.token_urlsafe()] = report / "index.html"
-        self.stage, self._result = "done", {"verdict": verdict(figures), "report": f"report/{name}"}
+        self._result = {"verdict": verdict(figures), "warning": warning, "report": f"report/{name}"}
+        self.stage = "done"
 
     async def _call(self, *words: str) -> None:
         """Run a command on a terminal of its own, since only there does it draw its progress."""
-        self._share, self._said, pending = None, "", b""
+        self._share, self._said, self._warning, pending = None, "", "", b""
         ours, theirs = os.openpty()
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
 
@@ -124,6 +125,7 @@ class Training:
                 self._share, self._said = int(bar[2]) / 100, ""
         elif line:
             self._said = line
+            self._warning = line if line.startswith("warning: ") else self._warning
 
 
 def _new_folder(parent: Path, task: str) -> Path:

@@ -2,7 +2,9 @@
 
 import asyncio
 import math
+import sys
 from functools import wraps
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from copilot_nodes.console.summary import prompt, summary
 
 from support.clock import Clock
 from support.console import Rig, settle
+from support.graph import process_state, until
 
 POSE = [0.5, 0, 0.1, 1, 0, 0, 0]
 
@@ -148,6 +151,33 @@ async def test_the_operator_changes_only_between_episodes():
     rig.say("recorder/status", episode="ep_0001")
     await rig.desk.set_operator("Zoë")
     assert (rig.calls, rig.desk.operator) == ([("recorder", "operator", "007")], "007")
+
+
+@asynchronous
+async def test_copilots_are_switched_only_while_the_arm_holds_and_can_be_switched_back():
+    rig = Rig()
+    rig.desk.training.stage, rig.desk.training.copilot = "done", Path("/trained/peg-1")
+    for part in ("fixed", "held"):
+        rig.send(f"scene/{part}_pose", POSE)
+    rig.robot(mode="following")
+    await rig.desk.act("use_trained")
+    assert not rig.calls
+    rig.robot()
+    for action in ("use_trained", "use_trained", "use_earlier"):
+        await rig.desk.act(action)
+    assert [call[2] for call in rig.calls if call[0] == "copilot"] == ["/trained/peg-1", "peg"]
+
+
+@asynchronous
+async def test_cancelling_a_training_ends_its_process():
+    rig = Rig()
+    script = "import os, sys, time; print(os.getpid(), file=sys.stderr); time.sleep(300)"
+    rig.desk.training.command = (sys.executable, "-c", script)
+    await rig.desk.act("train")
+    pid = await asyncio.to_thread(until, lambda: rig.desk.training.status()["said"], "it runs")
+    await rig.desk.act("cancel_training")
+    await asyncio.to_thread(until, lambda: not process_state(pid), "it has ended")
+    assert not rig.desk.training.running
 
 
 def test_only_the_drivers_timely_input_passes_and_leaving_releases():

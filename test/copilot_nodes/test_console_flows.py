@@ -53,6 +53,7 @@ if sys.argv[1] == "train":
         list(tqdm(range(3), "reading", disable=None))
         while not (given.bags / "go").exists():
             time.sleep(0.02)
+    print("warning: it was brief", file=sys.stderr)
 else:
     given.report.mkdir()
     ways = {"unassisted": [0, 1] * 20, "assisted": [1] * 40}
@@ -253,6 +254,7 @@ def test_a_copilot_is_trained_judged_and_put_to_use_from_the_page(page):
         shows(page, "#training", "Training: 40 %")
         (rig.folder / "go").touch()
         shows(page, "#training", "the copilot helps: 100.0 % of the trials")
+        shows(page, "#training", "it was brief")
         report = page.request.get(page.evaluate("document.querySelector('#report').href"))
         assert report.text() == "<h1>The report</h1>"
         assert page.request.get(f"{rig.origin}/report/peg-2").status == 404

@@ -41,7 +41,7 @@ function nextStep(scene, frame, work, { gripper, copilot }) {
     if (length(tilt) > 2 * DEGREE && !copilot?.acting) return { number: 6, words: "Level the nut before you turn it, or it will cross-thread.", swing: tilt };
     if (off > 0.0015 && !copilot?.acting) return { number: 6, words: "Centre the nut on the bolt.", slide: aside, within: EXACTLY };
     const left = scene.turn - DEGREE * (frame.turned ?? 0);
-    return { number: 6, words: "Press lightly and turn. If the wrist runs out, let go, turn back and grip again.", slide: along(-0.002), swing: scale(out, -left), within: 0.001 };
+    return { number: 6, words: "Press and turn. At the wrist's limit, open, turn back and grip again.", slide: along(-0.002), swing: scale(out, -left), within: 0.001 };
   }
   const down = along(-height - scene.depth);
   const pressing = frame.command && dot(sub(frame.tool, frame.command), out) > 0.003;

@@ -17,7 +17,7 @@ export function showTraining(training) {
   };
   element("training").dataset.stage = stage;
   put("training-words", words[stage]);
-  put("training-note", running ? said : stage === "done" ? `${inUse ? "In use" : "Saved as"}: ${folder}` : "");
+  put("training-note", running ? said : stage === "done" ? `${inUse ? "In use" : "Saved as"}: ${folder}\n${result.warning}` : "");
   element("progress").hidden = element("cancel-training").hidden = !running;
   if (share === null) element("progress").removeAttribute("value");
   else element("progress").value = share;
