@@ -73,15 +73,27 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def page(browser):
+def desktop_tab(browser):
     with tab(browser, "about:blank", NO_WEBGL) as shared:
         yield shared
 
 
 @pytest.fixture(scope="module")
-def phone(browser):
+def phone_tab(browser):
     with tab(browser, "about:blank", NO_WEBGL, has_touch=True, is_mobile=True) as shared:
         yield shared
+
+
+@pytest.fixture
+def page(desktop_tab):
+    yield desktop_tab
+    desktop_tab.goto("about:blank")  # Left open, it would find the next server, and drive it.
+
+
+@pytest.fixture
+def phone(phone_tab):
+    yield phone_tab
+    phone_tab.goto("about:blank")
 
 
 def visit(page, rig):
