@@ -39,8 +39,7 @@ def calibrate(attempt: Callable[[Array], Array], target: float, trials: int) -> 
     succeeded = attempt(shares * LARGEST_AIM_ERROR)
     if succeeded.all() or not succeeded.any():
         return LARGEST_AIM_ERROR if succeeded.all() else 0.0
-    curve = LogisticRegression()  # From 1.10, scikit-learn wants the penalty as alpha, or 1 / C.
-    curve.set_params(**{"alpha": 0.01} if "alpha" in curve.get_params() else {"C": 100})
-    curve.fit(shares[:, None], succeeded)
+    # Heavy weights leave the default penalty almost no say.
+    curve = LogisticRegression().fit(shares[:, None], succeeded, np.full(trials, 100))
     good_enough = shares[curve.predict_proba(shares[:, None])[:, 1] >= target]
     return float(good_enough.max(initial=0.0) * LARGEST_AIM_ERROR)
