@@ -23,7 +23,7 @@ from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.intervals import mean_interval, share_summary
 from copilot_nodes.control.fading import Attempt, level_after
-from sim_training.evaluation.trials import run_trials
+from sim_training.evaluation.trials import run_to_end, run_trials
 from sim_training.rig import Rig
 from sim_training.world.judge import Outcome
 from surrogate.pilots import find_habits, simulated
@@ -126,10 +126,8 @@ def _practise(bench: Bench, name: str, start: Habits, end: Habits) -> list[list[
         pilot = simulated(between(start, end, 1 - np.exp(-episode / _PRACTICE)), bench.setup.task)
         gains: Array = np.array([[level_after(own).gain] for own in attempts])
         rig = Rig(bench.setup, pilot, count, 1000 * bench.seed + episode)
-        while rig.running.any():
-            rig.memory = copilot.step(rig.inputs(), rig.memory)
-            rig.step(gains)
-        for own, outcome, gain in zip(attempts, rig.cell.judge.outcome, gains, strict=True):
+        trials = run_to_end(rig, copilot, gains)
+        for own, outcome, gain in zip(attempts, trials.outcome, gains, strict=True):
             own.append(Attempt(bool(outcome == Outcome.SUCCESS), float(gain[0])))
     return attempts
 

@@ -17,6 +17,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement
 from copilot_core.parts_file import PartsFile, as_place
-from copilot_core.policy_step import fresh_memory, release
+from copilot_core.policy_step import Inputs, Memory, fresh_memory, release
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_core.vision.hand_eye import View, calibrate
@@ -47,7 +48,14 @@ from copilot_data.bag import Bag
 from copilot_data.episode import Episode
 from copilot_nodes.inbox import Sample
 from copilot_nodes.parts.locator import Locator, camera_frame
-from sim_training.evaluation.trials import Trials, pooled, run_trials, summarise
+from sim_training.evaluation.trials import (
+    Trials,
+    policy_steps,
+    pooled,
+    run_to_end,
+    run_trials,
+    summarise,
+)
 from sim_training.rig import Rig, Setup
 from sim_training.world.card_tour import CARD, card_tour
 from sim_training.world.judge import Outcome
@@ -79,8 +87,10 @@ def assisted_trials(
         Locator(parts, setup.task, setup.robot, lambda: step / POLICY_RATE, stamp)
         for _ in range(rig.n)
     ]
-    while rig.running.any():
-        inputs, known = rig.inputs(), np.zeros(rig.n, bool)
+
+    def assist(inputs: Inputs, memory: Memory) -> Memory:
+        nonlocal step, counts
+        known = np.zeros(rig.n, bool)
         poses = np.tile([0.0, 0, 0, 0, 0, 0, 1], (2, rig.n, 1))  # Nothing of the truth is left.
         for i in np.flatnonzero(rig.running).tolist():
             locator, tool = locators[i], np.hstack(row(inputs.tool, i))[0].tolist()
@@ -93,13 +103,12 @@ def assisted_trials(
                 known[i], poses[:, i] = True, [np.hstack(fixed)[0], np.hstack(held)[0]]
         fixed, held = (Pose(pose[:, :3], pose[:, 3:]) for pose in poses)
         inputs = inputs._replace(fixed=fixed, held=held)
-        standing_back = fresh_memory(inputs)._replace(residual=release(rig.memory.residual))
-        rig.memory = select(known, copilot.step(inputs, rig.memory), standing_back)
+        standing_back = fresh_memory(inputs)._replace(residual=release(memory.residual))
         counts += [np.sum(rig.running & ~known), np.sum(rig.running)]
-        rig.step()
         step += 1
-    judge = rig.cell.judge
-    return Trials(judge.outcome, judge.seconds, judge.peak_force), counts
+        return select(known, copilot.step(inputs, memory), standing_back)
+
+    return run_to_end(rig, SimpleNamespace(step=assist)), counts
 
 
 class MarkerCamera:
@@ -176,9 +185,7 @@ def taught_files(setup: Setup, wanted: int, seed: int) -> list[PartsFile]:
     """Return parts files, each taught from one success of the demonstrator."""
     (pilot,) = find_pilots("demonstrator", setup.task).values()
     rig, steps = Rig(setup, pilot, 3 * wanted + 3, seed), []
-    while rig.running.any():
-        running = rig.running
-        rig.step()
+    for running in policy_steps(rig):
         steps.append(np.c_[*rig.cell.sensed.tool, rig.command.gripper, running])
     files = []
     for i in np.flatnonzero(rig.cell.judge.outcome == Outcome.SUCCESS)[:wanted]:

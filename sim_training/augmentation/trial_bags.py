@@ -10,11 +10,12 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, displace, from_rotvec
+from copilot_core.policy_step import Assistant
 from copilot_core.topics import TYPES
 from copilot_data.reading.messages import RawMessage, typestore
 from copilot_data.writer import EpisodeWriter
 from copilot_data.writing.frames import image_message, info_message
-from sim_training.evaluation.trials import Assistant, advance
+from sim_training.evaluation.trials import policy_steps
 from sim_training.rig import SUBSTEPS, Rig
 from sim_training.world.drives import ArmDrive
 from sim_training.world.judge import Outcome
@@ -74,8 +75,7 @@ class TrialLog:
     def run(self, on_step: Callable[[Rig], object] = lambda rig: None) -> "TrialLog":
         """Step until every trial has ended."""
         rig = self._rig
-        while len(rows := np.flatnonzero(rig.running)):
-            advance(rig, self._copilot)
+        for rows in policy_steps(rig, self._copilot):
             self._note("operator/gripper", self._steps, rig.command.gripper)
             if self._copilot:
                 self._note("target/gripper", self._steps, rig.command.gripper)

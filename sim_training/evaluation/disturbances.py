@@ -11,8 +11,8 @@ from copilot_core.geometry import Pose, displace
 from copilot_core.intervals import share_summary
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy.doubt import STALE_AFTER
-from copilot_core.policy_step import Inputs, Memory, approach_gain
-from sim_training.evaluation.trials import Assistant, advance
+from copilot_core.policy_step import Assistant, Inputs, Memory, approach_gain
+from sim_training.evaluation.trials import policy_steps
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
 
@@ -99,11 +99,10 @@ def disturb(setup: Setup, pilot: PilotFactory, copilot: Assistant, n: int, seed:
     trouble = np.repeat(np.arange(len(counts)), counts)
     rig = Rig(setup, pilot, len(trouble), seed)
     between = _Disturber(copilot, trouble, np.random.default_rng([seed, 1]))
-    while rig.running.any():
-        between.running = rig.running
-        advance(rig, between)
+    for ran in policy_steps(rig, between):
         rig.abandon(between.since >= _WATCH)
-        between.fade[~rig.running & between.running & (between.since < _WATCH // 2)] = np.nan
+        between.running = rig.running
+        between.fade[ran & ~rig.running & (between.since < _WATCH // 2)] = np.nan
     succeeded = rig.cell.judge.outcome == Outcome.SUCCESS
     return Disturbed(trouble, succeeded, between.fade, between.speed)
 

@@ -7,11 +7,12 @@ import numpy as np
 from tqdm import tqdm
 
 from copilot_core.pilot import PilotFactory
+from copilot_core.policy_step import Assistant
 from sim_training.evaluation.disturbances import disturb, summarise_disturbances
 from sim_training.evaluation.footage import Film, Footage, Reel
 from sim_training.evaluation.intent import probe, summarise_intent
 from sim_training.evaluation.tally import Tally, summarise_tallies
-from sim_training.evaluation.trials import Assistant, Trials, pooled, run_trials, summarise
+from sim_training.evaluation.trials import Trials, pooled, run_trials, summarise
 from sim_training.fan_out import Spread, here
 from sim_training.rig import Rig, Setup
 

@@ -8,9 +8,10 @@ from copilot_core.arrays import Array, norm
 from copilot_core.command import OPEN_ABOVE, POLICY_RATE
 from copilot_core.intervals import mean_interval, share_summary
 from copilot_core.pilot import Pilot, PilotFactory
+from copilot_core.policy_step import Assistant
 from copilot_core.task import Task
 from sim_training.evaluation.change_of_mind import ChangeOfMind, Wish
-from sim_training.evaluation.trials import Assistant, advance
+from sim_training.evaluation.trials import policy_steps
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
 
@@ -45,9 +46,7 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
         np.zeros((3, rig.n), bool),
     )
     guard = np.zeros((rig.n, 3))
-    while (watching := rig.running & (mind.since < _WATCH)).any():
-        rig.cell.judge.seconds[mind.since > 0] = 0  # The time limit is for those who still try.
-        advance(rig, copilot)
+    for watching in policy_steps(rig, copilot):
         # A part that snaps home as the operator turns back must still be got out.
         outcome = rig.cell.judge.outcome
         outcome[(outcome == Outcome.SUCCESS) & watching & (mind.since > 0)] = Outcome.RUNNING
@@ -65,6 +64,7 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
         clear = np.where(watching, (height > _OUT) & rig.running, clear)
         seconds = np.where(changed & clear & (seconds == 0), mind.since / POLICY_RATE, seconds)
         rig.abandon(mind.since >= _WATCH)
+        rig.cell.judge.seconds[mind.since > 0] = 0  # The time limit is for those who still try.
     return Probe(*(field[reached] for field in (wish, drift, clear, seconds, carried_on)))
 
 

@@ -1,6 +1,6 @@
 """Running trials to their end, and summing them up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +12,6 @@ from copilot_core.policy_step import Assistant
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
 
-__all__ = ["Assistant", "Trials", "advance", "ended", "pooled", "run_trials", "summarise"]
-
 
 class Trials(NamedTuple):
     """One entry per trial."""
@@ -23,11 +21,20 @@ class Trials(NamedTuple):
     peak_force: Array
 
 
-def advance(rig: Rig, copilot: Assistant | None) -> None:
-    """Take one policy step, with the copilot if there is one."""
-    if copilot:
-        rig.memory = copilot.step(rig.inputs(), rig.memory)
-    rig.step()
+def policy_steps(rig: Rig, copilot: Assistant | None = None, gain: Array = 1.0) -> Iterator[Array]:
+    """Step until every trial has ended. After each step, yield the mask of trials that took it."""
+    while (running := rig.running).any():
+        if copilot:
+            rig.memory = copilot.step(rig.inputs(), rig.memory)
+        rig.step(gain)
+        yield running
+
+
+def run_to_end(rig: Rig, copilot: Assistant | None = None, gain: Array = 1.0) -> Trials:
+    """Finish a rig's trials, and return how they went."""
+    for _ in policy_steps(rig, copilot, gain):
+        pass
+    return ended(rig)
 
 
 def run_trials(
@@ -36,17 +43,12 @@ def run_trials(
     copilot: Assistant | None,
     n: int,
     seed: int,
-    on_ended: Callable[[int], object] = lambda count: None,
     on_step: Callable[[Rig], object] = lambda rig: None,
 ) -> Trials:
     """Run n trials. One seed gives the same scenes and operator errors, assisted or not."""
-    rig, left = Rig(setup, pilot, n, seed), n
-    while left:
-        advance(rig, copilot)
+    rig = Rig(setup, pilot, n, seed)
+    for _ in policy_steps(rig, copilot):
         on_step(rig)
-        running = int(rig.running.sum())
-        on_ended(left - running)
-        left = running
     return ended(rig)
 
 

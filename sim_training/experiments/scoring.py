@@ -6,7 +6,7 @@ from copilot_core.arrays import Array
 from copilot_core.intervals import mean_interval
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import Assistant
-from sim_training.evaluation.trials import Trials, advance, ended, summarise
+from sim_training.evaluation.trials import Trials, run_to_end, summarise
 from sim_training.rig import Rig, Setup
 
 
@@ -15,9 +15,7 @@ def run_scored(
 ) -> tuple[Trials, Array]:
     """Run n trials. Return how they ended, and how far along each was then."""
     rig = Rig(setup, pilot, n, seed)
-    while rig.running.any():
-        advance(rig, copilot)
-    return ended(rig), rig.cell.judge.progression(rig.cell.truth)
+    return run_to_end(rig, copilot), rig.cell.judge.progression(rig.cell.truth)
 
 
 def score(trials: Trials, progression: Array) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.intervals import share_summary
-from sim_training.evaluation.trials import ended, summarise
+from sim_training.evaluation.trials import ended, policy_steps, summarise
 from sim_training.imitation.pilot import PolicyPilot
 from sim_training.rig import Rig, Setup
 from sim_training.world.opengl import require_opengl
@@ -50,7 +50,6 @@ def roll_out(setup: Setup, policy: Policy, n: int, seed: int) -> dict[str, Any]:
             setup, partial(PolicyPilot, policy, camera=eyes, sensor=setup.robot.sensor), n, seed
         )
         lying, grasped = rig.cell.truth.held.position[:, 2].copy(), np.zeros(n, bool)
-        while rig.running.any():
-            rig.step()
+        for _ in policy_steps(rig):
             grasped |= rig.cell.truth.held.position[:, 2] > lying + _LIFTED
     return summarise(ended(rig)) | {"grasp": share_summary(grasped)}

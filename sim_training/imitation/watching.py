@@ -4,7 +4,7 @@ import numpy as np
 
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import Assistant
-from sim_training.evaluation.trials import advance
+from sim_training.evaluation.trials import policy_steps
 from sim_training.imitation.lessons import Demonstration
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
@@ -15,13 +15,12 @@ def watch(
 ) -> list[Demonstration]:
     """Run n trials, and return the true states of the successes, in the cell's frame."""
     rig, rows, lengths = Rig(setup, pilot, n, seed), [], np.zeros(n, int)
-    while rig.running.any():
-        sensed, target = rig.cell.truth, rig.target[:, :7].copy()
-        state = np.hstack([*sensed.tool, sensed.gripper])
-        senses = np.hstack([sensed.wrench, *sensed.fixed, *sensed.held])
-        lengths += rig.running
-        advance(rig, copilot)
-        rows.append(np.hstack([state, target, rig.command.gripper, senses]))
+    truth, target = rig.cell.truth, rig.target[:, :7].copy()
+    for ran in policy_steps(rig, copilot):
+        senses = (truth.wrench, *truth.fixed, *truth.held)
+        rows.append(np.hstack([*truth.tool, truth.gripper, target, rig.command.gripper, *senses]))
+        lengths += ran
+        truth, target = rig.cell.truth, rig.target[:, :7].copy()
     table = np.stack(rows, axis=1)
     return [
         Demonstration(*np.split(table[trial, : lengths[trial]], [8, 16, 22], axis=1))

@@ -1,6 +1,7 @@
 """The learning problem with the published observation, reward and bounds. It runs on a CPU."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from copilot_core.baselines import published
 from copilot_core.baselines.ungated import SCALE
 from copilot_core.geometry import to_matrix
 from copilot_core.pilot import PilotFactory
-from copilot_core.policy_step import PolicySpec, observe
+from copilot_core.policy_step import Inputs, Memory, PolicySpec, observe
+from sim_training.evaluation.trials import run_to_end
 from sim_training.learning.env import CRITIC_SIZE, Style, TrainingEnv
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
@@ -72,13 +74,13 @@ class PublishedEnv(TrainingEnv):
 
 def _measure_scales(setup: Setup, pilot: PilotFactory, spec: PolicySpec) -> published.Scales:
     rig, rows = Rig(setup, pilot, _MEASURED, seed=0), []
-    while rig.running.any():
-        inputs = rig.inputs()
-        raw, rig.memory = published.sense(
-            inputs, rig.memory, observe(inputs, rig.memory, spec).memory
-        )
+
+    def sense(inputs: Inputs, memory: Memory) -> Memory:
+        raw, memory = published.sense(inputs, memory, observe(inputs, memory, spec).memory)
         rows.append(raw[rig.running])
-        rig.step()
+        return memory
+
+    run_to_end(rig, SimpleNamespace(step=sense))
     table = np.concatenate(rows)
     deviation = np.maximum(table.std(axis=0), _LEAST_DEVIATION)
     deviation[-6:] = _RESIDUAL_DEVIATION * SCALE
