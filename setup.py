@@ -37,7 +37,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=[f"{package}*" for package in PACKAGES]),
-    package_data={"copilot_nodes.console": ["page/*"]},
+    package_data={"": ["page/*", "templates/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -54,7 +54,9 @@ setup(
         "google-crc32c>=1.5",
         "h5py>=3.10",
         "isal>=1.6",
+        "jinja2>=3.1",
         "manifold3d>=4.0",
+        "markupsafe>=2.1",
         "mcap>=1.6",
         "mujoco>=4.2,<4.3",
         "numpy>=1.26",

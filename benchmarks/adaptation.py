@@ -18,9 +18,10 @@ from typing import Any
 import numpy as np
 from adaptation_bench import Bench
 
-from copilot_cli.printing import figure, print_table
+from copilot_cli.printing import print_table
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
+from copilot_core.formatting import figure
 from copilot_core.intervals import mean_interval, share_summary
 from copilot_nodes.control.fading import Attempt, level_after
 from sim_training.evaluation.trials import run_to_end, run_trials

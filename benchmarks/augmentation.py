@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from identification import command, record
 
 from copilot_cli.options import add_json, add_seed, count
-from copilot_cli.printing import figure, print_json, print_table
+from copilot_cli.printing import print_json, print_table
+from copilot_core.formatting import figure
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from sim_training.rig import Setup

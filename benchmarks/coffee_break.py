@@ -23,8 +23,9 @@ import training
 import usual_way
 from adaptation_bench import Bench
 
-from copilot_cli.printing import figure, print_table
+from copilot_cli.printing import print_table
 from copilot_core.bundle import Copilot
+from copilot_core.formatting import figure
 
 GOOD = {"peg": 0.95, "gear": 0.90, "nut": 0.90}  # held-out success
 _BUDGETS = (10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600)  # s, tried in turn

@@ -18,10 +18,11 @@ import numpy as np
 from tqdm import tqdm
 
 from copilot_cli.options import add_json, add_seed, count
-from copilot_cli.printing import figure, print_json, print_table
+from copilot_cli.printing import print_json, print_table
 from copilot_cli.run import check
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
+from copilot_core.formatting import figure
 from copilot_core.intervals import share_summary
 from copilot_core.outputs import require_unused, whole_file
 from copilot_data.bag import Bag, find_bags

@@ -14,7 +14,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from copilot_cli.printing import figure, print_table
+from copilot_cli.printing import print_table
+from copilot_core.formatting import figure
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog

@@ -24,11 +24,12 @@ import numpy as np
 from tqdm import tqdm
 
 from copilot_cli.options import add_json, add_seed, count, positive
-from copilot_cli.printing import figure, print_json, print_table
+from copilot_cli.printing import print_json, print_table
 from copilot_core.arrays import Array, select
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
+from copilot_core.formatting import figure
 from copilot_core.geometry import Pose, displacement
 from copilot_core.parts_file import PartsFile, as_place
 from copilot_core.policy_step import Inputs, Memory, fresh_memory, release

@@ -19,8 +19,9 @@ import numpy as np
 from identification import record
 
 from copilot_cli.options import add_json, add_seed, count
-from copilot_cli.printing import figure, print_json, print_table
+from copilot_cli.printing import print_json, print_table
 from copilot_core.command import Command
+from copilot_core.formatting import figure
 from copilot_core.intervals import mean_interval
 from copilot_core.pilot import View
 from copilot_core.robot import load_robot

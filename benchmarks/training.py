@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from copilot_cli.printing import print_table
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
+from copilot_core.formatting import with_interval
 from copilot_core.robot import load_robot
 from sim_training.learning.env import TrainingEnv
 from sim_training.learning.ppo import ENVIRONMENTS, Learner
@@ -84,7 +85,7 @@ def throughput(task: str, rounds: int) -> list[list[str]]:
 
     def spread(values: Array, digits: int) -> str:
         low, median, high = np.percentile(values, [25, 50, 75])
-        return f"{median:,.{digits}f} [{low:,.{digits}f}, {high:,.{digits}f}]"
+        return with_interval(median, (low, high), digits)
 
     one, two = rates[:, _WARM_UP:].transpose(0, 2, 1)
     rows = [[task, "training, steps/s", "bare physics", "ratio"]]

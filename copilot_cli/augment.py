@@ -15,8 +15,9 @@ from copilot_cli.options import (
     count,
     task_of,
 )
-from copilot_cli.printing import figure, print_json, print_table, say
+from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
+from copilot_core.formatting import figure
 
 if TYPE_CHECKING:
     from copilot_core.bundle import Copilot

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from copilot_cli.printing import figure, print_json, print_table
+from copilot_cli.printing import print_json, print_table
 from copilot_core.errors import UserError
+from copilot_core.formatting import figure
 
 _FOR_COPILOTS = (
     *("impaired", "ray", "report", "stress"),

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from copilot_cli.printing import figure, print_table
+from copilot_cli.printing import print_table
+from copilot_core.formatting import figure
 from sim_training.evaluation.trust import HEADINGS, trust_rows
 
 _WAYS = ("unassisted", "assisted")

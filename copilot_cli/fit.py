@@ -5,6 +5,7 @@ from pathlib import Path
 
 from copilot_cli.options import add_bags, add_json, chosen_episodes
 from copilot_cli.printing import print_json, print_table, say
+from copilot_core.formatting import with_interval
 
 EXAMPLE = "fit bags/ --out operator/"
 
@@ -41,8 +42,8 @@ def execute(arguments: Namespace) -> None:
     )
     rows = [["model", "error, mm [95 % interval]"]]
     for name, error in about.error_mm.items():
-        low, high = about.error_mm_interval[name]
-        rows.append([name.replace("_", " "), f"{error:.1f} [{low:.1f}, {high:.1f}]"])
+        shown = with_interval(error, about.error_mm_interval[name], 1)
+        rows.append([name.replace("_", " "), shown])
     print_table(rows)
     if arguments.out:
         print(f"The surrogate is in {arguments.out}.")

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from copilot_cli.options import add_json, add_labels, between
-from copilot_cli.printing import one_line, print_json, print_table, say
+from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
+from copilot_core.formatting import one_line
 
 EXAMPLE = "import-csv logs/ --out bags/ --rotation wxyz --length mm --set task=peg"
 _SUFFIXES = (".csv", ".tsv", ".dat", ".txt")

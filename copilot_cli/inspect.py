@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from copilot_cli.options import add_bags, add_json, chosen_filters
-from copilot_cli.printing import one_line, print_json, print_table, say
+from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
+from copilot_core.formatting import one_line
 from copilot_nodes.session import BAD_INPUT
 
 if TYPE_CHECKING:

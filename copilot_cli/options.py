@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from copilot_cli.printing import one_line, say
+from copilot_cli.printing import say
 from copilot_core.errors import UserError
+from copilot_core.formatting import one_line
 
 if TYPE_CHECKING:
     from argparse import _ArgumentGroup

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from copilot_cli import run
 from copilot_cli.options import add_json
-from copilot_cli.printing import figure, print_json, print_table, say
+from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
+from copilot_core.formatting import figure
 from copilot_nodes.session import Session
 
 if TYPE_CHECKING:

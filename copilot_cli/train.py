@@ -19,8 +19,9 @@ from copilot_cli.options import (
     seeds,
     steps,
 )
-from copilot_cli.printing import figure, print_json, print_table, say
+from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError, install
+from copilot_core.formatting import figure
 
 if TYPE_CHECKING:
     from copilot_core.bundle import Copilot
@@ -99,7 +100,7 @@ def execute(arguments: Namespace) -> None:
         backend = arguments.backend or ("cpu" if arguments.steps or arguments.ray else "auto")
         options = Options(minutes, arguments.steps, arguments.seed, uses_force, start, backend)
         runs = [
-            Run(fitted[setup.task.name][0], setup, replace(options, seed=seed))
+            Run(fitted[setup.task.name], setup, replace(options, seed=seed))
             for setup in setups
             for seed in arguments.seeds or [arguments.seed]
         ]
@@ -114,8 +115,7 @@ def execute(arguments: Namespace) -> None:
         except KeyboardInterrupt:
             raise KeyboardInterrupt("run the same command to carry on.") from None
     reports = [
-        made.training
-        | {"surrogate": made.evaluation, "out": str(folder), "refit": fitted[made.task.name][1]}
+        made.training | {"surrogate": made.evaluation, "out": str(folder)}
         for folder, made in manifests.items()
     ]
     if arguments.json:
@@ -138,10 +138,8 @@ def _setups(arguments: Namespace, start: "Copilot | None") -> list["Setup"]:
     return [Setup(task, robot) for task in tasks]
 
 
-def _surrogate(
-    arguments: Namespace, task: "Task", start: "Copilot | None"
-) -> tuple["Surrogate", dict[str, Any] | None]:
-    """Return the operator to train against, and after a refit, whether that is worth it."""
+def _surrogate(arguments: Namespace, task: "Task", start: "Copilot | None") -> "Surrogate":
+    """Return the operator to train against."""
     from copilot_data.selection import Filters
     from surrogate.fit import fit
     from surrogate.model import is_surrogate, load_surrogate
@@ -150,14 +148,9 @@ def _surrogate(
     if is_surrogate(arguments.bags):
         if chosen_filters(arguments) != Filters():
             raise UserError(f"{arguments.bags} is a surrogate: give the filters to `fit` instead.")
-        return load_surrogate(arguments.bags), None
+        return load_surrogate(arguments.bags)
     episodes = chosen_episodes(arguments, task.name)
-    if not start:
-        return fit(episodes, measure=False), None
-    surrogate, advice = refit(episodes, start, task)
-    if advice:
-        say(advice.sentence)
-    return surrogate, advice._asdict() if advice else None
+    return refit(episodes, start, task) if start else fit(episodes, measure=False)
 
 
 def _print(report: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""A copilot's surrogate, brought up to date with newer bags, and whether that is worth it.
+"""A copilot's surrogate, brought up to date with newer bags.
 
 An assisted bag is modelled as any other: the command is the operator's own, and the tool is what
 they saw. The part ends in the true seat, so the command keeps the miss that the copilot made good.
@@ -7,7 +7,6 @@ first tries, which are made before a copilot has any say.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,32 +14,28 @@ from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.task import Task
 from copilot_data.episode import Episode
-from surrogate.advice import Advice, advise, first_tries, forced
 from surrogate.calibration import LARGEST_AIM_ERROR
 from surrogate.demonstrations import Steps, concatenate
 from surrogate.fit import MIN_EPISODES, fit
 from surrogate.model import SURROGATE_FOLDER, Operator, Surrogate, is_surrogate, load_surrogate
 from surrogate.operators import UNNAMED
+from surrogate.state import GROUPS
 
 _LATER = ", later"  # ends the name of an operator's newest habits
+_TRYING = 0.004  # m past the mouth at which a command is a try, and not a low approach
+_GROUP = np.repeat(list(GROUPS), list(GROUPS.values()))  # of each number in a state
 
 
-class Refit(NamedTuple):
-    """What to train against. If its aim error is None, it has yet to be calibrated."""
-
-    surrogate: Surrogate
-    advice: Advice | None = None  # None if there was nothing to compare
-
-
-def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
+def refit(episodes: list[Episode], start: Copilot, task: Task) -> Surrogate:
     """Return the surrogate of `start`, with the operators of the new episodes added to it.
 
     Assisted bags hardly show a jam, or how someone gets out of one, so the old operators stay.
+    If the result's aim error is None, it has yet to be calibrated.
     """
     folder, trained = start.folder / SURROGATE_FOLDER, start.manifest.task
     if not is_surrogate(folder) or (trained.name, trained.parts) != (task.name, task.parts):
         note = f"{start.folder} has no surrogate for these parts, so only the bags are modelled"
-        return Refit(_noting(fit(episodes, measure=False), note))
+        return _noting(fit(episodes, measure=False), note)
     old = load_surrogate(folder)
     known = set(old.manifest.source_bags.values())
     fresh = [episode for episode in episodes if episode.bag.sha256() not in known]
@@ -48,7 +43,7 @@ def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
     if count := len(episodes) - len(fresh):
         notes.append(f"{count} bag(s) are in the copilot's surrogate already")
         if not fresh:
-            return Refit(_noting(old, *notes))
+            return _noting(old, *notes)
         if len(fresh) < MIN_EPISODES:
             raise UserError(
                 f"only {len(fresh)} of the bags are new to {start.folder}: record {MIN_EPISODES} "
@@ -58,16 +53,24 @@ def refit(episodes: list[Episode], start: Copilot, task: Task) -> Refit:
     if new.manifest.lacks:
         raise UserError(new.manifest.lacks)
     joined = join(old, new)
-    before, after = first_tries(old, task), first_tries(joined, task)
+    before, after = first_miss(old, task), first_miss(joined, task)
     aim = old.manifest.aim_error
     if aim and before and after:
-        aim = min(aim * after.miss / before.miss, LARGEST_AIM_ERROR)
-    joined = _changed(joined, aim_error=aim)
-    policy = start.manifest.policy_sha256
-    judged = [e for e in fresh if e.succeeded is not None and _fully_assisted(e, policy)]
-    outcomes, forcings = [bool(e.succeeded) for e in judged], sum(forced(e, task) for e in judged)
-    advice = advise(outcomes, before, first_tries(new, task), forcings)
-    return Refit(_noting(joined, *notes), advice)
+        aim = min(aim * after / before, LARGEST_AIM_ERROR)
+    return _noting(_changed(joined, aim_error=aim), *notes)
+
+
+def first_miss(surrogate: Surrogate, task: Task) -> float | None:
+    """Return the mean miss of the first tries, in metres. Each operator counts equally."""
+    steps = surrogate.steps
+    aimed, carrying = steps.command[:, :3] - steps.anchor, steps.state[:, _GROUP == "carrying"] > 0
+    across, past_mouth = np.linalg.norm(aimed[:, :2], axis=1), task.parts.depth - aimed[:, 2]
+    trying = carrying[:, 0] & (across < task.assistance.radius) & (past_mouth > _TRYING)
+    if not len(rows := np.flatnonzero(trying)):
+        return None
+    rows = rows[np.unique(rows + steps.remaining[rows], return_index=True)[1]]  # one an episode
+    owners = surrogate.owners[rows]
+    return float(np.average(across[rows], weights=1 / np.bincount(owners)[owners]))
 
 
 def join(old: Surrogate, new: Surrogate) -> Surrogate:
@@ -106,13 +109,6 @@ def _operators(surrogate: Surrogate) -> tuple[Operator, ...]:
     about, episodes = surrogate.manifest, len(surrogate.starts)
     outcomes = {"successes": about.successes or 0, "labelled": about.labelled}
     return about.operators or (Operator(name=UNNAMED, episodes=episodes, **outcomes),)
-
-
-def _fully_assisted(episode: Episode, policy: str) -> bool:
-    """Return whether an outcome tells how this copilot does. A bag may not name its policy."""
-    labels = episode.bag.labels
-    same = labels.get("copilot_sha256", "") in ("", policy)
-    return episode.bag.assisted and same and episode.bag.gain in ("", "1", "1.0")
 
 
 def _changed(surrogate: Surrogate, **values: object) -> Surrogate:

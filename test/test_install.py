@@ -45,12 +45,14 @@ def check_installation(prefix, set_up, folder):
     script = f"""{set_up}
         command -v teleop-copilot
         python -c 'from copilot_core.bundle import Copilot; print(Copilot("peg").folder)'
-        teleop-copilot evaluate peg --pilot demonstrator --trials 1 --no-intent --json"""
+        MUJOCO_GL=disable teleop-copilot evaluate peg --pilot demonstrator --trials 1 \
+            --no-intent --json --report report"""
     command, copilot, report = run(["bash", "-ec", script], folder).split("\n", 2)
     share = prefix / "share" / "teleop_copilot"
     assert Path(command) == prefix / "bin" / "teleop-copilot"
     assert Path(copilot) == share / "config" / "copilots" / "peg"
     assert '"assisted"' in report
+    assert "--assisted:" in (folder / "report/index.html").read_text()  # from the style sheet
     for name in ("config", "launch"):
         shipped = [p for p in (ROOT / name).rglob("*") if "__pycache__" not in p.parts]
         assert [p for p in shipped if not (share / p.relative_to(ROOT)).exists()] == []

@@ -4,12 +4,13 @@ import shlex
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import turn_between
 from copilot_data.curation import figures
 from copilot_data.curation.summary import Examined, step_times
-from copilot_data.report.markup import Html, cards, document, notice, number, table, tag, text
+from copilot_data.report.markup import TEMPLATES
 from copilot_data.report.plots import Line, over_time
 from copilot_data.report.video import Film
 from copilot_data.resample import resample
@@ -18,11 +19,11 @@ from copilot_data.streams import Stream
 _AXES = "xyz"
 
 
-def plots(examined: Examined) -> Html:
+def plots(examined: Examined) -> Markup:
     """Return the figures of an episode's streams, over seconds from its bag's first message."""
     _, contents, roles, episode = examined
     if episode is None:
-        return Html()
+        return Markup()
     bag, command, tool = contents.bag, roles["operator/pose"], roles["robot/pose"]
     # Trims count in times of receipt, and the stamps may be of another clock.
     offset = 0 if command.received is None else int(np.median(command.stamps - command.received))
@@ -69,93 +70,29 @@ def plots(examined: Examined) -> Html:
         shift = line("mm", steps, 1000 * corrections[:, 0], "z")
         turn = line("degrees", steps, np.degrees(corrections[:, 1]), "x")
         drawn.append(("The copilot's correction", "mm or degrees", [shift, turn]))
-    return tag("div", *(Html(over_time(*one, extent, shaded)) for one in drawn), style="figures")
+    return Markup().join(over_time(*one, extent, shaded) for one in drawn)
 
 
 def episode_page(
-    name: str, summary: dict[str, Any], drawn: Html, films: list[Film], links: dict[str, str]
+    name: str, summary: dict[str, Any], drawn: Markup, films: list[Film], links: dict[str, str]
 ) -> str:
     """Return the page, with links by their words."""
-    headline = {
-        "Outcome": summary["outcome"],
-        "Duration": number(summary["episode_seconds"] or summary["seconds"], 1, " s"),
-        "Idle": number(summary["idle_seconds"], 1, " s"),
-        "Peak force": number(summary["peak_force"], 1, " N"),
-        "Smoothness": number(summary["smoothness"], 2),
-        "Assisted": number(summary["assisted_share"], 0, " %", 100),
-    }
-    if summary["labels"].get("copilot"):
-        headline["Gain"] = number(summary["gain"], 2)
     verdict, reason = summary["export"].values()
     fate = {"left out": "An export leaves it out.", "refused": "An export stops here."}
     why = reason[:1].upper() + reason[1:] if reason.startswith(("it ", "the ")) else reason
-    about = (
-        "Solid lines are the robot's and dashed ones the command. Idle stretches are shaded. "
-        "Seconds count from the bag's first message, as those of a trim do:"
-    )
-    trim = tag("code", f"teleop-copilot label {shlex.quote(summary['path'])} --trim FROM:TO")
-    motion = [
-        tag("h2", "Motion"),
-        tag("p", about, style="soft"),
-        tag("p", trim, style="soft"),
-        drawn,
-    ]
-    facts = {"path": summary["path"], **summary["labels"]}
+    labels = {"path": summary["path"], **summary["labels"]}
     if summary["trim"]:
-        facts["trim"] = "{:g} s to {}".format(summary["trim"][0], _end(summary["trim"][1]))
+        first, last = summary["trim"]
+        labels["trim"] = f"{first:g} s to " + ("the end" if last is None else f"{last:g} s")
     if summary["excluded"]:
-        facts["excluded"] = "yes"
-    return document(
-        name,
-        tag("nav", *(tag("a", words, href=link) for words, link in links.items())),
-        tag("h1", name),
-        cards(headline),
-        tag("p", f"{fate[verdict]} {why.removesuffix('.')}." if reason else "An export takes it."),
-        notice(summary["flags"]),
-        *_films(films, summary["trim"][0] if summary["trim"] else 0),
-        *(motion if drawn else []),
-        tag("h2", "Streams"),
-        _streams(summary["topics"]),
-        *(tag("p", f"Assumed: {note}.", style="soft") for note in summary["assumed"]),
-        tag("h2", "Labels"),
-        tag("dl", *(Html(tag("dt", k) + tag("dd", text(v))) for k, v in facts.items())),
+        labels["excluded"] = "yes"
+    return TEMPLATES.get_template("episode.html").render(
+        name=name,
+        summary=summary,
+        links=links,
+        export=f"{fate[verdict]} {why.removesuffix('.')}." if reason else "An export takes it.",
+        films=films,
+        plots=drawn,
+        quoted_path=shlex.quote(summary["path"]),
+        labels=labels,
     )
-
-
-def _end(seconds: float | None) -> str:
-    return "the end" if seconds is None else f"{seconds:g} s"
-
-
-def _films(films: list[Film], first: float) -> list[Html]:
-    if not films:
-        return []
-    shown = [
-        tag(
-            "figure",
-            tag("video", src=film.file, controls="", preload="metadata") if film.file else "",
-            tag("figcaption", film.topic, " ", tag("span", film.note, style="flag")),
-        )
-        for film in films
-    ]
-    late = [tag("p", f"They start at the trim, {first:g} s into the plots.", style="soft")]
-    return [
-        tag("h2", "Cameras"),
-        *(late if first else []),
-        tag("div", *shown, style="figures small"),
-    ]
-
-
-def _streams(topics: dict[str, dict[str, Any]]) -> Html:
-    rows = [
-        (
-            name,
-            topic["type"].rpartition("/")[2],
-            f"{topic['messages']:,}",
-            number(topic["rate"], 1),
-            topic["gaps"],
-            number(topic["longest_gap"] or None, 0, factor=1000),
-            number(topic["skew_ms"], 1),
-        )
-        for name, topic in topics.items()
-    ]
-    return table(("Topic", "Type", "Messages", "Hz", "Gaps", "Longest, ms", "Skew, ms"), rows)

@@ -7,13 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from copilot_core.outputs import require_unused, scratch_folder, whole_folder
 from copilot_data.curation.flags import worst
 from copilot_data.curation.summary import Examined
 from copilot_data.report.episode_page import episode_page, plots
-from copilot_data.report.markup import OWN_STYLE, Html
+from copilot_data.report.markup import TEMPLATES
 from copilot_data.report.overview import Entry, overview, short_name
-from copilot_data.report.style import STYLE
 from copilot_data.report.tables import write_csv
 from copilot_data.report.video import Film, write_films
 
@@ -83,10 +84,11 @@ class Report:
             links = {"All episodes": PAGE}
             links |= {"Previous": entries[i - 1].page} if i else {}
             links |= {"Next": entries[i + 1].page} if i + 1 < len(entries) else {}
-            drawn = Html((self._folder / page).read_text(encoding="utf-8"))
+            drawn = Markup((self._folder / page).read_text(encoding="utf-8"))
             self._write(page, episode_page(name, summary, drawn, self._films[i], links))
         self._write(PAGE, overview(self._bags, entries, figures, notes))
-        self._write("style.css", STYLE + OWN_STYLE)
+        sheets = (TEMPLATES.get_template(name).render() for name in ("report.css", "episodes.css"))
+        self._write("style.css", "\n".join(sheets))
         self._write("report.json", json.dumps({"version": VERSION, **figures}, indent=1))
         head = ("path", "outcome", *_LABELS, *_FIGURES, "assisted_share", "longest_gap", "skew_ms")
         tail = ("tags", "flags", "gain", "export", "export_reason")

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from copilot_core.formatting import figure
+
 Summary = dict[str, Any]
 HEADINGS = ["check", "without", "with the copilot", "trials with it"]
 _FAULTS = {
@@ -38,7 +40,7 @@ def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -
         both("holding still with open fingers: most drift", "hold_open", _drift),
         both("holding still with open fingers: grasped", "hold_open", _carried_on),
         both("backing out: got out", "back_out", share),
-        both("backing out: seconds", "back_out", lambda check: _figure(check, "seconds")),
+        both("backing out: seconds", "back_out", lambda check: figure(check, "seconds", 2)),
         both("going elsewhere: farthest from the aim", "go_elsewhere", _drift),
     ]
     switching = helped["switching"]
@@ -66,11 +68,4 @@ def _carried_on(check: Summary) -> str:
 
 
 def _share(check: Summary) -> str:
-    return _figure(check, "success")
-
-
-def _figure(check: Summary, key: str) -> str:
-    if check[key] is None:
-        return "-"
-    ends = ", ".join(f"{end:.2f}" for end in check[f"{key}_interval"] or ())
-    return f"{check[key]:.2f}" + f" [{ends}]" * bool(ends)
+    return figure(check, "success", 2)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from copilot_core.formatting import number
 from copilot_core.intervals import difference_interval
 
 WAYS = {"unassisted": "without", "assisted": "with"}
@@ -13,18 +14,13 @@ CAUSES = {
 }
 
 
-def percent(share: float) -> str:
-    """Return a share as a report writes every one."""
-    return f"{100 * share:.1f} %"
-
-
 def verdict(report: dict[str, Any]) -> str:
     """Return one sentence on whether the copilot helps, by the 95 % interval of its gain."""
     alone, helped = report["unassisted"], report["assisted"]
     low, high = difference_interval(alone, helped)
     figures = (
-        f"{percent(helped['success'])} of the trials succeed with it, and "
-        f"{percent(alone['success'])} without"
+        f"{number(helped['success'], 1, ' %', 100)} of the trials succeed with it, and "
+        f"{number(alone['success'], 1, ' %', 100)} without"
     )
     if low > 0 or high < 0:
         return f"In simulation, the copilot {'helps' if low > 0 else 'hinders'}: {figures}."

@@ -15,13 +15,12 @@ from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_data.episode import load_episodes
 from sim_training.rig import Rig, Setup
-from surrogate.advice import Tries, advise, forced
 from surrogate.calibration import STUDY_SUCCESS, target_success
 from surrogate.fit import fit
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import SURROGATE_FOLDER, load_surrogate
 from surrogate.operators import by_operator
-from surrogate.refit import join, refit
+from surrogate.refit import first_miss, join, refit
 
 from support.bags import demonstrate
 
@@ -105,20 +104,20 @@ def test_a_refit_keeps_the_old_operator_and_aims_as_much_worse_as_the_first_trie
     old = fit(good[:3], measure=False)
     old = replace(old, manifest=old.manifest.model_copy(update={"aim_error": 0.0005}))
     start = start_from(old, tmp_path)
-    surrogate, advice = refit([*good[:3], *map(astray, good[3:])], start, TASK)
+    surrogate = refit([*good[:3], *map(astray, good[3:])], start, TASK)
 
-    about, before, after = surrogate.manifest, advice.stored, advice.new
+    new = fit([*map(astray, good[3:])], measure=False)
+    about, before, after = surrogate.manifest, first_miss(old, TASK), first_miss(new, TASK)
     assert [o.name for o in about.operators] == ["unnamed", "unnamed, later"]
-    assert before.miss < 0.003 and after.miss == pytest.approx(0.005, abs=0.0002)
-    assert after.speed == pytest.approx(0.028, abs=0.01)  # the demonstrator's insert_speed
-    assert about.aim_error == pytest.approx(0.0005 * (1 + after.miss / before.miss) / 2, rel=0.01)
-    assert (about.labelled, advice.assisted) == (3, len(good) - 3)
+    assert before < 0.003 and after == pytest.approx(0.005, abs=0.0002)
+    assert about.aim_error == pytest.approx(0.0005 * (1 + after / before) / 2, rel=0.01)
+    assert about.labelled == 3
     assert len(about.source_bags) == len(good) and "already" in about.assumed[-1]
 
-    assert refit(good[:3], start, TASK).surrogate.manifest.aim_error == 0.0005
+    assert refit(good[:3], start, TASK).manifest.aim_error == 0.0005
     with pytest.raises(UserError, match="only 1 of the bags are new"):
         refit(good[:4], start, TASK)
-    other = refit(good[3:], start, TASK.model_copy(update={"name": "dowel"})).surrogate.manifest
+    other = refit(good[3:], start, TASK.model_copy(update={"name": "dowel"})).manifest
     assert (other.aim_error, other.episodes) == (None, len(good) - 3)
 
 
@@ -133,27 +132,3 @@ def test_refit_after_refit_replaces_only_the_last_one_and_can_be_stored(pair, tm
     later = opened.steps.state[opened.owners == names.index("bo, later")]
     np.testing.assert_allclose(later, bo, atol=1e-6)
     assert len(opened.starts) == len(shipped.starts) + 2 * len(pair.starts)
-
-
-@pytest.mark.parametrize(
-    ("successes", "episodes", "worth_it"), [(19, 20, False), (15, 20, True), (1, 4, None)]
-)
-def test_assisted_success_decides_whether_a_refit_is_worth_it(successes, episodes, worth_it):
-    outcomes = [episode < successes for episode in range(episodes)]
-    advice = advise(outcomes, Tries(0.002, 0.03), Tries(0.004, 0.05))
-    assert advice.worth_it is worth_it
-    assert "are 4.0 mm off at 50 mm/s" in advice.sentence
-
-
-def test_no_refit_is_advised_where_the_operator_pressed_beyond_the_lift():
-    def episode(lead, succeeded=False):
-        command, tool = (Pose(np.array([[0, 0, z]]), None) for z in (-lead, 0))
-        return SimpleNamespace(command=command, tool=tool, succeeded=succeeded)
-
-    episodes = [episode(0.07), episode(0.04), episode(0.07, succeeded=True)]
-    assert [forced(each, TASK) for each in episodes] == [True, False, False]
-    outcomes = [True] * 15 + [False] * 5
-    assert advise(outcomes, None, None, forcings=2).worth_it
-    advice = advise(outcomes, None, None, forcings=3)
-    assert advice.worth_it is False
-    assert "In 3 of the 5 failures" in advice.sentence
