@@ -54,6 +54,16 @@ def force_on(cockpit):
     return cockpit.bridge.state.wrench[0, :3]
 
 
+def offset_of(cockpit):
+    """Return what the sensor reads in free air here. A joint-torque estimate's offset wanders."""
+    readings = []
+    cockpit.pause(0.5)
+    cockpit.until(lambda: readings.append(force_on(cockpit)), 0.3)
+    offset = np.mean(readings, axis=0)
+    assert np.linalg.norm(offset) < cockpit.profile.wrench.tare
+    return offset
+
+
 def feels(cockpit, force, within=1.5):
     return cockpit.until(lambda: np.linalg.norm(force_on(cockpit) - force) < within)
 
@@ -81,16 +91,18 @@ def follows_and_then_holds(cockpit, world):
 
 
 def yields_to_a_push_and_reports_it_in_base_axes(cockpit, world):
+    offset = offset_of(cockpit)
     rest, push = cockpit.bridge.target.position[0], np.array([6.0, -4.0, 8.0])
     world.push(push)
-    assert feels(cockpit, push)
+    assert feels(cockpit, push + offset)
     assert cockpit.until(lambda: (cockpit.position - rest) @ push > 0.5 * push @ push / 1000)
     if (
         cockpit.profile.ros2 and cockpit.profile.ros2.wrench_feed
     ):  # in the down-pointing tool's axes
-        assert cockpit.until(lambda: np.allclose(world.fed or 0, push * [1, -1, -1], atol=2))
+        fed = (push + offset) * [1, -1, -1]
+        assert cockpit.until(lambda: np.allclose(world.fed or 0, fed, atol=2))
     world.push(0 * push)
-    assert feels(cockpit, 0 * push)
+    assert feels(cockpit, offset)
 
 
 def presses_no_harder_than_the_limit_and_lets_up(cockpit, world):

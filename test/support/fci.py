@@ -1,4 +1,5 @@
-"""franky-sim with what it lacks: a floor that the wrench shows, and a reflex.
+"""franky-sim with what it lacks: a floor that the wrench shows, a reflex, and the
+friction compensation of a Franka's drives.
 
 It binds UDP on every address, so it runs only inside a private network namespace. Lines on its
 standard input are commands: `reflex`, `blind`, and `push X Y Z`.
@@ -15,6 +16,7 @@ import numpy as np
 ADDRESS = "127.0.0.1"
 START = (0.0, 0.2, 0.0, -2.2, 0.0, 2.4, 0.785)  # which points the gripper down
 _FLOOR_BELOW, _HARDNESS, _SOFTENING = 0.05, 20_000.0, 200.0  # m under the start, N/m and N s/m
+_FRICTION_LEFT = 0.1  # once the drives have cancelled their share, as our simulated FR3 assumes
 _BIAS = np.array([0.3, -0.2, 0.5, 0.0, 0.0, 0.0])
 
 
@@ -79,6 +81,7 @@ def serve():
         sim.add_robot(initial_q=START, initial_hand_width=0.08)
         with SimulationServer(sim, [ADDRESS]) as server:
             robot, hand = server.robot_servers[0], sim.model.body(sim.model.nbody - 3).id
+            sim.model.dof_frictionloss[:7] *= _FRICTION_LEFT
             server.run_once()
             reported(robot)
             height = world["end"][2, 3]

@@ -17,7 +17,10 @@ DT, GRASP_SECONDS = 0.02, 0.5
 
 
 class SpringArm:
-    """Rigid until it is started. Change its attributes to make it misbehave."""
+    """Rigid until it is started. Change its attributes to make it misbehave.
+
+    `fastest` is the top speed at which an arm with the profile's damping would trail its targets.
+    """
 
     def __init__(self, sign=-1, axes="tool"):
         self.clock, self.sign, self.axes = Clock(), sign, axes
@@ -34,6 +37,7 @@ class SpringArm:
     @contextmanager
     def connect(self, profile):
         self._tool, self._goals = Tool(profile, self.clock), GripperGoals(self._grip)
+        self._lag = profile.compliance.damping / profile.compliance.stiffness
         bridge = Bridge(self, profile, self.clock)
 
         def spin():
@@ -61,15 +65,16 @@ class SpringArm:
 
     def send(self, target, gripper):
         if self.controlled and not self.stuck:
-            self.fastest = max(
-                self.fastest, np.linalg.norm(target.position - self.rest.position) / DT
-            )
+            velocity = (target.position - self._trailing) / self._lag
+            self._trailing = self._trailing + DT * velocity
+            self.fastest = max(self.fastest, np.linalg.norm(velocity))
             self.rest = target
         self._goals.ask(gripper)
 
     def start(self):
         yield from self._tool.tare(self.read)
         self.controlled = self._started = True
+        self._trailing = self.rest.position
 
     def reflex(self):
         self.silent, self.controlled = True, False
@@ -78,7 +83,7 @@ class SpringArm:
         yield "clearing the error"
         self.silent, self.read_fault = False, ""
         yield "activating the controller"
-        self.controlled = self._started
+        self.controlled, self._trailing = self._started, self.rest.position
 
     def _grip(self, opened):
         self.goals.append(opened)
