@@ -67,6 +67,7 @@ class Observed(NamedTuple):
     memory: Memory  # up to date but for the residual
     heeded: Array  # (n, 1) mask of the robots on which the network's action counts
     least_lift: Array  # (n, 1) m, whatever the network says
+    most_lift: Array
     idle: Array  # (n, 6): the residual where the gate is shut
 
 
@@ -80,10 +81,10 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     doubt, wary = update_doubt(inputs, memory, now, vectors, gate.active, spec)
     active = xp.where(doubt > 0, 0.0, gate.active)
 
-    slowed = slow_descent(inputs, memory, now, gate.resting, spec.assistance) * (doubt == 0)
+    slowed = slow_descent(inputs, memory, now, gate, spec.assistance) * (doubt == 0)
     lift = guard_grasp(inputs, memory, now, spec.assistance)
     guard = xp.concat([lift * now.held_axis, xp.zeros_like(now.held_axis)], axis=-1)
-    released = _lifted(release(memory.residual), now.out, slowed)
+    released = _lifted(release(memory.residual), now.out, slowed, spec.assistance.lift)
     idle = xp.where((lift > 0) & (doubt == 0), guard, released)
     latest = xp.concat([contact.wrench, memory.residual, now.tool_step[:, :3]], axis=-1)
     updated = Memory(
@@ -95,7 +96,8 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     noise = contact.sensing.noise
     observation = to_observation(vectors, now.heading, active, noise, contact.blind)
     heeded, least_lift = (active > 0) & ~gate.resting, xp.maximum(gate.least_lift, slowed)
-    return Observed(observation, vectors, now.frame, updated, heeded, least_lift, idle)
+    lifts = xp.minimum(least_lift, gate.most_lift), gate.most_lift
+    return Observed(observation, vectors, now.frame, updated, heeded, *lifts, idle)
 
 
 def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
@@ -121,15 +123,17 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
         observed.heeded, bounds.smoothing * change, briskly * change
     )
     if spec.keeps_intent:
-        smoothed = _lifted(smoothed, observed.frame[..., 2], observed.least_lift)
+        smoothed = _lifted(
+            smoothed, observed.frame[..., 2], observed.least_lift, observed.most_lift
+        )
     return memory._replace(residual=xp.where(memory.active > 0, smoothed, observed.idle))
 
 
-def _lifted(residual: Array, out: Array, least: Array) -> Array:
-    """Return residuals that lift by at least (n, 1) metres, where that is more than none."""
-    short = clamp(least - dot(residual[:, :3], out), 0.0, least)
-    xp = namespace(out)
-    return residual + xp.concat([short * out, xp.zeros_like(out)], axis=-1)
+def _lifted(residual: Array, out: Array, least: Array, most: Array) -> Array:
+    """Return residuals whose lift is within (n, 1) bounds. A `least` of zero asks for nothing."""
+    xp, lift = namespace(out), dot(residual[:, :3], out)
+    change = clamp(least - lift, 0.0, least) - clamp(lift - most, 0.0, 1.0)
+    return residual + xp.concat([change * out, xp.zeros_like(out)], axis=-1)
 
 
 def release(residual: Array) -> Array:

@@ -19,9 +19,11 @@ _SWAY_KEPT = 0.5  # at each step
 _STILL = 0.0008  # m of sway: more than a tremor, and less than a steady 6 mm/s
 _RETREAT = 0.002  # m of sway, or of one step, outward that is no accident
 _TAKE_UP = 0.008  # m by which the lift may grow in a step, to stop a part from going in further
+_CLEAR = 0.007  # m above the mouth, or the first touch if that is higher, to which it may lift
 _LEVER = 0.05  # m of sway that a radian counts for
 _UNSURE = 0.004  # m by which the mouth may be higher or lower than it seems
 _BRAKING = 8.0  # m/s that a descent may be faster, for each metre farther from the mouth
+_SUNK = 0.0005  # m below the first touch, from which a part is going in
 _INSIDE = 2.0  # times the approach speed at which a part may go on, once it is in
 _SLOWING_SHARE = 0.5  # of the lift that slowing may use up. The rest is for easing a jam.
 _LATEST = 0.15  # s over which a late pose is carried forward with the tool
@@ -34,8 +36,10 @@ class Gate(NamedTuple):
     quiet: Array
     touch: Array
     sway: Array
+    touching: Array  # (n, 1) mask
     resting: Array  # (n, 1) mask: the operator holds still and the part touches nothing
     least_lift: Array  # (n, 1): what makes the part follow at once when the operator retreats
+    most_lift: Array  # (n, 1): what takes it just clear of the fixture, and no higher
 
 
 def update_gate(
@@ -68,17 +72,20 @@ def update_gate(
     taken_up = clamp(-outward, lift, clamp(lift + _TAKE_UP, 0.0, bounds.lift))
     retreats = (dot(sway[:, :3], out) > _RETREAT) | (dot(now.command_step[:, :3], out) > _RETREAT)
     least_lift = xp.where(retreats & (bounds.follows_retreat and spec.keeps_intent), taken_up, 0.0)
-    return Gate(active, quiet, touch, sway, still & ~touching & spec.keeps_intent, least_lift)
+    commanded = xp.minimum(dot(aimed, out), dot(command - touch, out))
+    most_lift = clamp(_CLEAR - commanded, 0.0, bounds.lift)
+    resting = still & ~touching & spec.keeps_intent
+    return Gate(active, quiet, touch, sway, touching, resting, least_lift, most_lift)
 
 
 def slow_descent(
-    inputs: Inputs, memory: Memory, now: Measured, resting: Array, bounds: Assistance
+    inputs: Inputs, memory: Memory, now: Measured, gate: Gate, bounds: Assistance
 ) -> Array:
     """Return the (n, 1) lift that makes the part meet the fixture at `approach_speed` at most.
 
     It grows only by what the command descends, and is given back no faster than that speed, so
     the part goes where the operator sent it, only later. Poses are known to a few millimetres, and
-    the limit holds over that much to either side of the mouth.
+    the limit holds over that much to either side of the mouth. A part that touches is not slowed.
     """
     xp, out = namespace(now.lead), now.out
     held = inputs.held.position - inputs.fixed.position
@@ -92,13 +99,14 @@ def slow_descent(
     # The target is ahead of the part, and the lift takes a step to act.
     above = height + clamp(outward + lift, -1.0, 0.0) - descent - _UNSURE
     speed = bounds.approach_speed + _BRAKING * clamp(above, 0.0, 1.0)
-    speed = xp.where(height < -_UNSURE, _INSIDE * bounds.approach_speed, speed)
+    sunk = (gate.active > 0) & (dot(inputs.tool.position - gate.touch, out) < -_SUNK)
+    speed = xp.where(sunk | (height < -_UNSURE), _INSIDE * bounds.approach_speed, speed)
     most = xp.minimum(clamp(lift, _SLOWING_SHARE * bounds.lift, bounds.lift), -outward)
     least = xp.minimum(lift + descent - speed / POLICY_RATE, most)
-    least = xp.where(resting, xp.minimum(least, lift / 2), least)
+    least = xp.where(gate.resting, xp.minimum(least, lift / 2), least)
     over = norm(held - dot(held, out) * out) < bounds.radius
     slows = over & (inputs.command.gripper < CLOSED_BELOW) & (bounds.approach_speed > 0)
-    return xp.where(slows, clamp(least, 0.0, bounds.lift), 0.0)
+    return xp.where(slows & ~gate.touching, clamp(least, 0.0, bounds.lift), 0.0)
 
 
 def guard_grasp(inputs: Inputs, memory: Memory, now: Measured, bounds: Assistance) -> Array:

@@ -14,13 +14,13 @@ from copilot_core.policy.observation import heading_error
 from copilot_core.policy_step import OBSERVATION_SIZE, PolicySpec, apply_action, observe
 from copilot_core.task import Task
 from sim_training.learning.arrivals import Arrivals
-from sim_training.learning.teacher import ENTERED, INSERTING, THREADING
+from sim_training.learning.teacher import TEACHERS
 from sim_training.learning.whims import Fickle
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.judge import Outcome
-from sim_training.world.parts import parts_of
 from surrogate.knn_pilot import KnnPilot
 from surrogate.model import Surrogate
+from surrogate.simulated.habits import load_operators
 
 CRITIC_SIZE = OBSERVATION_SIZE + 15
 CONDITIONS = Conditions(
@@ -34,6 +34,7 @@ _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
 NOISE = 0.0005  # m
 SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
+_ENTERED = 0.002  # m past the mouth, over which the reward for entering is paid
 _JOINED = 0.35  # share of the time limit that a trial has left when it is joined
 _MISPLACED, _MISPLACEMENT = 0.15, (0.008, 0.008, 0.004)  # share of trials, and deviations in m
 
@@ -98,8 +99,9 @@ class TrainingEnv:
             )
             return self._operator
 
-        self._teacher = THREADING if parts_of(setup.task).winds_up else INSERTING
-        if self._teacher is INSERTING:  # Rewards come often enough to learn to beat the teacher.
+        skill = load_operators(setup.task).skill
+        self._teacher = TEACHERS[skill]
+        if skill != "thread":  # Rewards come often enough to learn to beat the teacher.
             self.style = self.style._replace(teaching=(1.0, 0.1))
         self.rig = rig = Rig(replace(setup, conditions=CONDITIONS), pilot, n, seed)
         self._xp, self.arrivals = namespace(rig.like), Arrivals(rig, arrivals)
@@ -184,7 +186,7 @@ class TrainingEnv:
         turn = xp.concat([-axes[:, 1:2, 2], axes[:, :1, 2], twist], axis=1)
         across, askew, depth = norm(offset[:, :2]), norm(turn), -offset[:, 2:]
         self._potential = (
-            0.5 * clamp(depth / ENTERED, 0.0, 1.0)
+            0.5 * clamp(depth / _ENTERED, 0.0, 1.0)
             + 1.25 * clamp(depth / task.parts.depth, 0.0, 2.0)
             - clamp(across / 0.002, 0.0, 4.0)
             - askew / 0.08

@@ -13,7 +13,6 @@ from copilot_core.policy.observation import search_phase
 from copilot_core.policy_step import Observed
 from sim_training.rig import Rig
 
-ENTERED = 0.002  # m past the mouth
 _ON_THE_RIM = (0.0006, 0.0011)  # m off the axis, between which it goes from pressing to searching
 _MOST_FIRM = (0.003, 0.02)  # m and rad that it asks for beyond the error
 
@@ -21,6 +20,7 @@ _MOST_FIRM = (0.003, 0.02)  # m and rad that it asks for beyond the error
 class Teacher(NamedTuple):
     """A way of teaching. Distances are those by which the target leads the tool."""
 
+    entered: float  # m past the mouth from which the part is in
     hover: float  # m inward while the part is off the axis
     touch: float  # once it is on it
     press: float  # once it is in
@@ -35,7 +35,7 @@ class Teacher(NamedTuple):
         All are in base axes.
         """
         xp, truth, command = namespace(offset), rig.cell.truth, rig.command.pose
-        entered, across = offset[:, 2:] < -ENTERED, offset[:, :2]
+        entered, across = offset[:, 2:] < -self.entered, offset[:, :2]
         near, far = _ON_THE_RIM
         lost = clamp((norm(across) - near) / (far - near), 0.0, 1.0) * ~entered
         circle = seen.frame[:, :2, :2] @ search_phase(seen.memory.active)[..., None]
@@ -50,5 +50,10 @@ class Teacher(NamedTuple):
         return goal + self.ahead * (goal - rig.memory.residual)
 
 
-INSERTING = Teacher(0.002, 0.006, 0.01, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5)
-THREADING = Teacher(0.006, 0.006, 0.012, 0.0, firm=0.0, firm_turn=0.0, ahead=0.5)
+# By the task's skill. A peg must go in briskly, or operators take it for stuck and lift it out.
+# A gear is pressed gently, since its teeth land on its neighbours'.
+TEACHERS = {
+    "insert": Teacher(0.0008, 0.002, 0.007, 0.013, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5),
+    "mesh": Teacher(0.002, 0.002, 0.005, 0.005, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5),
+    "thread": Teacher(0.002, 0.006, 0.006, 0.012, 0.0, firm=0.0, firm_turn=0.0, ahead=0.5),
+}

@@ -1,12 +1,16 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from copilot_core.bundle import MANIFEST, POLICY, Copilot
 from copilot_core.errors import UserError
+from copilot_core.policy_step import fresh_memory
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
+
+from support.scenes import scene
 
 
 @pytest.fixture
@@ -42,7 +46,26 @@ def test_another_task_is_refused():
 
 def test_gains_outside_the_trained_range_are_named():
     copilot = Copilot("peg")
-    trained = load_robot("gripper").compliance
+    trained = copilot.spec.compliance
     assert not copilot.untrained_gains(trained.model_copy(update={"stiffness": 1040}))
     (warning,) = copilot.untrained_gains(trained.model_copy(update={"stiffness": 3000}))
     assert "stiffness is 3000" in warning
+
+
+def test_a_copilot_keeps_to_the_task_that_it_is_given():
+    trained, robot = load_task("peg"), load_robot("fr3")
+    bounds = trained.assistance.model_copy(update={"lateral": 1e-4, "lift": 1e-3, "tilt": 1e-3})
+    parts = trained.parts.model_copy(update={"length": 0.03})
+    task = trained.model_copy(update={"assistance": bounds, "parts": parts})
+
+    def sizes(copilot):
+        memory = fresh_memory(pressing := scene(lead=-0.02, force=20))
+        for _ in range(10):
+            memory = copilot.step(pressing, memory)
+        return np.array([np.linalg.norm(part) for part in np.split(memory.residual[0], [2, 3])])
+
+    copilot, most = Copilot("peg"), np.array([1e-4, 1e-3, 1e-3]) + 1e-12
+    assert (sizes(copilot) > most).all()
+    assert (sizes(copilot.working_on(task, robot)) <= most).all()
+    assert not copilot.untrained_parts(trained)
+    assert "other length" in copilot.untrained_parts(task)[0]

@@ -99,3 +99,7 @@ def test_slowing_starts_no_motion_and_can_be_turned_off():
     assert np.ptp(descend([0.003] * 10)) == 0
     commands = np.arange(0.02, 0, -0.002)
     np.testing.assert_allclose(descend(commands, OLDER)[1:], commands)
+
+
+def test_it_lifts_a_part_just_clear_of_the_fixture_and_no_higher():
+    assert run([scene(lead=-0.004)] * 20).residual[0, 2] == pytest.approx(0.004 + 0.007)

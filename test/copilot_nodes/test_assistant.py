@@ -122,3 +122,13 @@ def test_it_fades_out_when_switched_off(bench):
 def test_it_drops_the_residual_at_once_when_the_bridge_stops_following(bench):
     assert bench.assistant.step(bench.samples.get, False).reason == "the robot is not following"
     assert bench.size < 1e-12
+
+
+def test_it_says_that_it_carries_on_without_a_wrench_that_is_reversed():
+    bench = Bench()
+    copilot = Copilot("peg")
+    bench.assistant.take(copilot.under(copilot.spec.model_copy(update={"copes_blind": True})))
+    for force, steps in ((0.0, 1), (-5.0, 8)):
+        bench.samples["robot/wrench"] = Sample([0, 0, force, 0, 0, 0], 1, 0.0, "base")
+        report = bench.run(steps)
+    assert report[:2] == ("assisting without force: the wrench is reversed", False)
