@@ -1,7 +1,7 @@
 """How a copilot keeps up with its operators, judged on the held-out simulated ones.
 
-leaning    operators who lean on the copilot: alone, with a first copilot, and after a refit
-controls   a refit on unchanged habits, and the leaning bags trained from nothing
+leaning    operators who over-rely on the copilot: alone, with a first copilot, and after a refit
+controls   a refit on unchanged habits, and the over-reliant bags trained from nothing
 operators  one operator's bags against several operators'
 minutes    what one, two and five minutes of demonstrations give
 trainee    trainees who improve, and trainees who do not, under the gain schedule
@@ -23,17 +23,17 @@ from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.formatting import figure
 from copilot_core.intervals import mean_interval, share_summary
-from copilot_nodes.control.fading import Attempt, level_after
+from copilot_nodes.copilot.fading import Attempt, level_after
 from sim_training.evaluation.trials import run_to_end, run_trials
 from sim_training.rig import Rig
 from sim_training.world.judge import Outcome
 from surrogate.pilots import find_habits, simulated
 from surrogate.simulated.habits import Habits, between
-from surrogate.simulated.leaning import leaning, reliance_after
+from surrogate.simulated.over_reliance import over_reliant, reliance_after
 
 STEPS = {"peg": 100_000, "gear": 150_000, "nut": 200_000}  # from nothing
 REFIT_SHARE = 1 / 3  # of those steps
-_SESSIONS, _SESSION = 3, 10  # in which operators learn to lean, and the episodes of each
+_SESSIONS, _SESSION = 3, 10  # in which operators learn to over-rely, and the episodes of each
 _EPISODES, _BLOCK = 60, 10  # of each trainee, and of each row of their table
 _PRACTICE = 15  # episodes in which a trainee comes 63 % of the way from novice to experienced
 
@@ -55,13 +55,13 @@ def _row(bench: Bench, label: str, family: str, trained: dict[str, Any] | None) 
     return [label, *cost, family, *(figure(summary, key, digits) for key, digits in shown)]
 
 
-def _learn_to_lean(bench: Bench, name: str) -> list[float]:
-    """Return how far each held-out operator leans after some assisted sessions."""
+def _learn_to_over_rely(bench: Bench, name: str) -> list[float]:
+    """Return how far each held-out operator over-relies after some assisted sessions."""
     copilot, task, reached = Copilot(name), bench.setup.task, []
     for habits in find_habits("held_out", task).values():
         reliance = 0.0
         for session in range(_SESSIONS):
-            pilot = simulated(leaning(habits, reliance), task)
+            pilot = simulated(over_reliant(habits, reliance), task)
             trials = run_trials(bench.setup, pilot, copilot, _SESSION, bench.seed + session)
             reliance = reliance_after(trials.outcome == Outcome.SUCCESS, reliance)
         reached.append(round(reliance, 2))
@@ -75,10 +75,10 @@ def _refit(bench: Bench, family: str, steps: int) -> dict[str, Any]:
     return refitted
 
 
-def leaning_operators(bench: Bench, steps: int) -> Rows:
-    """Refit a copilot on the assisted bags of a demonstrator who has come to lean on it."""
+def over_reliant_operators(bench: Bench, steps: int) -> Rows:
+    """Refit a copilot on the assisted bags of a demonstrator who has come to over-rely on it."""
     first = _first(bench, steps)
-    reached = bench.kept(f"reliance-{steps}", lambda: _learn_to_lean(bench, first["out"]))
+    reached = bench.kept(f"reliance-{steps}", lambda: _learn_to_over_rely(bench, first["out"]))
     print(f"reliance after {_SESSIONS * _SESSION} assisted episodes, of 1 at most: {reached}")
     copilots = {"first": first, "refitted": _refit(bench, "demonstrator_leaning", steps)}
     return [
@@ -97,7 +97,7 @@ def controls(bench: Bench, steps: int) -> Rows:
     bags = bench.bags("demonstrator_leaning", 5, _first(bench, steps)["out"])
     copilots = {
         "refitted, on unchanged habits": _refit(bench, "demonstrator", steps),
-        "from nothing, on the leaning bags": bench.train(bags, steps),
+        "from nothing, on the over-reliant bags": bench.train(bags, steps),
     }
     return [_HEAD, *(_row(bench, label, "held_out_leaning", c) for label, c in copilots.items())]
 
@@ -152,7 +152,7 @@ def trainees(bench: Bench, steps: int) -> Rows:
 
 
 PARTS: dict[str, Callable[[Bench, int], Rows]] = {
-    "leaning": leaning_operators,
+    "leaning": over_reliant_operators,
     "controls": controls,
     "operators": several_operators,
     "minutes": minutes_of_bags,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from copilot_core.bundle import Copilot
-from copilot_core.outputs import whole_file, whole_folder
+from copilot_core.files.outputs import whole_file, whole_folder
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog

@@ -26,11 +26,11 @@ from copilot_cli.options import add_json, count, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.errors import UserError
 from copilot_nodes.console.address import TOKEN_VARIABLE, choose_token, parse_address
-from copilot_nodes.messages import status_values
-from copilot_nodes.node import OK, Health, RigNode, run_node
+from copilot_nodes.ros.messages import status_values
+from copilot_nodes.ros.node import OK, Health, RigNode, run_node
 from copilot_nodes.session import BAD_INPUT, Session
-from copilot_nodes.supervisor import Graph, private_domain
-from copilot_nodes.teleop_input import RATE
+from copilot_nodes.session.supervisor import Graph, private_domain
+from copilot_nodes.teleop_input.node import RATE
 
 _TIMED = ("robot/command", "robot/pose", "target/pose", "console/joy")
 _GAPS = {"p99_gap_ms": 99, "longest_gap_ms": 100}

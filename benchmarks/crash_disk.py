@@ -14,8 +14,8 @@ from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 from crash_session import TICK, Score, check, open_recording, send
 
 from copilot_cli.printing import print_json
-from copilot_data.bag import Bag
-from copilot_data.writing.recovery import recover
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.writing.recovery import recover
 
 DISK_MB = 64
 

@@ -13,11 +13,11 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
 from copilot_core.topics import IMAGE
-from copilot_data.bag import Bag
-from copilot_data.images import to_pixels
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_nodes.recording.episodes import Recording
-from copilot_nodes.recording.sources import Source
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.images import to_pixels
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_nodes.recorder.episodes import Recording
+from copilot_nodes.recorder.recorded_topics import RecordedTopic
 
 STATE, DEPTH, KIND = "/state", "/camera/top/depth/compressed", "std_msgs/msg/UInt8MultiArray"
 TICK, FRAME_EVERY = 0.01, 3
@@ -63,7 +63,7 @@ def send(recording: Recording, index: int, size: int = 300) -> None:
 
 def open_recording(folder: Path) -> Recording:
     """Return a recording of the made-up session's topics."""
-    return Recording(folder, sources=[Source(DEPTH, DEPTH, "depth")])
+    return Recording(folder, sources=[RecordedTopic(DEPTH, DEPTH, "depth")])
 
 
 def read(bag: Path, score: Score) -> list[tuple[str, int, Any]]:

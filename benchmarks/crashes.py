@@ -28,10 +28,10 @@ from crash_session import TICK, Score, check, open_recording, read, send
 
 from copilot_cli.options import add_json, add_seed
 from copilot_cli.printing import print_json, print_table
-from copilot_data.bag import DISCARDED, Bag
-from copilot_data.reading.messages import typestore
-from copilot_data.reading.storage import UNFINISHED
-from copilot_data.writing.recovery import recover, unfinished
+from copilot_data.bags.bag import DISCARDED, Bag
+from copilot_data.bags.reading.messages import typestore
+from copilot_data.bags.reading.storage import UNFINISHED
+from copilot_data.bags.writing.recovery import recover, unfinished
 
 LANES, LONGEST_LIFE = 4, 3.0  # folders at once, and s until a kill
 
@@ -97,11 +97,11 @@ def kill_sessions(folder: Path, seeds: range) -> Score:
 def kill_node(folder: Path, kills: int, seed: int) -> Score:
     """End the real node in mid-episode: by SIGKILL, and every third time by Ctrl-C."""
     from geometry_msgs.msg import PoseStamped
-    from recorder_rig import Desk, Outlet, go_private, start_recorder
+    from recorder_rig import Outlet, RecorderClient, go_private, start_recorder
 
     go_private()
-    score, rng, desk, stop = Score(), random.Random(seed), Desk(), threading.Event()
-    outlets = [Outlet(desk.node, f"{who}/pose", [PoseStamped()]) for who in ("operator", "robot")]
+    score, rng, client, stop = Score(), random.Random(seed), RecorderClient(), threading.Event()
+    outlets = [Outlet(client.node, f"{who}/pose", [PoseStamped()]) for who in ("operator", "robot")]
 
     def publish() -> None:
         while not stop.wait(TICK):
@@ -113,7 +113,7 @@ def kill_node(folder: Path, kills: int, seed: int) -> Score:
     for number in range(kills):
         node = start_recorder(folder, operator="007")
         try:
-            desk.call("start", folder / UNFINISHED / f"ep_{number + 1:04d}")
+            client.call("start", folder / UNFINISHED / f"ep_{number + 1:04d}")
             time.sleep(rng.uniform(1.2, 2))
             ends.append(time.time_ns())
             node.send_signal(signal.SIGINT if number % 3 == 2 else signal.SIGKILL)

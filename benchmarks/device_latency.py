@@ -22,10 +22,10 @@ from rclpy.serialization import deserialize_message
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.errors import UserError
-from copilot_nodes.messages import message_class, status_values, to_sample
-from copilot_nodes.node import OK, Health, RigNode, run_node
+from copilot_nodes.ros.messages import message_class, status_values, to_sample
+from copilot_nodes.ros.node import OK, Health, RigNode, run_node
 from copilot_nodes.session import Session
-from copilot_nodes.supervisor import Graph, private_domain
+from copilot_nodes.session.supervisor import Graph, private_domain
 
 _TOPICS = ("operator/joy", "operator/pose", "robot/command", "copilot/status")
 _NUMBERS, _FULL = 30, 350  # serial numbers that fit in the dead zone; the raw full scale

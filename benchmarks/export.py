@@ -23,13 +23,13 @@ import numpy as np
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.topics import TYPES
-from copilot_data.bag import Bag, find_bags
+from copilot_data.bags.bag import Bag, find_bags
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.writing.episode_writer import EpisodeWriter
+from copilot_data.bags.writing.frames import image_message
 from copilot_data.export import FORMATS
 from copilot_data.export.dataset import export
 from copilot_data.export.drafts import Options
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_data.writer import EpisodeWriter
-from copilot_data.writing.frames import image_message
 
 EPOCH = 1_700_000_000 * 10**9
 CASES = ("once", "ten_episodes", "ten_times_longer")

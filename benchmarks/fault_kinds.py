@@ -17,7 +17,7 @@ from fault_peg import PegRig
 from std_msgs.msg import Bool
 
 from copilot_core.errors import UserError
-from copilot_nodes.messages import message_class
+from copilot_nodes.ros.messages import message_class
 from copilot_nodes.session import BAD_INPUT
 
 _SPINNERS = 48
@@ -146,14 +146,14 @@ def _rival(group: str, answer: Answer, topic: str) -> Fault:
 
 _LOST = {"dropped": wires.dropped(1), "delayed": wires.delayed(0.3)}
 _INVALID = {"nan": wires.nan, "zero": wires.zero_quaternion, "metre": wires.moved(aside=1)}
-_LEAPS = {"14 cm": wires.moved(up=-0.14), "90 deg": wires.turned(90), "179 deg": wires.turned(179)}
+_JUMPS = {"14 cm": wires.moved(up=-0.14), "90 deg": wires.turned(90), "179 deg": wires.turned(179)}
 _CLOCK = {"clock back": wires.clock_set(-3600), "clock on": wires.clock_set(3600)}
 _SPOILT = _LOST | _INVALID | _CLOCK
 _FRAME = {"frame": wires.wrong_frame}
 _UNTIDY = {"lossy": wires.dropped(0.2), "reordered": wires.reordered, "twice": wires.duplicated}
 _COMMAND, _RIVAL = "commands lost, late or invalid", "a second publisher of commands"
 _TARGET, _SENSED = "the copilot's targets lost, late, invalid or rivalled", "its inputs spoilt"
-_LEAP, _BUSY = "a leap, or a change of frame", "a stop, in a flood or on a starved processor"
+_JUMP, _BUSY = "a jump, or a change of frame", "a stop, in a flood or on a starved processor"
 _FLOOD = partial(_tampered, "target/pose", wires.flooded)
 _MILD = "a fifth lost, reordered, or duplicated"
 
@@ -162,8 +162,8 @@ FAULTS = [
     *_on_wires(_COMMAND, Answer.HOLD, "operator/pose", **_SPOILT, **_FRAME),
     *_on_wires(_COMMAND, Answer.HOLD, "input/engaged", **_LOST),
     *_on_wires(_COMMAND, Answer.HOLD, "operator/engaged", **_LOST),
-    *_on_wires(_LEAP, Answer.HOLD, "input/pose", **_LEAPS, **_FRAME),
-    *_on_wires(_LEAP, Answer.HOLD, "operator/pose", **_LEAPS),
+    *_on_wires(_JUMP, Answer.HOLD, "input/pose", **_JUMPS, **_FRAME),
+    *_on_wires(_JUMP, Answer.HOLD, "operator/pose", **_JUMPS),
     Fault(_BUSY, "robot/stop: flooded", Answer.STOP, partial(_stopped, _FLOOD)),
     Fault(_BUSY, "robot/stop: starved", Answer.STOP, partial(_stopped, _starved)),
     *(

@@ -18,10 +18,10 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement
 from copilot_nodes.inbox import as_pose
-from copilot_nodes.messages import message_class, status_values
-from copilot_nodes.node import OK, Health, RigNode, make_executor
+from copilot_nodes.ros.messages import message_class, status_values
+from copilot_nodes.ros.node import OK, Health, RigNode, make_executor
 from copilot_nodes.session import PARENT_VARIABLE, NodeSpec, Session
-from copilot_nodes.supervisor import node_command, stop_processes
+from copilot_nodes.session.supervisor import node_command, stop_processes
 
 _BRISK = 0.2  # m/s
 _RATE = 100  # Hz of the hand

@@ -11,8 +11,8 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message, serialize_message
 
-from copilot_nodes.messages import message_class
-from copilot_nodes.node import RigNode
+from copilot_nodes.ros.messages import message_class
+from copilot_nodes.ros.node import RigNode
 from copilot_nodes.session import NodeSpec
 
 Spoiler = Callable[[Any, random.Random], Iterable[tuple[float, Any]]]

@@ -31,13 +31,13 @@ from rclpy.signals import SignalHandlerOptions
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
+from copilot_core.files.paths import config_dir
 from copilot_core.geometry import same_side
-from copilot_core.paths import config_dir
 from copilot_core.robot import RobotProfile, load_robot
-from copilot_data.bag import Bag
-from copilot_nodes.dds import PROFILE_VARIABLES, configure_dds
+from copilot_data.bags.bag import Bag
+from copilot_nodes.ros.dds import PROFILE_VARIABLES, configure_dds
 from copilot_nodes.session import Session
-from copilot_nodes.supervisor import private_domain
+from copilot_nodes.session.supervisor import private_domain
 
 _ALLOWED = 0.03  # s beyond the watchdog's timeout, for a hold: 150 ms with the shipped profiles
 _GONE = 0.0005  # m between target and command that count as no correction
@@ -99,7 +99,9 @@ def inject(rig: PegRig, fault: Fault, profile: RobotProfile) -> Result:
     problems = [*_outside_limits(rig.targets, profile)]
     if _too_fast(moving, profile.limits.speed):
         problems.append("a target broke the speed limit")
-    if any(np.linalg.norm(t.position - t.tool) > profile.lead[0] + _ERROR for t in moving):
+    if any(
+        np.linalg.norm(t.position - t.tool) > profile.max_tracking_error[0] + _ERROR for t in moving
+    ):
         problems.append("a target led the arm by more than the force limit allows")
     if rig.peak_force > profile.limits.force:
         problems.append(f"the force reached {rig.peak_force:.0f} N")

@@ -16,10 +16,10 @@ from typing import Any
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table, say
 from copilot_core.bundle import Copilot
-from copilot_core.dynamics import Dynamics
+from copilot_core.files.paths import config_dir
 from copilot_core.formatting import figure
-from copilot_core.paths import config_dir
 from copilot_core.robot import load_robot
+from copilot_core.robot.dynamics import Dynamics
 from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.evaluation.trials import pooled, run_trials, summarise

@@ -22,11 +22,11 @@ from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
-from copilot_nodes.messages import fill, status_values
-from copilot_nodes.node import OK, RigNode, run_node
+from copilot_nodes.ros.messages import fill, status_values
+from copilot_nodes.ros.node import OK, RigNode, run_node
 from copilot_nodes.session import BAD_INPUT, Session
-from copilot_nodes.supervisor import node_command, private_domain, stop_processes
-from copilot_nodes.teleop_input import RATE
+from copilot_nodes.session.supervisor import node_command, private_domain, stop_processes
+from copilot_nodes.teleop_input.node import RATE
 
 _NODES = {"copilot": "/", "relay": "/relay/"}  # name: namespace
 _PERCENTILES = {"p50": 50, "p99": 99}
@@ -126,7 +126,9 @@ class Probe(RigNode):
     def _sum_up(self) -> None:
         report, assisting = self._result, self._reasons.count("assisting")
         if 2 * assisting <= len(self._reasons) or not all(self._took.values()):
-            raise UserError("the copilot mostly stood back: measure again on a quieter machine.")
+            raise UserError(
+                "the copilot was mostly disengaged: measure again on a quieter machine."
+            )
         report |= {"policy_steps": len(self._reasons), "assisting_steps": assisting}
         for name, took in self._took.items():
             report[name] = {"answered": len(took), "unanswered": len(self._sent[name])}

@@ -17,24 +17,24 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from copilot_cli.commands.run import check
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table
-from copilot_cli.run import check
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
+from copilot_core.files.outputs import require_unused, whole_file
 from copilot_core.formatting import figure
 from copilot_core.intervals import share_summary
-from copilot_core.outputs import require_unused, whole_file
-from copilot_data.bag import Bag, find_bags
+from copilot_data.bags.bag import Bag, find_bags
 from copilot_nodes.session import BAD_INPUT, Session
-from copilot_nodes.supervisor import Graph, private_domain
+from copilot_nodes.session.supervisor import Graph, private_domain
 from sim_training.evaluation.replay import replay_residuals
 
 _WAYS = ("unassisted", "assisted")
 
 
 def run_live(session: Session, out: Path) -> None:
-    """Record the session into a folder of `out` for each way."""
+    """Record the session into a folder of `out` for each condition."""
     out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         graphs = {}
@@ -138,8 +138,14 @@ def main() -> int:
     parser.add_argument("--task", default="peg", help="a name or a YAML file (default: peg)")
     parser.add_argument("--copilot", help="a folder or a name (default: the task's shipped one)")
     parser.add_argument("--robot", default="sim", help="a robot profile (default: sim)")
-    parser.add_argument("--trials", type=count, default=100, help="live, each way (default: 100)")
-    parser.add_argument("--evaluate-trials", type=count, help="each way (default: as --trials)")
+    parser.add_argument(
+        "--trials", type=count, default=100, help="live, per condition (default: 100)"
+    )
+    parser.add_argument(
+        "--evaluate-trials",
+        type=count,
+        help="per condition: with the copilot, and without (default: as --trials)",
+    )
     parser.add_argument("--out", type=Path, help="a new folder (default: runs/agreement-DATE-TIME)")
     add_seed(parser)
     add_json(parser)

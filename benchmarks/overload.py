@@ -27,10 +27,10 @@ from copilot_cli.options import add_json, add_seed, count, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
-from copilot_nodes.dds import configure_dds
-from copilot_nodes.messages import message_class, status_values
+from copilot_nodes.ros.dds import configure_dds
+from copilot_nodes.ros.messages import message_class, status_values
 from copilot_nodes.session import Session
-from copilot_nodes.supervisor import Graph, private_domain
+from copilot_nodes.session.supervisor import Graph, private_domain
 
 _STOPS = 10  # in each of the two rounds
 _PATIENCE = 15.0  # s after which a stop counts as unanswered

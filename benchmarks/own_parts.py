@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--pilot", default="held_out")
     parser.add_argument("--episodes", type=int, default=24, help="demonstrations")
     parser.add_argument("--steps", type=int, default=240_000)
-    parser.add_argument("--trials", type=int, default=200, help="each way")
+    parser.add_argument("--trials", type=int, default=200, help="per condition")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="a new folder, to keep the bags and copilots")
     arguments = parser.parse_args()
@@ -80,7 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for task in arguments.tasks.split(","):
             rows += measure(task, (arguments.out or Path(scratch)) / Path(task).stem, arguments)
-    print(f"{arguments.trials} trials each way of {arguments.pilot} operators [95 % interval]")
+    print(f"{arguments.trials} trials per condition of {arguments.pilot} operators [95 % interval]")
     print_table(rows)
 
 

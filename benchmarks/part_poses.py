@@ -1,9 +1,9 @@
 """The shipped copilot's gain when part poses come from markers, or are taught.
 
-The held-out operators work on the floating gripper, in the same scenes each way. The poses go
-through the live node's own `Locator`, and where it has none, the copilot stands back.
+The held-out operators work on the floating gripper, in the same scenes in both conditions. The
+poses go through the live node's own `Locator`, and where it has none, the copilot disengages.
 
-markers: the scene camera is calibrated from pictures of the card, and then looks for both mats.
+markers: the scene camera is calibrated from pictures of the card, and then looks for both boards.
 Pictures are blurred, made noisy and passed through JPEG. Every pose that it finds is also
 compared with the truth.
 
@@ -31,24 +31,24 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.formatting import figure
 from copilot_core.geometry import Pose, displacement
-from copilot_core.parts_file import PartsFile, as_place
+from copilot_core.perception.hand_eye import View, calibrate
+from copilot_core.perception.markers import (
+    Corners,
+    Detector,
+    Intrinsics,
+    card_board,
+    locate,
+    opencv,
+    part_board,
+)
+from copilot_core.perception.parts_file import PartsFile, as_place
 from copilot_core.policy_step import Inputs, Memory, fresh_memory, release
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from copilot_core.vision.hand_eye import View, calibrate
-from copilot_core.vision.markers import (
-    Corners,
-    Detector,
-    Lens,
-    card_board,
-    locate,
-    mat_board,
-    opencv,
-)
-from copilot_data.bag import Bag
-from copilot_data.episode import Episode
+from copilot_data.bags.bag import Bag
+from copilot_data.episodes.episode import Episode
 from copilot_nodes.inbox import Sample
-from copilot_nodes.parts.locator import Locator, camera_frame
+from copilot_nodes.part_poses.locator import Locator, camera_frame
 from sim_training.evaluation.trials import (
     Trials,
     policy_steps,
@@ -58,13 +58,13 @@ from sim_training.evaluation.trials import (
     summarise,
 )
 from sim_training.rig import Rig, Setup
-from sim_training.world.card_tour import CARD, card_tour
+from sim_training.world.hand_eye_poses import CARD, hand_eye_poses
 from sim_training.world.judge import Outcome
-from sim_training.world.mats import MARKER_SIZE, Mats, stickers
+from sim_training.world.marker_boards import MARKER_SIZE, MarkerBoards, stickers
 from sim_training.world.parts import parts_of
 from sim_training.world.views import Views
 from surrogate.pilots import find_pilots
-from surrogate.teaching import teach
+from surrogate.taught_poses import teach
 
 Look = Callable[[Rig, int, Locator, int], None]
 """Shows a trial's locator what a camera sees at a step."""
@@ -122,12 +122,12 @@ class MarkerCamera:
             "fixed": {"markers": {"ids": (0, 1, 2, 3)}, "offset": mouth},
             "held": {"markers": {"ids": (4, 5, 6, 7)}},
         }
-        self._mats, self._detector = Mats(PartsFile(**entries)), Detector()
-        sheets = self._mats.sheets | {CARD: stickers(card_board())}
+        self._boards, self._detector = MarkerBoards(PartsFile(**entries)), Detector()
+        sheets = self._boards.sheets | {CARD: stickers(card_board())}
         self.views = views = Views(task, setup.robot, MARKER_SIZE, sheets)
-        self._lens = lens = Lens(views.matrix("scene"), np.zeros(0), MARKER_SIZE)
+        self._lens = lens = Intrinsics(views.matrix("scene"), np.zeros(0), MARKER_SIZE)
         self._noise = rng.normal(0, 3, (2 * MARKER_SIZE[1], MARKER_SIZE[0], 3)).astype(np.int16)
-        tour = card_tour(views, task, setup.robot, "scene", 15, rng)
+        tour = hand_eye_poses(views, task, setup.robot, "scene", 15, rng)
         fixes = [(locate(card_board(), self._corners(s.color), lens), tool) for tool, s in tour]
         found = calibrate([View(fix, tool) for fix, tool in fixes if fix], lens)
         off = np.linalg.norm(displacement(found.camera, views.pose("scene")).reshape(2, 3), axis=1)
@@ -149,11 +149,11 @@ class MarkerCamera:
             self._holders[i] = row(rig.cell.truth.held, i)
         true = {"fixed": row(rig.cell.truth.fixed, i), "held": self._holders[i]}
         for part, pose in true.items():
-            self._mats.lay(self.views, part, pose)
+            self._boards.lay(self.views, part, pose)
         self.views.show(rig.cell.physics.batch.qpos[i], true["fixed"])
         corners = self._corners(self.views.shoot("scene", depth=False).color)
-        for part, mat in self.parts.mats.items():
-            if fix := locate(mat_board(mat), corners, self._lens):
+        for part, marker_board in self.parts.boards.items():
+            if fix := locate(part_board(marker_board), corners, self._lens):
                 locator.on_sighting(part, camera_frame("scene"), fix.pose, 0)
                 found = locator.lying(part)
                 assert found
@@ -192,8 +192,8 @@ def taught_files(setup: Setup, wanted: int, seed: int) -> list[PartsFile]:
     for i in np.flatnonzero(rig.cell.judge.outcome == Outcome.SUCCESS)[:wanted]:
         rows = np.array([step[i] for step in steps if step[i, 8]])
         tool, bag = Pose(rows[:, :3], rows[:, 3:7]), Bag(Path(__file__))
-        lesson = teach([Episode(bag, tool, tool, rows[:, 7:8], None, None, None, ())], setup.task)
-        entries = {part: {"taught": as_place(each.pose)} for part, each in lesson.parts.items()}
+        taught = teach([Episode(bag, tool, tool, rows[:, 7:8], None, None, None, ())], setup.task)
+        entries = {part: {"taught": as_place(each.pose)} for part, each in taught.parts.items()}
         files.append(PartsFile.model_validate(entries))
     return files
 
@@ -238,7 +238,12 @@ def main() -> int:
     parser.add_argument("--source", choices=("markers", "taught"), default="markers")
     parser.add_argument("--task", default="peg", help="a task or a YAML file (default: peg)")
     parser.add_argument("--copilot", help="a copilot's folder (default: the task's own)")
-    parser.add_argument("--trials", type=count, default=200, help="each way (default: 200)")
+    parser.add_argument(
+        "--trials",
+        type=count,
+        default=200,
+        help="per condition: with the copilot, and without (default: 200)",
+    )
     parser.add_argument("--rate", type=positive, default=1, help="pictures a second (default: 1)")
     add_seed(parser)
     add_json(parser)

@@ -21,13 +21,13 @@ from rosbags.typesys import Stores, get_typestore
 from copilot_cli.options import add_json, add_seed, count, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.errors import UserError
-from copilot_data.bag import Bag, find_bags
-from copilot_data.episode import to_episode
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_data.streams import read_contents
-from copilot_data.topic_map import TopicMap, load_map
-from copilot_data.writing.frames import image_message
-from copilot_data.writing.new_bags import NewBag, motion_message
+from copilot_data.bags.bag import Bag, find_bags
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.streams import read_contents
+from copilot_data.bags.writing.frames import image_message
+from copilot_data.bags.writing.new_bags import NewBag, motion_message
+from copilot_data.episodes.episode import to_episode
+from copilot_data.mapping.topic_map import TopicMap, load_map
 
 _EPOCH = 1_700_000_000 * 10**9
 _TOPICS = {  # the numbers in each message

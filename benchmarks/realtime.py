@@ -32,7 +32,7 @@ def measure(task: Task, robot: RobotProfile, seconds: float, seed: int) -> dict[
     pilot, everyone = factory(task, 1, np.random.default_rng(seed)), np.ones(1, bool)
 
     def view() -> View:
-        return View(*world.cell.truth, np.zeros((1, 6)), robot.lead)
+        return View(*world.cell.truth, np.zeros((1, 6)), robot.max_tracking_error)
 
     pilot.reset(everyone, view())
     for step in range(1, max(round(seconds * POLICY_RATE), 1) + 1):

@@ -21,18 +21,18 @@ import numpy as np
 import rclpy
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.qos import qos_profile_sensor_data
-from recorder_rig import Desk, Outlet, go_private, stamp_of, start_recorder
+from recorder_rig import Outlet, RecorderClient, go_private, stamp_of, start_recorder
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.arrays import Array
-from copilot_data.bag import Bag
-from copilot_data.images import to_pixels
-from copilot_data.reading.storage import UNFINISHED
-from copilot_data.streams import decode
-from copilot_nodes.dds import enlarge_buffers
-from copilot_nodes.supervisor import stop_processes
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.images import to_pixels
+from copilot_data.bags.reading.storage import UNFINISHED
+from copilot_data.bags.streams import decode
+from copilot_nodes.ros.dds import enlarge_buffers
+from copilot_nodes.session.supervisor import stop_processes
 
 CAMERAS, WIDTH, HEIGHT, SCENES = ("left", "right"), 640, 480, 4
 RAW_BYTES = {"color": WIDTH * HEIGHT * 3, "depth": WIDTH * HEIGHT * 2}
@@ -95,7 +95,7 @@ def measure(folder: Path, seconds: float, best_effort: bool) -> dict[str, Any]:
     cameras = context.Process(target=run_cameras, args=(best_effort, stop_cameras, results))
     cameras.start()
     named = ",".join(f"{n}=/{n}/color/image_raw+/{n}/depth/image_raw" for n in CAMERAS)
-    desk, rng = Desk(), np.random.default_rng(0)
+    client, rng = RecorderClient(), np.random.default_rng(0)
     names = [f"fr3_joint{n}" for n in range(1, 8)]
     joints = [
         JointState(name=names, position=q, velocity=q, effort=q)
@@ -103,7 +103,7 @@ def measure(folder: Path, seconds: float, best_effort: bool) -> dict[str, Any]:
     ]
     state = {"/robot/pose": [PoseStamped()], "/robot/wrench": [WrenchStamped()]}
     state |= {"/robot/joint_states": joints, "/operator/pose": [PoseStamped()]}
-    outlets = {topic: Outlet(desk.node, topic, messages) for topic, messages in state.items()}
+    outlets = {topic: Outlet(client.node, topic, messages) for topic, messages in state.items()}
 
     def send(step: int) -> None:
         for topic, outlet in outlets.items():
@@ -114,13 +114,13 @@ def measure(folder: Path, seconds: float, best_effort: bool) -> dict[str, Any]:
     recorder = start_recorder(folder, cameras=named)
     try:
         robot.start()
-        desk.call("start", folder / UNFINISHED / "ep_0001")
+        client.call("start", folder / UNFINISHED / "ep_0001")
         began, before = time.time_ns(), processor_seconds(recorder.pid)
         time.sleep(seconds)
         ended, used = time.time_ns(), processor_seconds(recorder.pid) - before
         time.sleep(0.5)  # What was sent just before the end is still on its way.
         closing = time.monotonic()
-        desk.call("success", folder / "ep_0001")
+        client.call("success", folder / "ep_0001")
         closing = time.monotonic() - closing
         stop_cameras.set()
         sent = results.get(timeout=30)

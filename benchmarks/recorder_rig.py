@@ -12,9 +12,9 @@ from rclpy.serialization import serialize_message
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
-from copilot_nodes.dds import configure_dds
+from copilot_nodes.ros.dds import configure_dds
 from copilot_nodes.session import NETWORK_VARIABLE, NodeSpec
-from copilot_nodes.supervisor import node_command, private_domain
+from copilot_nodes.session.supervisor import node_command, private_domain
 
 _PATIENCE, _POLL = 90.0, 0.02  # s
 _STAMP = struct.Struct("<iI")
@@ -54,12 +54,12 @@ def start_recorder(folder: Path, **parameters: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen([*command, "--log-level", "warn"])
 
 
-class Desk:
+class RecorderClient:
     """Calls the recorder's services."""
 
     def __init__(self) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node("desk")
+        self.node = rclpy.create_node("recorder_client")
 
     def call(self, name: str, result: Path) -> None:
         """Call a service until it has made a path. A call may go to a node that is dead."""

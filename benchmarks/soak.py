@@ -17,10 +17,10 @@ import rclpy
 
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table, say
-from copilot_nodes.dds import configure_dds
-from copilot_nodes.node import OK, Health, RigNode, make_executor
+from copilot_nodes.ros.dds import configure_dds
+from copilot_nodes.ros.node import OK, Health, RigNode, make_executor
 from copilot_nodes.session import Session
-from copilot_nodes.supervisor import Graph, private_domain
+from copilot_nodes.session.supervisor import Graph, private_domain
 
 _STRETCHES = 6
 _COUNTED = ("robot/command", "copilot/status")

@@ -26,12 +26,12 @@ from copilot_core.intervals import mean_interval
 from copilot_core.pilot import View
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from copilot_data.episode import load_episodes
+from copilot_data.episodes.episode import load_episodes
 from sim_training.rig import Rig, Setup
-from surrogate.fit import fit
-from surrogate.knn import Knn
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import Surrogate, load_surrogate
+from surrogate.knn.fit import fit
+from surrogate.knn.model import Surrogate, load_surrogate
+from surrogate.knn.pilot import KnnPilot
+from surrogate.knn.search import Knn
 
 FACTOR = 10
 _PILOTS, _STEPS = 256, 120  # 8 s: a pick, a carry and the first tries

@@ -26,7 +26,7 @@ from copilot_core.robot import load_robot
 from sim_training.learning.env import TrainingEnv
 from sim_training.learning.ppo import ENVIRONMENTS, Learner
 from sim_training.rig import SUBSTEPS, Setup
-from surrogate.model import SURROGATE_FOLDER, load_surrogate
+from surrogate.knn.model import SURROGATE_FOLDER, load_surrogate
 
 _WARM_UP = 8  # iterations, after which the trials are at all stages, as in the rest of a run
 

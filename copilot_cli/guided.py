@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 from copilot_cli.options import add_json
 from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
-from copilot_nodes.commissioning import Check
 from copilot_nodes.session import Session, require_domain
+from copilot_nodes.tools.commissioning import Check
 
 if TYPE_CHECKING:
     from copilot_core.robot import RobotProfile
-    from copilot_nodes.commissioning.routines import Connect
+    from copilot_nodes.tools.commissioning.routines import Connect
 
 
 class Terminal:
@@ -50,7 +50,7 @@ def real_robot(arguments: Namespace) -> "tuple[RobotProfile, Connect]":
     """Return the profile of `--robot`, and the way to connect to it."""
     from copilot_core.robot import load_robot
     from copilot_nodes.robots.needs import require_driver
-    from copilot_nodes.supervisor import require_ros
+    from copilot_nodes.session.supervisor import require_ros
 
     robot = load_robot(arguments.robot)
     if not robot.real:
@@ -62,8 +62,8 @@ def real_robot(arguments: Namespace) -> "tuple[RobotProfile, Connect]":
     require_ros()
     require_domain()
     require_driver(robot)
-    live = import_module("copilot_nodes.commissioning.live")
-    return robot, partial(live.live_cockpit, session=session)
+    live = import_module("copilot_nodes.tools.commissioning.live")
+    return robot, partial(live.live_motion, session=session)
 
 
 def follow(checks: Iterable[Check]) -> list[Check]:

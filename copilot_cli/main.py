@@ -19,7 +19,7 @@ from typing import NoReturn
 
 from copilot_core import __version__
 from copilot_core.errors import UserError, missing_module
-from copilot_core.outputs import reserved
+from copilot_core.files.outputs import reserved
 from copilot_nodes.session import BAD_INPUT
 
 _GROUPS = {
@@ -30,7 +30,9 @@ _GROUPS = {
     "set up a task": ("check", "fixtures", "teach", "markers", "hand_eye"),
     "do research": ("study", "experiment"),
 }
-_MODULES = {name: import_module(f"copilot_cli.{name}") for g in _GROUPS.values() for name in g}
+_MODULES = {
+    name: import_module(f"copilot_cli.commands.{name}") for g in _GROUPS.values() for name in g
+}
 COMMANDS = list(_MODULES.values())
 _OUTPUTS = ("out", "report")  # the flags that name what a command writes
 _INTERRUPTED = 130

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from argparse import _ArgumentGroup
 
     from copilot_core.task import Task
-    from copilot_data.bag import Bag
-    from copilot_data.episode import Episode
-    from copilot_data.selection import Filters
+    from copilot_data.bags.bag import Bag
+    from copilot_data.bags.selection import Filters
+    from copilot_data.episodes.episode import Episode
 
 _LATEST = 1e8  # s into a bag. More is a stamp, not a time from its start.
 
@@ -85,7 +85,7 @@ def names(text: str) -> list[str]:
 
 def chosen_filters(arguments: Namespace) -> "Filters":
     """Return the filters that the flags of `add_bags` set."""
-    from copilot_data.selection import Filters
+    from copilot_data.bags.selection import Filters
 
     given = vars(arguments)
     usual = names(given["usual_outcome"]) if given.get("usual_outcome") else ()
@@ -111,7 +111,7 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
     """
     from dataclasses import replace
 
-    from copilot_data.selection import select
+    from copilot_data.bags.selection import select
 
     filters = replace(
         chosen_filters(arguments), for_task=task, with_policies=not vars(arguments).get("recorded")
@@ -127,7 +127,7 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
 
 
 def _warn_of_troubles(bags: "list[Bag]") -> None:
-    from copilot_data.check import troubles
+    from copilot_data.episodes.check import troubles
 
     if found := [f"{bag.path}: {trouble}" for bag in bags for trouble in troubles(bag.labels)]:
         more = f" (`inspect` shows {len(found) - 1} more)" if len(found) > 1 else ""
@@ -136,8 +136,8 @@ def _warn_of_troubles(bags: "list[Bag]") -> None:
 
 def chosen_episodes(arguments: Namespace, task: str | None = None) -> "list[Episode]":
     """Return those bags as episodes."""
-    from copilot_data.episode import read_episodes
-    from copilot_data.topic_map import load_map
+    from copilot_data.episodes.episode import read_episodes
+    from copilot_data.mapping.topic_map import load_map
 
     topic_map = load_map(arguments.map)
     return read_episodes(chosen_bags(arguments, task), topic_map)
@@ -145,7 +145,7 @@ def chosen_episodes(arguments: Namespace, task: str | None = None) -> "list[Epis
 
 def task_of(bags: "list[Bag]") -> "Task | None":
     """Return the shipped task that the bags name, if they name one. Refuse a mixture."""
-    from copilot_core.paths import presets
+    from copilot_core.files.paths import presets
     from copilot_core.task_file import load_task
 
     named = sorted({bag.labels.get("task", "") for bag in bags} - {""})

@@ -11,10 +11,11 @@ from copilot_core.arrays import Array
 from copilot_core.baselines.published import Published, Scales
 from copilot_core.baselines.stored import open_tuned
 from copilot_core.command import POLICY_RATE
-from copilot_core.config import Config, load_config
 from copilot_core.errors import UserError
-from copilot_core.networks import Network
-from copilot_core.paths import presets
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.networks import Network
+from copilot_core.files.paths import presets
+from copilot_core.files.size_limits import NETWORK_BYTES, read_up_to
 from copilot_core.policy.observation import FIRST_LAYOUT, width
 from copilot_core.policy_step import (
     OBSERVATION_LAYOUT,
@@ -26,12 +27,11 @@ from copilot_core.policy_step import (
     observe,
 )
 from copilot_core.robot import Compliance, RobotProfile
-from copilot_core.sizes import NETWORK_BYTES, read_up_to
 from copilot_core.task import Task
 
 MANIFEST, POLICY = "manifest.json", "policy.onnx"
 CRITIC = "critic.npz"  # only for training on from a bundle
-UNGATED = "is made for comparisons: it can move the arm while the operator holds still."
+ALWAYS_ON = "is made for comparisons: it can move the arm while the operator holds still."
 
 
 class Manifest(Config):
@@ -109,8 +109,8 @@ class Copilot:
         return self.manifest.kind in ("published", "guided")
 
     @property
-    def gated(self) -> bool:
-        """Whether the rules of `policy/gate.py` keep the operator in charge of it."""
+    def uses_engagement_rules(self) -> bool:
+        """Whether the engagement rules keep the operator in charge of it."""
         return self.manifest.kind in ("residual", "fixture") and self.spec.keeps_intent
 
     def require_task(self, task: Task) -> None:

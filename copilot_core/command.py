@@ -44,7 +44,7 @@ def clip_offset(offset: Array, metres: float | Array, radians: float | Array) ->
     return namespace(offset).concat(parts, axis=-1)
 
 
-def leash(pose: Pose, anchor: Pose, metres: float, radians: float) -> Pose:
+def clamp_pose(pose: Pose, anchor: Pose, metres: float, radians: float) -> Pose:
     """Return the pose nearest `pose` within a distance and an angle of `anchor`."""
     return displace(anchor, clip_offset(displacement(anchor, pose), metres, radians))
 
@@ -55,11 +55,11 @@ def without_residual(measured: Pose, residual: Array) -> Pose:
 
 
 def integrate_rate(
-    command: Pose, step: Array, measured: Pose, residual: Array, lead: tuple[float, float]
+    command: Pose, step: Array, measured: Pose, residual: Array, max_error: tuple[float, float]
 ) -> Pose:
     """Advance a rate device's command by an (n, 6) step, without winding up against contact.
 
-    The command stays within `lead` (metres, radians) of the measured pose less the applied
+    The command stays within `max_error` (metres, radians) of the measured pose less the applied
     residual. Around the measured pose itself, the residual would count twice.
     """
-    return leash(displace(command, step), without_residual(measured, residual), *lead)
+    return clamp_pose(displace(command, step), without_residual(measured, residual), *max_error)

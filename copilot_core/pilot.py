@@ -20,7 +20,7 @@ class View(NamedTuple):
     fixed: Pose
     held: Pose
     residual: Array  # (n, 6): the correction being applied, which a rate device must allow for
-    lead: tuple[float, float]  # metres and radians by which the robot lets a target lead
+    lead: tuple[float, float]  # the largest tracking error that the robot allows: metres, radians
 
 
 class Pilot(Protocol):

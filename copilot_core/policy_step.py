@@ -1,6 +1,7 @@
 """The policy step: observe, infer, bound. Training and the live node both run this code.
 
-The network decides how to correct, never whether: `policy/gate.py` and `policy/doubt.py` do that.
+The network decides how to correct, never whether: `policy/engagement.py` and
+`policy/input_checks.py` do that.
 """
 
 from typing import NamedTuple, Protocol
@@ -8,8 +9,8 @@ from typing import NamedTuple, Protocol
 from copilot_core.arrays import Array, clamp, clip_norm, dot, namespace
 from copilot_core.command import POLICY_RATE
 from copilot_core.policy.contact import sense_contact
-from copilot_core.policy.doubt import update_doubt
-from copilot_core.policy.gate import guard_grasp, slow_descent, update_gate
+from copilot_core.policy.engagement import guard_grasp, slow_descent, update_engagement
+from copilot_core.policy.input_checks import check_inputs
 from copilot_core.policy.observation import (
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
@@ -45,7 +46,7 @@ __all__ = [
 ]
 
 ACTION_SIZE = 6
-_RELEASE = 0.4  # share of the residual left after each step with the gate shut
+_RELEASE = 0.4  # share of the residual left after each step while disengaged
 _AT_REST = 0.5  # least share of it that goes at each step while the operator rests
 _REMEMBERED = 0.7  # share of the running means that is left after each step
 _GAIN_SECONDS = 0.5  # that the gain takes from 0 to 1, or back
@@ -68,36 +69,48 @@ class Observed(NamedTuple):
     heeded: Array  # (n, 1) mask of the robots on which the network's action counts
     least_lift: Array  # (n, 1) m, whatever the network says
     most_lift: Array
-    idle: Array  # (n, 6): the residual where the gate is shut
+    idle: Array  # (n, 6): the residual where the copilot is disengaged
 
 
 def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
-    """Update the gate and the doubts, and build the observation."""
+    """Apply the engagement rules and the input checks, and build the observation."""
     xp, now = namespace(inputs.wrench), measure(inputs, memory, spec)
     contact = sense_contact(inputs, memory.sensing, memory.residual, now, spec)
     memory = memory._replace(sensing=contact.sensing)
-    gate = update_gate(inputs, memory, now, contact, spec)
-    vectors = task_vectors(inputs, memory, now, contact.wrench, gate.touch, spec)
-    doubt, wary = update_doubt(inputs, memory, now, vectors, gate.active, spec)
-    active = xp.where(doubt > 0, 0.0, gate.active)
+    engagement = update_engagement(inputs, memory, now, contact, spec)
+    vectors = task_vectors(inputs, memory, now, contact.wrench, engagement.touch, spec)
+    failed, hold_off = check_inputs(inputs, memory, now, vectors, engagement.active, spec)
+    active = xp.where(failed > 0, 0.0, engagement.active)
 
-    slowed = slow_descent(inputs, memory, now, gate, spec.assistance) * (doubt == 0)
+    slowed = slow_descent(inputs, memory, now, engagement, spec.assistance) * (failed == 0)
     lift = guard_grasp(inputs, memory, now, spec.assistance)
     guard = xp.concat([lift * now.held_axis, xp.zeros_like(now.held_axis)], axis=-1)
     released = _lifted(release(memory.residual), now.out, slowed, spec.assistance.lift)
-    idle = xp.where((lift > 0) & (doubt == 0), guard, released)
+    idle = xp.where((lift > 0) & (failed == 0), guard, released)
     latest = xp.concat([contact.wrench, memory.residual, now.tool_step[:, :3]], axis=-1)
     updated = Memory(
-        *(memory.residual, active, gate.quiet, gate.touch, inputs.tool, inputs.command.pose),
-        *(contact.wrench, gate.sway, inputs.fixed, inputs.held, doubt, wary, contact.sensing),
-        latest + _REMEMBERED * (memory.recent - latest),
-        xp.zeros_like(active) + inputs.scene_age,
+        residual=memory.residual,
+        active=active,
+        quiet=engagement.quiet,
+        touch=engagement.touch,
+        tool=inputs.tool,
+        command=inputs.command.pose,
+        wrench=contact.wrench,
+        sway=engagement.sway,
+        fixed=inputs.fixed,
+        held=inputs.held,
+        failed_check=failed,
+        hold_off=hold_off,
+        sensing=contact.sensing,
+        recent=latest + _REMEMBERED * (memory.recent - latest),
+        scene_age=xp.zeros_like(active) + inputs.scene_age,
     )
     noise = contact.sensing.noise
     observation = to_observation(vectors, now.heading, active, noise, contact.blind)
-    heeded, least_lift = (active > 0) & ~gate.resting, xp.maximum(gate.least_lift, slowed)
-    lifts = xp.minimum(least_lift, gate.most_lift), gate.most_lift
-    return Observed(observation, vectors, now.frame, updated, heeded, *lifts, idle)
+    heeded = (active > 0) & ~engagement.resting
+    most_lift = engagement.most_lift
+    least_lift = xp.minimum(xp.maximum(engagement.least_lift, slowed), most_lift)
+    return Observed(observation, vectors, now.frame, updated, heeded, least_lift, most_lift, idle)
 
 
 def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:

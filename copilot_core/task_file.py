@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from copilot_core.config import load_config
 from copilot_core.errors import UserError, suggest
-from copilot_core.own_parts import KINDS
-from copilot_core.paths import find_preset
+from copilot_core.files.config import load_config
+from copilot_core.files.paths import find_preset
 from copilot_core.task import Task
+from copilot_core.task.own_parts import KINDS
 
 
 def load_task(name: str | Path) -> Task:
@@ -23,6 +23,8 @@ def _complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
         if "rules" not in data and kind not in ("peg", "gear", "nut"):
             raise UserError(f"{path}: parts.kind is {kind}. {suggest(str(kind), KINDS)}")
         return data
-    from copilot_core.own_parts.defaults import complete  # Its mesh libraries are slow to import.
+    from copilot_core.task.own_parts.defaults import (
+        complete,  # Its mesh libraries are slow to import.
+    )
 
     return complete(data, path)

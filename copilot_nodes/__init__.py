@@ -1,1 +1,1 @@
-"""The live stack: thin rclpy nodes around plain classes."""
+"""The live stack. Each node has a folder, in which `node.py` is a thin shell around its logic."""

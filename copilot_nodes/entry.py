@@ -10,7 +10,7 @@ from copilot_nodes.session import BAD_INPUT
 def start(name: str) -> None:
     """Run a node, or say that this Python is not the one that has our dependencies."""
     try:
-        sys.exit(import_module(f"copilot_nodes.{name}").main())
+        sys.exit(import_module(f"copilot_nodes.{name}.node").main())
     except ModuleNotFoundError as error:
         print(f"error: {missing_module(error)}", file=sys.stderr)
         sys.exit(BAD_INPUT)

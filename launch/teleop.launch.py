@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from copilot_nodes.launching import describe
+from copilot_nodes.session.launching import describe
 
 
 def generate_launch_description() -> LaunchDescription:

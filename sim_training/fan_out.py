@@ -12,7 +12,7 @@ T = TypeVar("T")
 Files = dict[str, bytes]  # a folder, by the paths within it
 
 
-class Spread(Protocol):
+class JobRunner(Protocol):
     """Where jobs run."""
 
     def __call__(self, function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
@@ -31,7 +31,7 @@ def here(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterato
 @contextmanager
 def spread_over(
     address: str | None, say: Callable[[str], object] = lambda line: None, cores: int = 1
-) -> Iterator[Spread]:
+) -> Iterator[JobRunner]:
     """Yield the Ray cluster at `address`, or without one, `here`.
 
     Args:
@@ -44,9 +44,9 @@ def spread_over(
         return
     if importlib.util.find_spec("ray") is None:
         raise UserError(f"--ray needs Ray: {install('cluster')}.")
-    from sim_training.cluster.joining import joined
+    from sim_training.cluster.connection import connected
 
-    with joined(address):
+    with connected(address):
         from sim_training.cluster.client import Cluster
 
         yield Cluster(say, cores)

@@ -98,22 +98,25 @@ def _anew(
 
 
 def _hidden(trials: TrainingEnv) -> Info:
-    sight = trials.sight
-    critic, hint = sight.critic.astype(np.float32), sight.hint.astype(np.float32)
-    return {"critic": critic, "hint": hint, "active": sight.active.copy()}
+    observations = trials.observations
+    critic, teacher_action = (
+        observations.critic.astype(np.float32),
+        observations.teacher_action.astype(np.float32),
+    )
+    return {"critic": critic, "hint": teacher_action, "active": observations.active.copy()}
 
 
 def _rows(trials: TrainingEnv) -> tuple[Array, Info]:
     info = _hidden(trials)
     masks = {f"_{key}": np.ones(trials.n, bool) for key in info}
-    return trials.sight.actor.astype(np.float32), info | masks
+    return trials.observations.actor.astype(np.float32), info | masks
 
 
 def _row(trials: TrainingEnv, row: int) -> tuple[Array, Info]:
     info = {key: values[row] for key, values in _hidden(trials).items()}
     if outcome := Outcome(trials.rig.cell.judge.outcome[row]):
         info |= {"is_success": outcome == Outcome.SUCCESS, "outcome": outcome.name.lower()}
-    return trials.sight.actor[row].astype(np.float32), info
+    return trials.observations.actor[row].astype(np.float32), info
 
 
 gymnasium.register(

@@ -10,15 +10,15 @@ from copilot_core.diffusion.policy import Policy, is_policy
 from copilot_core.errors import UserError
 from copilot_core.pilot import PilotFactory
 from copilot_core.task import Task
-from copilot_data.episode import load_episodes
+from copilot_data.episodes.episode import load_episodes
 from sim_training.augmentation.retracer import replaying
 from sim_training.augmentation.seeds import to_seed
 from sim_training.imitation.pilot import PolicyPilot
 from surrogate.impaired import IMPAIRMENTS
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import SURROGATE_FOLDER, is_surrogate, load_surrogate
+from surrogate.knn.model import SURROGATE_FOLDER, is_surrogate, load_surrogate
+from surrogate.knn.pilot import KnnPilot
 from surrogate.pilots import find_pilots
-from surrogate.simulated.leaning import SUFFIX
+from surrogate.simulated.over_reliance import SUFFIX
 
 
 class Chosen(NamedTuple):
@@ -26,7 +26,9 @@ class Chosen(NamedTuple):
 
     pilots: dict[str, PilotFactory]
     starts: Array | None = None  # the recorded scenes that they start from
-    leaning: dict[str, PilotFactory] | None = None  # the same, once they lean on a copilot
+    over_reliant: dict[str, PilotFactory] | None = (
+        None  # the same, once they over-rely on a copilot
+    )
 
 
 def choose_pilots(name: str, impaired: str | None, copilot: Copilot, task: Task) -> Chosen:
@@ -61,14 +63,14 @@ def _choose(name: str, copilot: Copilot, task: Task) -> Chosen:
             raise UserError(f"{name} needs cameras, which a pilot has not: give one from state.")
         return Chosen({name: partial(PolicyPilot, policy)})
     try:
-        return Chosen(find_pilots(name, task), leaning=_leaning(name, task))
+        return Chosen(find_pilots(name, task), over_reliant=_over_reliant(name, task))
     except UserError:
         if not Path(name).is_dir():
             raise
     return Chosen({name: replay_pilot(Path(name))})
 
 
-def _leaning(name: str, task: Task) -> dict[str, PilotFactory] | None:
+def _over_reliant(name: str, task: Task) -> dict[str, PilotFactory] | None:
     family, dot, member = name.partition(".")
     try:
         return None if ":" in name else find_pilots(family + SUFFIX + dot + member, task)

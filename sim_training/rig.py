@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from copilot_core.arrays import Array, clamp, namespace, select, upload, zeros
-from copilot_core.cell_frame import CellFrame
 from copilot_core.command import POLICY_RATE, Command, blend
 from copilot_core.geometry import Pose, same_side
-from copilot_core.limits import limit
 from copilot_core.pilot import PilotFactory, View
 from copilot_core.policy_step import Inputs, fresh_memory
 from copilot_core.robot import RobotProfile
-from copilot_core.shaping import feed_forward
+from copilot_core.robot.limits import limit
+from copilot_core.robot.shaping import feed_forward
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.backends import Backend, open_backend
-from sim_training.world.any_arm import UNSHAPED, draw_arms
 from sim_training.world.cell import Cell
 from sim_training.world.judge import Outcome
 from sim_training.world.layout import draw_placement
+from sim_training.world.random_robots import UNSHAPED, draw_arms
 from sim_training.world.scene import PHYSICS_RATE
 from sim_training.world.shaper import Shaper
 
@@ -95,7 +95,7 @@ class Rig:
 
     def view(self) -> View:
         """Return what the pilot could see now."""
-        return View(*self.cell.truth, self.memory.residual, self.setup.robot.lead)
+        return View(*self.cell.truth, self.memory.residual, self.setup.robot.max_tracking_error)
 
     def step(self, gain: float = 1.0) -> None:
         """Advance the running trials by one policy step.
@@ -117,7 +117,7 @@ class Rig:
         if self.setup.robot.dynamics:  # A gripper's lag is measured from a command that steps.
             targets[..., 7] = target[:, 7:]
         if self._shaper:
-            targets = self._shaper.apply(targets, sensed.tool, self._limited.lead)
+            targets = self._shaper.apply(targets, sensed.tool, self._limited.max_tracking_error)
         self.cell.advance(self.running, targets)
 
     def abandon(self, which: Array) -> None:
@@ -149,7 +149,7 @@ class Rig:
             if conditions.any_arm:
                 arms = draw_arms(self.setup.robot, count, self._dynamics_rng)
                 if not self.setup.robot.arm:
-                    self.cell.physics.weigh_down(rows, arms.inertia, arms.dead_band)
+                    self.cell.physics.set_inertia(rows, arms.inertia, arms.dead_band)
                 self._shaper.tune(rows, arms.feed_forward)
                 gains *= [arms.stiffness, arms.damping]
         self.cell.physics.vary(rows, _draw(conditions.friction, count, self._rng), *gains)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from copilot_core.arrays import Array, select
-from copilot_core.baselines.ungated import SCALE
+from copilot_core.baselines.always_on import SCALE
 from copilot_core.command import Command, blend
 from copilot_core.pilot import Pilot, PilotFactory, View
 from copilot_core.task import Task

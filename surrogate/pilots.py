@@ -8,23 +8,23 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import Command
 from copilot_core.errors import UserError, first_line, suggest
+from copilot_core.files.user_classes import import_class
 from copilot_core.geometry import Pose
 from copilot_core.pilot import PilotFactory, View
 from copilot_core.task import Task
-from copilot_core.user_classes import import_class
+from surrogate.simulated.gear_operator import GearOperator
 from surrogate.simulated.habits import Habits, load_operators
-from surrogate.simulated.leaning import SUFFIX, leaning
-from surrogate.simulated.mesher import Mesher
+from surrogate.simulated.nut_operator import NutOperator
 from surrogate.simulated.operator import SimulatedOperator
-from surrogate.simulated.threader import Threader
+from surrogate.simulated.over_reliance import SUFFIX, over_reliant
 
-_SKILLS = {"insert": SimulatedOperator, "mesh": Mesher, "thread": Threader}
+_SKILLS = {"insert": SimulatedOperator, "mesh": GearOperator, "thread": NutOperator}
 
 
 def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:
     """Return the pilots that `name` stands for: FAMILY, FAMILY.OPERATOR or module:Class.
 
-    Every family also comes as FAMILY_leaning: its members, once they lean on a copilot.
+    Every family also comes as FAMILY_leaning: its members, once they over-rely on a copilot.
     """
     if ":" in name:
         return {name: partial(_UserPilot, name, import_class("pilot", name, ("reset", "act")))}
@@ -36,7 +36,7 @@ def find_habits(name: str, task: Task) -> dict[str, Habits]:
     families = load_operators(task).families
     everyone = {
         family + suffix + ("" if member == family else f".{member}"): (
-            leaning(habits) if suffix else habits
+            over_reliant(habits) if suffix else habits
         )
         for suffix in (SUFFIX, "")  # So a family that has such a name of its own keeps it.
         for family, members in families.items()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from copilot_nodes.domains import claim_domain
+from copilot_nodes.session.domains import claim_domain
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.pop("ROS_STATIC_PEERS", None)

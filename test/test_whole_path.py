@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from copilot_core.bundle import Copilot
-from copilot_core.config import read_mapping
+from copilot_core.files.config import read_mapping
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from copilot_data.bag import Bag, find_bags
-from copilot_data.streams import read_contents
-from copilot_nodes.supervisor import stop_processes
+from copilot_data.bags.bag import Bag, find_bags
+from copilot_data.bags.streams import read_contents
+from copilot_nodes.session.supervisor import stop_processes
 from surrogate.simulated.habits import load_operators
 from surrogate.simulated.operator import SimulatedOperator
 
@@ -81,7 +81,7 @@ class Lab:
     def perform(self, person, **habits):
         (usual,) = load_operators(self.task).families["demonstrator"].values()
         pilot = SimulatedOperator(usual.model_copy(update=habits), self.task, 1, self._rng)
-        return person.perform(pilot, load_robot(self.robot).lead)
+        return person.perform(pilot, load_robot(self.robot).max_tracking_error)
 
 
 def teach(lab):

@@ -49,7 +49,7 @@
         d_rot_x: 9.0
         d_rot_y: 9.0
         d_rot_z: 9.0
-        # The profile's lead once more, where it holds even if the bridge has died.
+        # The profile's largest tracking error once more, where it holds even if the bridge has died.
         error_clip: {x: 0.03, y: 0.03, z: 0.03, rx: 0.2, ry: 0.2, rz: 0.2}
       nullspace:
         stiffness: 5.0

@@ -23,7 +23,7 @@ limits:
   angular_correction: 0.5
   correction_speed: 0.2
   angular_correction_speed: 1.5
-  jump: 0.15              # a command that leaps farther than this stops the arm
+  jump: 0.15              # a command that jumps farther than this stops the arm
   engage_within: 0.02     # how near the fingertips a command must start
   angular_engage_within: 0.2
 timeouts:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.baselines.ungated import correct
+from copilot_core.baselines.always_on import correct
 from copilot_core.diffusion.features import Moment, after, to_action
 from copilot_core.diffusion.policy import Policy
 from copilot_core.geometry import displace, displacement

@@ -1,4 +1,4 @@
-"""A residual copilot with the published observation and bounds: no force, and no gate."""
+"""A residual copilot with the published observation and bounds: no force, and always on."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from copilot_core.arrays import Array
-from copilot_core.baselines.ungated import SCALE, correct
-from copilot_core.config import Config
+from copilot_core.baselines.always_on import SCALE, correct
+from copilot_core.files.config import Config
 from copilot_core.geometry import displacement, same_side
 from copilot_core.policy_step import Inputs, Memory, PolicySpec, observe
 

@@ -4,11 +4,11 @@ import hashlib
 from pathlib import Path
 
 from copilot_core.baselines import guided, virtual_fixture
-from copilot_core.config import Config, load_config
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.size_limits import JSON_BYTES, read_up_to
 from copilot_core.policy_step import Assistant, PolicySpec
-from copilot_core.sizes import JSON_BYTES, read_up_to
 
 TUNED, GUIDED_POLICY = "tuned.json", "policy"
 

@@ -1,4 +1,4 @@
-"""A hand-written rule in the network's place, inside our own gate and bounds."""
+"""A hand-written rule in the network's place, under our own engagement rules and bounds."""
 
 from typing import NamedTuple
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from copilot_core.arrays import Array, select, take_rows
-from copilot_core.command import OPEN_ABOVE, Command, leash, without_residual
+from copilot_core.command import OPEN_ABOVE, Command, clamp_pose, without_residual
 from copilot_core.diffusion.features import ACTION_SIZE, Moment, after
 from copilot_core.diffusion.policy import Policy
 from copilot_core.geometry import Pose
@@ -44,6 +44,6 @@ class Driver:
         actions = self._plans[np.arange(len(fresh)), self._played]
         pose, gripper = after(select(fresh, view.tool, self.command.pose), actions)
         self._played += 1
-        near = leash(pose, without_residual(view.tool, view.residual), *view.lead)
+        near = clamp_pose(pose, without_residual(view.tool, view.residual), *view.lead)
         self.command = Command(near, gripper)
         return self.command

@@ -11,7 +11,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import Command
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.geometry import Pose, displace, to_matrix
 from copilot_core.policy.observation import heading_error
 

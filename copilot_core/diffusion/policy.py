@@ -8,12 +8,12 @@ from pydantic import PositiveInt
 
 from copilot_core.arrays import Array
 from copilot_core.cameras import Camera
-from copilot_core.config import Config, load_config
 from copilot_core.diffusion.features import ACTION_SIZE, Moment, Senses, to_state
 from copilot_core.diffusion.schedule import sample
 from copilot_core.errors import UserError
-from copilot_core.networks import Network
-from copilot_core.sizes import POLICY_BYTES
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.networks import Network
+from copilot_core.files.size_limits import POLICY_BYTES
 from copilot_core.task import Task
 
 MANIFEST, ENCODER, DENOISER = "policy.json", "encoder.onnx", "denoiser.onnx"

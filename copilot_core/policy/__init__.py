@@ -1,1 +1,1 @@
-"""The parts of the policy step: its state, the gate, its doubts, and what the network sees."""
+"""The parts of the policy step: its state, engagement rules, input checks and observation."""

@@ -54,7 +54,7 @@ def sense_contact(
     moved = norm(now.tool_step[:, :3])
     travel = moved + _LEVER * norm(now.tool_step[:, 3:])
     gains = spec.compliance
-    pull = gains.stiffness * (now.lead + inputs.gain * residual)[:, :3]
+    pull = gains.stiffness * (now.tracking_error + inputs.gain * residual)[:, :3]
     spring = pull - gains.damping * POLICY_RATE * now.tool_step[:, :3]
 
     held = inputs.held.position - inputs.fixed.position

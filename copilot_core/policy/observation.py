@@ -55,13 +55,13 @@ OBSERVATION_SIZE = width(OBSERVATION_LAYOUT)
 
 
 class Measured(NamedTuple):
-    """What the gate, the doubts and the observation all start from. Vectors are in base axes."""
+    """What engagement, input checks and observation all start from. Vectors are in base axes."""
 
     frame: Array  # (n, 3, 3): the task axes, as columns
     tool_axis: Array  # (n, 3)
     held_axis: Array
     heading: Array  # (n, 1): see `heading_error`
-    lead: Array  # (n, 6) from the tool to the command
+    tracking_error: Array  # (n, 6) from the tool to the command
     tool_step: Array  # (n, 6) since the last policy step
     command_step: Array
 
@@ -114,7 +114,7 @@ def task_vectors(
         inputs.held.position - fixed,
         tool - fixed,
         tool - touch,
-        now.lead,
+        now.tracking_error,
         cross(now.out, now.tool_axis),
         cross(now.out, now.held_axis),
         now.tool_step,
@@ -129,7 +129,7 @@ def task_vectors(
 
 
 def search_phase(active: Array) -> Array:
-    """Return a point that goes round the unit circle while the gate is open: (n, 2).
+    """Return a point that goes round the unit circle while the copilot is engaged: (n, 2).
 
     A network without it could not keep a search going against friction.
     """

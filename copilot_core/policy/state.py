@@ -6,13 +6,15 @@ import numpy as np
 
 from copilot_core.arrays import Array, constant, dot, namespace, norm
 from copilot_core.command import Command
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.geometry import Pose
 from copilot_core.robot import Compliance
 from copilot_core.task import Assistance
 
 DISARMED = 1000.0  # as `Memory.quiet`
-_PRESSING = 0.002  # m of lead against the force, from which the first reading is not an offset
+_PRESSING = (
+    0.002  # m of tracking error against the force, from which the first reading is no offset
+)
 _FIRST_CREDIT = 3.0
 _FIRST_NOISE = (0.3, 0.03)  # N and N m, until it has been measured
 
@@ -60,17 +62,17 @@ class Memory(NamedTuple):
     """What one policy step hands to the next."""
 
     residual: Array  # (n, 6) in base axes, before the gain
-    active: Array  # (n, 1): seconds for which the gate has been open; 0 while shut
+    active: Array  # (n, 1): seconds for which the copilot has been engaged; 0 while it is not
     quiet: Array  # (n, 1): seconds of gripping since the last contact
-    touch: Array  # (n, 3): the tool's position when the gate opened
+    touch: Array  # (n, 3): the tool's position when it engaged
     tool: Pose
     command: Pose
     wrench: Array  # (n, 6), less its offset
     sway: Array  # (n, 6): how the command has moved of late
     fixed: Pose
     held: Pose
-    doubt: Array  # (n, 1): why it stands back, as a number of `doubt.REASONS`; 0 if it does not
-    wary: Array  # (n, 1): seconds for which it will go on doing so
+    failed_check: Array  # (n, 1): an index of `input_checks.REASONS`; 0 if every check passes
+    hold_off: Array  # (n, 1): seconds for which a failed check still keeps it disengaged
     sensing: Sensing
     recent: Array  # (n, 15): running means of the wrench, the residual and the tool's step
     scene_age: Array  # (n, 1)
@@ -80,18 +82,18 @@ def fresh_memory(inputs: Inputs) -> Memory:
     """Return the memory of a copilot that has just been switched on."""
     none, tool = namespace(inputs.wrench).zeros_like(inputs.wrench), inputs.tool
     zero = none[:, :1]
-    gate = (zero, zero + DISARMED, tool.position)
+    engagement = (zero, zero + DISARMED, tool.position)
     parts = (inputs.fixed, inputs.held)
     noise = none[:, :2] + constant(_FIRST_NOISE, none)
-    lead, force = inputs.command.pose.position - tool.position, inputs.wrench[:, :3]
-    pressing = dot(lead, force) < -_PRESSING * norm(force)
+    tracking_error, force = inputs.command.pose.position - tool.position, inputs.wrench[:, :3]
+    pressing = dot(tracking_error, force) < -_PRESSING * norm(force)
     sensing = Sensing(
         inputs.wrench * ~pressing, inputs.wrench, noise, zero, zero + _FIRST_CREDIT, zero
     )
     recent = namespace(none).concat([none, none, none[:, :3]], axis=1)
     return Memory(
         none,
-        *gate,
+        *engagement,
         tool,
         inputs.command.pose,
         none,

@@ -7,9 +7,9 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.geometry import Pose, as_pose, displacement
-from copilot_data.assistance import CORRECTED
-from copilot_data.resample import resample
-from copilot_data.streams import Stream, Timing, filled
+from copilot_data.bags.assistance import CORRECTED
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream, Timing, filled
 
 STILL = (0.002, 0.035)
 """Metres and radians a second under which a command is at rest."""

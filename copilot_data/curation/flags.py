@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from copilot_core.topics import IMAGES
-from copilot_data.check import troubles
+from copilot_data.bags.resample import PAUSE
+from copilot_data.episodes.check import troubles
 from copilot_data.mapping.map_file import ROLES
-from copilot_data.resample import PAUSE
 
 Summary = dict[str, Any]
 

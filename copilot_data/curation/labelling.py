@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from copilot_core.errors import UserError, suggest
-from copilot_data.bag import VERSION_LABEL, Bag, find_bags
-from copilot_data.edits import SUFFIX, Edit
-from copilot_data.selection import OUTCOMES, UNLABELLED, Filters, Selection
+from copilot_data.bags.bag import VERSION_LABEL, Bag, find_bags
+from copilot_data.bags.edits import SUFFIX, Edit
+from copilot_data.bags.selection import OUTCOMES, UNLABELLED, Filters, Selection
 
 _USUAL = ("outcome", "task", "sentence", "operator", "robot", "device", "copilot")
 _SWITCHES = ("assisted", "generated")

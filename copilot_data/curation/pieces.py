@@ -8,11 +8,11 @@ from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import as_pose, displacement
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Contents, Stream
 from copilot_data.curation.figures import runs, sizes
 from copilot_data.mapping.map_file import MapFile, TopicMap, in_full
-from copilot_data.resample import resample
-from copilot_data.streams import Contents, Stream
-from copilot_data.topic_map import assign_roles
+from copilot_data.mapping.topic_map import assign_roles
 
 Piece = tuple[int, int]
 _WINDOW = 8  # control steps over which a rest is judged, so that a tracker's noise is no motion

@@ -8,16 +8,16 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_data.bag import VERSION_LABEL, Bag
+from copilot_data.bags.bag import VERSION_LABEL, Bag
+from copilot_data.bags.edits import Edit
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.resample import PAUSE
+from copilot_data.bags.streams import Contents
+from copilot_data.bags.writing.bag_file import LATCHED, Channel, standard_channel
+from copilot_data.bags.writing.new_bags import NewBag
 from copilot_data.curation.figures import STEADY
 from copilot_data.curation.pieces import Piece
-from copilot_data.edits import Edit
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_data.resample import PAUSE
-from copilot_data.streams import Contents
-from copilot_data.topic_map import TopicMap, command_topic
-from copilot_data.writing.bag_file import LATCHED, Channel, standard_channel
-from copilot_data.writing.new_bags import NewBag
+from copilot_data.mapping.topic_map import TopicMap, command_topic
 
 _OF_THE_WHOLE = (VERSION_LABEL, "outcome", "tags", "recovered", "dropped", "warnings")
 _OF_A_COPILOT = ("copilot/residual", "copilot/status")

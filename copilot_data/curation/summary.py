@@ -8,13 +8,13 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
-from copilot_data.bag import VERSION_LABEL
-from copilot_data.check import check
+from copilot_data.bags.bag import VERSION_LABEL
+from copilot_data.bags.streams import Contents, Stream, Timing
 from copilot_data.curation import figures
 from copilot_data.curation.flags import own_flags
-from copilot_data.episode import Episode, from_checked
-from copilot_data.streams import Contents, Stream, Timing
-from copilot_data.topic_map import TopicMap, command_topic, role_topics
+from copilot_data.episodes.check import check
+from copilot_data.episodes.episode import Episode, from_checked
+from copilot_data.mapping.topic_map import TopicMap, command_topic, role_topics
 
 _MEASURES = ("steps", "episode_seconds", "idle_seconds", "peak_force", "smoothness")
 _TWO_TURNS = 4 * np.pi

@@ -12,15 +12,15 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.topics import CAMERA_INFO, IMAGES
-from copilot_data.bag import Bag
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.reading.messages import RawMessage
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import decode
+from copilot_data.export.bag_topics import BagTopics
 from copilot_data.export.model import Feature, Kind
 from copilot_data.export.picture import Picture
-from copilot_data.export.source import Source
 from copilot_data.export.spool import Spool
-from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table
-from copilot_data.reading.messages import RawMessage
-from copilot_data.resample import resample
-from copilot_data.streams import decode
+from copilot_data.export.table import POSE, POSE_UNITS, QuaternionSigns, Table
 
 Size = tuple[int, int]
 """A width and a height."""
@@ -30,7 +30,7 @@ _KINDS: dict[str, tuple[Kind, str]] = {"color": ("color", "image"), "depth": ("d
 
 
 @dataclass(frozen=True)
-class Reel:
+class FrameIndex:
     """Where one image feature's frames are."""
 
     topic: str
@@ -39,13 +39,13 @@ class Reel:
 
 
 def add_cameras(
-    table: Table, source: Source, size: Size | None, sides: Sides
-) -> tuple[dict[str, Reel], dict[str, Any]]:
-    """Add each camera's features, and return their reels and the cameras' calibrations.
+    table: Table, source: BagTopics, size: Size | None, sides: QuaternionSigns
+) -> tuple[dict[str, FrameIndex], dict[str, Any]]:
+    """Add each camera's features, and return their frame indexes and the calibrations.
 
     An image's column holds, for each step, the number of the message on its topic.
     """
-    reels, calibrations, found = {}, {}, _image_topics(source)
+    frame_indexes, calibrations, found = {}, {}, _image_topics(source)
     cameras: set[str] = set()
     for (camera, part), topics in sorted(found.items()):
         kind, suffix = _KINDS[part]
@@ -56,7 +56,7 @@ def add_cameras(
             )
             continue
         topic = source.only(topics, f"camera/{camera}/{part}")
-        reels[name] = _add_images(table, source, name, kind, topic, size)
+        frame_indexes[name] = _add_images(table, source, name, kind, topic, size)
         calibrations[camera] = _calibration(source, f"camera/{camera}/camera_info", size)
         if kind == "depth":  # which has a lens of its own unless the driver aligns it
             calibrations[name] = _calibration(source, f"camera/{camera}/depth/camera_info", size)
@@ -73,14 +73,14 @@ def add_cameras(
             f"left out the images on {', '.join(left)}: --map can name them as camera/NAME/color "
             "or camera/NAME/depth"
         )
-    return reels, {camera: known for camera, known in calibrations.items() if known}
+    return frame_indexes, {camera: known for camera, known in calibrations.items() if known}
 
 
-def _with_images(source: Source) -> list[str]:
+def _with_images(source: BagTopics) -> list[str]:
     return [topic for topic, kind in source.contents.types.items() if kind in IMAGES]
 
 
-def _image_topics(source: Source) -> dict[tuple[str, str], list[str]]:
+def _image_topics(source: BagTopics) -> dict[tuple[str, str], list[str]]:
     """Return the topics that could be each camera's colour or depth. The map has the last word."""
     mapped = {}
     for role in source.topic_map:
@@ -94,8 +94,8 @@ def _image_topics(source: Source) -> dict[tuple[str, str], list[str]]:
 
 
 def _add_images(
-    table: Table, source: Source, name: str, kind: Kind, topic: str, size: Size | None
-) -> Reel:
+    table: Table, source: BagTopics, name: str, kind: Kind, topic: str, size: Size | None
+) -> FrameIndex:
     bag, raw = source.bag, source.survey.firsts[topic]
     message = decode(bag, raw)
     first = Picture(message, f"{bag.path}, {topic}", size)
@@ -116,10 +116,10 @@ def _add_images(
     table.add(feature, None, message.header.frame_id.lstrip("/"))
     table.columns[name] = numbers[table.latest(stamps)]
     table.add_stamps(name, stamps)
-    return Reel(topic, raw.type, first.native_size)
+    return FrameIndex(topic, raw.type, first.native_size)
 
 
-def _calibration(source: Source, role: str, size: Size | None) -> dict[str, Any]:
+def _calibration(source: BagTopics, role: str, size: Size | None) -> dict[str, Any]:
     topic = source.topic(role, (CAMERA_INFO,))
     if not topic:
         return {}
@@ -136,18 +136,22 @@ def _calibration(source: Source, role: str, size: Size | None) -> dict[str, Any]
     return {"width": width, "height": height, "k": matrix.tolist(), **lens}
 
 
-class Film:
+class EpisodeFrames:
     """The frames that an episode shows, copied to a spool in one pass through its bag.
 
     A bag holds its topics in any order, and each format wants them in its own.
     """
 
     def __init__(
-        self, bag: Bag, reels: dict[str, Reel], columns: dict[str, Array], spool: Spool
+        self,
+        bag: Bag,
+        frame_indexes: dict[str, FrameIndex],
+        columns: dict[str, Array],
+        spool: Spool,
     ) -> None:
-        self._bag, self._reels, self._columns, self._spool = bag, reels, columns, spool
+        self._bag, self._reels, self._columns, self._spool = bag, frame_indexes, columns, spool
         self._places: dict[tuple[str, int], int] = {}
-        wanted = {(r.topic, n) for name, r in reels.items() for n in columns[name].tolist()}
+        wanted = {(r.topic, n) for name, r in frame_indexes.items() for n in columns[name].tolist()}
         seen: Counter[str] = Counter()
         for raw in bag.messages() if wanted else ():
             if (key := (raw.topic, seen[raw.topic])) in wanted:
@@ -158,14 +162,19 @@ class Film:
 
     def pictures(self, feature: Feature) -> Iterator[Picture]:
         """Yield the picture of each step."""
-        reel, size = self._reels[feature.name], (feature.shape[1], feature.shape[0])
-        where = f"{self._bag.path}, {reel.topic}"
+        frame_index, size = self._reels[feature.name], (feature.shape[1], feature.shape[0])
+        where = f"{self._bag.path}, {frame_index.topic}"
         for number, steps in groupby(self._columns[feature.name].tolist()):
-            data = self._spool[self._places[reel.topic, number]]
+            data = self._spool[self._places[frame_index.topic, number]]
             picture = Picture(
-                decode(self._bag, RawMessage(reel.topic, reel.type, 0, data)), where, size
+                decode(self._bag, RawMessage(frame_index.topic, frame_index.type, 0, data)),
+                where,
+                size,
             )
-            if (picture.native_size, picture.pixels.dtype.name) != (reel.size, feature.dtype):
+            if (picture.native_size, picture.pixels.dtype.name) != (
+                frame_index.size,
+                feature.dtype,
+            ):
                 raise UserError(
                     f"{where}: the images change their size or encoding. Trim that part away with "
                     f"`teleop-copilot label`, or give --without {feature.name}."

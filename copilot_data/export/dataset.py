@@ -13,16 +13,16 @@ from typing import Any
 from tqdm import tqdm
 
 from copilot_core.errors import UserError, suggest
-from copilot_core.outputs import require_unused, scratch_folder, whole_folder
-from copilot_data.bag import Bag
-from copilot_data.check import together
+from copilot_core.files.outputs import require_unused, scratch_folder, whole_folder
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.streams import read_contents
+from copilot_data.episodes.check import together
 from copilot_data.export import FORMATS
 from copilot_data.export.agreement import Features, agree, conform
-from copilot_data.export.cameras import Film
+from copilot_data.export.cameras import EpisodeFrames
 from copilot_data.export.drafts import Drafter, Options, unpack
 from copilot_data.export.model import Layout, Take, Writer
 from copilot_data.export.spool import Spool
-from copilot_data.streams import read_contents
 
 _HDF5_SUFFIXES = (".hdf5", ".h5")
 
@@ -51,10 +51,12 @@ def export(bags: Sequence[Bag], out: Path, kind: str, options: Options) -> Expor
         writer: Writer = module.Writer(folder, layout)
         with closing(writer):
             for index, (bag, own) in enumerate(_progress(plan.episodes, "writing")):
-                columns, reels, facts = unpack(spool[index])
+                columns, frame_indexes, facts = unpack(spool[index])
                 with Spool(folder) as frames:
-                    film = Film(bag, reels, columns, frames)
-                    writer.add(Take(facts, conform(columns, own, layout.features), film.pictures))
+                    episode_frames = EpisodeFrames(bag, frame_indexes, columns, frames)
+                    writer.add(
+                        Take(facts, conform(columns, own, layout.features), episode_frames.pictures)
+                    )
                 steps += len(columns["action"])
             description = writer.finish()
     return Exported(len(plan.episodes), steps, description, dict(plan.notes))

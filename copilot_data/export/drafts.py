@@ -11,18 +11,18 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
-from copilot_core.paths import presets
+from copilot_core.files.paths import presets
 from copilot_core.task_file import load_task
-from copilot_data.bag import Bag
-from copilot_data.check import troubles
-from copilot_data.export.cameras import Reel, Size, add_cameras
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.selection import UNLABELLED
+from copilot_data.bags.streams import Contents
+from copilot_data.episodes.check import troubles
+from copilot_data.export.bag_topics import BagTopics
+from copilot_data.export.cameras import FrameIndex, Size, add_cameras
 from copilot_data.export.model import Feature
 from copilot_data.export.motion import Motion
-from copilot_data.export.source import Source
-from copilot_data.export.table import Omissions, Sides, Table
-from copilot_data.selection import UNLABELLED
-from copilot_data.streams import Contents
-from copilot_data.topic_map import TopicMap, require_poses
+from copilot_data.export.table import Omissions, QuaternionSigns, Table
+from copilot_data.mapping.topic_map import TopicMap, require_poses
 
 _LABELS = ("task", "robot", "device", "operator", "copilot", "gain", "tags")
 _STEP = Feature("stamp_step", "stamp", "int64", (), "the step's own moment", units=("ns",))
@@ -47,37 +47,44 @@ class Draft:
     """An episode, but for its images."""
 
     table: Table
-    reels: dict[str, Reel]
+    frame_indexes: dict[str, FrameIndex]
     facts: dict[str, str | bool]
 
     def pack(self) -> bytes:
         """Return what `unpack` needs."""
-        reels = {name: [reel.topic, reel.type, *reel.size] for name, reel in self.reels.items()}
+        frame_indexes = {
+            name: [frame_index.topic, frame_index.type, *frame_index.size]
+            for name, frame_index in self.frame_indexes.items()
+        }
         arrays: dict[str, Any] = {f"column {k}": v for k, v in self.table.columns.items()}
         file = io.BytesIO()
-        np.savez(file, rest=np.array(json.dumps([reels, self.facts])), **arrays)
+        np.savez(file, rest=np.array(json.dumps([frame_indexes, self.facts])), **arrays)
         return file.getvalue()
 
 
-def unpack(data: bytes) -> tuple[dict[str, Array], dict[str, Reel], dict[str, str | bool]]:
-    """Return a draft's columns, reels and facts."""
+def unpack(data: bytes) -> tuple[dict[str, Array], dict[str, FrameIndex], dict[str, str | bool]]:
+    """Return a draft's columns, frame indexes and facts."""
     with np.load(io.BytesIO(data), allow_pickle=False) as file:
         columns = {key.removeprefix("column "): file[key] for key in file}
-    reels, facts = json.loads(str(columns.pop("rest")))
-    return columns, {name: Reel(t, k, (w, h)) for name, (t, k, w, h) in reels.items()}, facts
+    frame_indexes, facts = json.loads(str(columns.pop("rest")))
+    return (
+        columns,
+        {name: FrameIndex(t, k, (w, h)) for name, (t, k, w, h) in frame_indexes.items()},
+        facts,
+    )
 
 
 class Drafter:
     """Makes drafts that agree in the signs of their rotations."""
 
     def __init__(self, options: Options) -> None:
-        self._options, self._sides = options, Sides()
+        self._options, self._sides = options, QuaternionSigns()
         self.omissions = Omissions(options.without)
 
     def draft(self, contents: Contents, name: str) -> Draft | None:
         """Return a bag's episode, which is to be called `name`; None if it has under two steps."""
         options, bag = self._options, contents.bag
-        source = Source(contents, options.topic_map, self.omissions.keeps)
+        source = BagTopics(contents, options.topic_map, self.omissions.keeps)
         checked = source.checked
         if options.to_drive:
             require_poses(contents, checked.topics)
@@ -86,7 +93,7 @@ class Drafter:
         if len(table.times) < 2:
             return None
         Motion(table, source, self._sides).add_all()
-        reels, cameras = add_cameras(table, source, options.size, self._sides)
+        frame_indexes, cameras = add_cameras(table, source, options.size, self._sides)
         table.notes = [*checked.assumed, *troubles(bag.labels), *table.notes]
         if unused := sorted(contents.streams.keys() - source.used):
             table.notes.append(f"left out the motion on {', '.join(unused)}: --map can name it")
@@ -102,7 +109,9 @@ class Drafter:
         whole = {"labels": bag.labels, "frames": table.frames, "cameras": cameras}
         texts |= {key: json.dumps(value) for key, value in {**whole, "notes": table.notes}.items()}
         _require_storable(bag, texts)
-        return Draft(table, reels, {**texts, "assisted": bag.assisted, "generated": bag.generated})
+        return Draft(
+            table, frame_indexes, {**texts, "assisted": bag.assisted, "generated": bag.generated}
+        )
 
     def _sentence(self, bag: Bag, notes: list[str]) -> str:
         if sentence := bag.labels.get("sentence", "").strip() or self._options.sentence.strip():

@@ -3,12 +3,12 @@
 import numpy as np
 
 from copilot_core.arrays import Array
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream
+from copilot_data.export.bag_topics import BagTopics
 from copilot_data.export.model import BY_POLICY, Feature, Kind
-from copilot_data.export.source import Source
-from copilot_data.export.table import POSE, POSE_UNITS, Sides, Table, unflipped
-from copilot_data.resample import resample
-from copilot_data.streams import Stream
-from copilot_data.topic_map import joint_topics
+from copilot_data.export.table import POSE, POSE_UNITS, QuaternionSigns, Table, unflipped
+from copilot_data.mapping.topic_map import joint_topics
 
 _JOINT_UNITS = {"position": "rad or m", "velocity": "rad/s or m/s", "effort": "N m or N"}
 _ABOUT = {
@@ -37,7 +37,7 @@ _IN_JOINT_SPACE = {
 class Motion:
     """Adds a bag's streams, by their roles, to a table."""
 
-    def __init__(self, table: Table, source: Source, sides: Sides) -> None:
+    def __init__(self, table: Table, source: BagTopics, sides: QuaternionSigns) -> None:
         self._table, self._source, self._sides = table, source, sides
         self._roles = source.roles
 
@@ -72,14 +72,14 @@ class Motion:
         table.require_overlap("the executed target", executed.stamps, "or name another in --map")
         action = self._sides.align("action", self._paused(executed, moving, ahead))
         state = unflipped(resample(measured, table.times), action[0, 3:])
-        wish = unflipped(self._paused(command, self._flags(engaged)), action[0, 3:])
+        commanded = unflipped(self._paused(command, self._flags(engaged)), action[0, 3:])
         asked, opening = self._grippers()
         # While it holds, the bridge keeps the grip, whatever the operator asks.
         passed = np.maximum.accumulate(np.where(moving, np.arange(len(moving)), 0))
         grip = None if asked is None else asked[passed]
         self._add_pose("action", "action", executed, action, grip)
         self._add_pose("state", "observation", measured, state, opening)
-        self._add_pose("operator_command", "extra", command, wish, asked)
+        self._add_pose("operator_command", "extra", command, commanded, asked)
         if measured is not command:
             table.note_silence("state", measured.stamps)
 
@@ -185,8 +185,8 @@ class Motion:
             table.notes.append("there is no operator/gripper, so the measured opening stands in")
         if measured is None:
             table.notes.append("there is no robot/gripper, so the commanded opening stands in")
-        wish, felt = ("operator" if asked else "robot"), ("robot" if measured else "operator")
-        return self._opening(f"{wish}/gripper"), self._opening(f"{felt}/gripper")
+        commanded, felt = ("operator" if asked else "robot"), ("robot" if measured else "operator")
+        return self._opening(f"{commanded}/gripper"), self._opening(f"{felt}/gripper")
 
     def _opening(self, role: str) -> Array:
         stream = self._roles[role]

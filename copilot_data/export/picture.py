@@ -9,7 +9,7 @@ from PIL import Image
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_data.images import mosaic, to_pixels
+from copilot_data.bags.images import mosaic, to_pixels
 
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG"
 

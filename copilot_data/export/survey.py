@@ -6,9 +6,9 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.topics import CAMERA_INFO, IMAGES, STATUS
-from copilot_data.bag import Bag
-from copilot_data.reading.messages import RawMessage
-from copilot_data.streams import Stream, decode
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.reading.messages import RawMessage
+from copilot_data.bags.streams import Stream, decode
 
 
 class Survey:

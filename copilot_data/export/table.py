@@ -95,7 +95,7 @@ def unflipped(poses: Array, reference: Array) -> Array:
     return np.hstack([poses[:, :3], rotations * signs[:, None]])
 
 
-class Sides:
+class QuaternionSigns:
     """Gives every episode's rotations the sign of the first episode's.
 
     A rule such as w > 0 would not do: a gripper that points down has w near 0.

@@ -6,10 +6,10 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_data.bags.reading.logs import Log
+from copilot_data.bags.streams import Stream, Timing, filled, to_stream
 from copilot_data.mapping import sanity
 from copilot_data.mapping.map_file import Settings
-from copilot_data.reading.logs import Log
-from copilot_data.streams import Stream, Timing, filled, to_stream
 
 APART = 0.25  # s by which the delays of two streams of one clock may differ
 SLOW = 1.0  # s by which pictures, and poses that are found in them, may come later than the rest

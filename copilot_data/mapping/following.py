@@ -1,10 +1,10 @@
 """Whether the robot can have been following its commands, as the map has them read."""
 
 from copilot_core.errors import UserError
-from copilot_data.bag import Bag
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.streams import Stream
 from copilot_data.mapping import sanity
-from copilot_data.mapping.map_file import COMMANDS, MapFile, Source
-from copilot_data.streams import Stream
+from copilot_data.mapping.map_file import COMMANDS, MapEntry, MapFile
 
 
 def require_following(
@@ -13,7 +13,7 @@ def require_following(
     """Refuse a command that lies elsewhere, or that is turned as if its w came first."""
     # Our own bridge may rightly have refused to follow.
     for role in () if bag.native else (role for role in COMMANDS if role in roles):
-        topic, entry = topics[role], full.sources.get(role, Source())
+        topic, entry = topics[role], full.sources.get(role, MapEntry())
         placed = topic.strip("/") in full.settings.origins or entry.increments
         if not placed and (fault := sanity.apart(roles[role], roles["robot/pose"])):
             cure = (

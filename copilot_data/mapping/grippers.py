@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_data.resample import resample
-from copilot_data.streams import Stream
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream
 
 _WIDEST = 0.15  # m. A joint that reads more is no finger's travel in metres.
 _HALF_TURN = 3.2  # rad

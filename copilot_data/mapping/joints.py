@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from copilot_core.arm import Arm, load_arm
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_core.kinematics import Chain
-from copilot_core.paths import presets
+from copilot_core.files.paths import presets
+from copilot_core.robot.arm import Arm, load_arm
+from copilot_core.robot.kinematics import Chain
+from copilot_data.bags.reading.logs import Log
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream
 from copilot_data.mapping.clocks import Clock
-from copilot_data.mapping.map_file import Source
-from copilot_data.reading.logs import Log
-from copilot_data.resample import resample
-from copilot_data.streams import Stream
+from copilot_data.mapping.map_file import MapEntry
 
 _UR = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
 _FRANKA = re.compile(r"((?:\w+_)?(?:fr3|panda))_joint1")  # The two have the same geometry.
@@ -76,7 +76,7 @@ def _arm_joints(names: tuple[str, ...], arm: str) -> list[str] | None:
     return None
 
 
-def to_poses(path: Path, role: str, topic: str, joints: Stream, source: Source) -> Stream:
+def to_poses(path: Path, role: str, topic: str, joints: Stream, source: MapEntry) -> Stream:
     """Return the poses of the flange of `source.arm`, in the frame of its own base."""
     from scipy.spatial.transform import Rotation  # Slow to import, and few bags need it.
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import PositiveFloat, ValidationError, field_validator, model_validator
 
-from copilot_core.config import Config, ConfigT, explain, read_mapping
 from copilot_core.errors import UserError, suggest
-from copilot_data.reading.logs import Kind
+from copilot_core.files.config import Config, ConfigT, explain, read_mapping
+from copilot_data.bags.reading.logs import Kind
 
 ROLES: dict[str, Kind] = {
     "robot/pose": "pose",
@@ -48,7 +48,7 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-class Source(Config):
+class MapEntry(Config):
     """The long form of one entry."""
 
     topic: str = ""
@@ -112,7 +112,7 @@ class Settings(Config):
 class MapFile(TopicMap):
     """A topic map that also knows the rest of its file."""
 
-    def __init__(self, sources: dict[str, Source], settings: Settings) -> None:
+    def __init__(self, sources: dict[str, MapEntry], settings: Settings) -> None:
         super().__init__({role: source.topic or "/tf" for role, source in sources.items()})
         self.sources, self.settings = sources, settings
 
@@ -149,7 +149,7 @@ def in_full(topic_map: TopicMap) -> MapFile:
     """Return a map with its long forms, which a plain dictionary leaves at their defaults."""
     if isinstance(topic_map, MapFile):
         return topic_map
-    return MapFile({role: Source(topic=topic) for role, topic in topic_map.items()}, Settings())
+    return MapFile({role: MapEntry(topic=topic) for role, topic in topic_map.items()}, Settings())
 
 
 def load_map(path: Path | None) -> TopicMap:
@@ -178,10 +178,10 @@ def load_map(path: Path | None) -> TopicMap:
 _SETTINGS = tuple(Settings.model_fields)
 
 
-def _source(path: Path, role: str, entry: Any) -> Source:
+def _source(path: Path, role: str, entry: Any) -> MapEntry:
     long = entry if isinstance(entry, dict) else {"topic": entry if isinstance(entry, str) else ""}
     tidy = {_lower(k): v.strip() if isinstance(v, str) else v for k, v in long.items()}
-    source = _checked(Source, tidy, f"{path}, {role}")
+    source = _checked(MapEntry, tidy, f"{path}, {role}")
     if not (source.topic or source.frame):
         raise UserError(f"{path} gives no topic for {role}: name one, or remove that line.")
     if source.arm and (beside := path.parent / source.arm).is_file():

@@ -8,10 +8,10 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import rotate, turn_between
+from copilot_data.bags.reading.logs import Log
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream
 from copilot_data.mapping.map_file import FARTHEST
-from copilot_data.reading.logs import Log
-from copilot_data.resample import resample
-from copilot_data.streams import Stream
 
 FASTEST = 3.0  # m/s, kept up over more than `_WIDEST`
 FASTEST_TURN = 4 * np.pi  # rad/s
@@ -181,8 +181,8 @@ def _jump(stamps: Array, received: Array) -> int | None:
                 return int(i)
     # A stalled recorder gets old messages and then fresh ones, but none fresher than ever before.
     freshest = np.maximum.accumulate(stamps - received)
-    leaps = np.flatnonzero((np.diff(freshest) > least) & (steps > least))
-    return next((int(i) for i in leaps if i >= 3), None)
+    jumps = np.flatnonzero((np.diff(freshest) > least) & (steps > least))
+    return next((int(i) for i in jumps if i >= 3), None)
 
 
 def unlike_speeds(twist: Stream, robot: Stream) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError, suggest
 from copilot_core.geometry import Pose, as_pose, compose, relative
-from copilot_data.reading.logs import Log
-from copilot_data.resample import resample
-from copilot_data.streams import Contents, Stream
+from copilot_data.bags.reading.logs import Log
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Contents, Stream
 
 Link = tuple[str, str, Log]  # the topic, the parent, and the child's pose in it
 

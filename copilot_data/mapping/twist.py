@@ -7,10 +7,10 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import from_rotvec, to_rotvec
-from copilot_data.resample import longest_step, resample
-from copilot_data.streams import Stream
+from copilot_data.bags.resample import longest_step, resample
+from copilot_data.bags.streams import Stream
 
-LEAD = (0.05, 0.5)
+MAX_TRACKING_ERROR = (0.05, 0.5)
 """Metres and radians by which the command may run ahead of the robot, as a live device's may."""
 
 
@@ -76,12 +76,12 @@ def _product(a: list[float], b: list[float]) -> list[float]:
 
 
 def _near(position: list[float], facing: list[float], robot: list[float]) -> list[float]:
-    """Return the pose, drawn back to within the lead of the robot's."""
-    if (distance := math.dist(position, robot[:3])) > LEAD[0]:
-        share = LEAD[0] / distance
+    """Return the pose, drawn back to within the largest tracking error of the robot's."""
+    if (distance := math.dist(position, robot[:3])) > MAX_TRACKING_ERROR[0]:
+        share = MAX_TRACKING_ERROR[0] / distance
         position = [r + share * (p - r) for p, r in zip(position, robot, strict=False)]
     cosine = sum(a * b for a, b in zip(facing, robot[3:], strict=True))
-    if (half := math.acos(min(abs(cosine), 1))) > (most := LEAD[1] / 2):
+    if (half := math.acos(min(abs(cosine), 1))) > (most := MAX_TRACKING_ERROR[1] / 2):
         own = math.sin(most) / math.sin(half)
         other = math.copysign(math.sin(half - most) / math.sin(half), cosine)
         facing = [own * a + other * b for a, b in zip(facing, robot[3:], strict=True)]

@@ -8,13 +8,13 @@ from markupsafe import Markup
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import turn_between
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream
 from copilot_data.curation import figures
 from copilot_data.curation.summary import Examined, step_times
 from copilot_data.report.markup import TEMPLATES
 from copilot_data.report.plots import Line, over_time
-from copilot_data.report.video import Film
-from copilot_data.resample import resample
-from copilot_data.streams import Stream
+from copilot_data.report.video import Video
 
 _AXES = "xyz"
 
@@ -74,7 +74,7 @@ def plots(examined: Examined) -> Markup:
 
 
 def episode_page(
-    name: str, summary: dict[str, Any], drawn: Markup, films: list[Film], links: dict[str, str]
+    name: str, summary: dict[str, Any], drawn: Markup, videos: list[Video], links: dict[str, str]
 ) -> str:
     """Return the page, with links by their words."""
     verdict, reason = summary["export"].values()
@@ -91,7 +91,7 @@ def episode_page(
         summary=summary,
         links=links,
         export=f"{fate[verdict]} {why.removesuffix('.')}." if reason else "An export takes it.",
-        films=films,
+        videos=videos,
         plots=drawn,
         quoted_path=shlex.quote(summary["path"]),
         labels=labels,

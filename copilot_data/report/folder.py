@@ -9,14 +9,14 @@ from typing import Any
 
 from markupsafe import Markup
 
-from copilot_core.outputs import require_unused, scratch_folder, whole_folder
+from copilot_core.files.outputs import require_unused, scratch_folder, whole_folder
 from copilot_data.curation.flags import worst
 from copilot_data.curation.summary import Examined
 from copilot_data.report.episode_page import episode_page, plots
 from copilot_data.report.markup import TEMPLATES
 from copilot_data.report.overview import Entry, overview, short_name
 from copilot_data.report.tables import write_csv
-from copilot_data.report.video import Film, write_films
+from copilot_data.report.video import Video, write_videos
 
 PAGE, VERSION = "index.html", 1
 _LABELS = ("task", "robot", "operator", "copilot")
@@ -64,18 +64,20 @@ class Report:
     def __init__(self, folder: Path, bags: Path, video: bool = True) -> None:
         self._folder, self._bags, self._video = folder, bags, video
         self._entries: list[Entry] = []
-        self._films: list[list[Film]] = []
+        self._videos: list[list[Video]] = []
         self.notes: list[str] = []
 
     def add(self, examined: Examined) -> None:
         """Draw an episode's plots and video. Its page waits for the flags that its peers bring."""
         path, stem = examined.contents.bag.path, f"episode-{len(self._entries) + 1:04d}"
         name = short_name(path, self._bags)
-        films = write_films(examined.contents, self._folder, stem) if self._video else []
-        self.notes += [film.note for film in films if film.note and film.note not in self.notes]
+        videos = write_videos(examined.contents, self._folder, stem) if self._video else []
+        self.notes += [
+            video.note for video in videos if video.note and video.note not in self.notes
+        ]
         self._write(f"{stem}.html", plots(examined))
         self._entries.append(Entry(name, f"{stem}.html", examined.summary))
-        self._films.append(films)
+        self._videos.append(videos)
 
     def finish(self, figures: dict[str, Any], notes: list[str]) -> None:
         """Write the pages."""
@@ -85,7 +87,7 @@ class Report:
             links |= {"Previous": entries[i - 1].page} if i else {}
             links |= {"Next": entries[i + 1].page} if i + 1 < len(entries) else {}
             drawn = Markup((self._folder / page).read_text(encoding="utf-8"))
-            self._write(page, episode_page(name, summary, drawn, self._films[i], links))
+            self._write(page, episode_page(name, summary, drawn, self._videos[i], links))
         self._write(PAGE, overview(self._bags, entries, figures, notes))
         sheets = (TEMPLATES.get_template(name).render() for name in ("report.css", "episodes.css"))
         self._write("style.css", "\n".join(sheets))

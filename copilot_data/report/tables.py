@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from copilot_core.outputs import whole_file
+from copilot_core.files.outputs import whole_file
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(r"\s*([=+\-@'\uff1d\uff0b\uff0d\uff20]|[.$(]?\d|(true|false)$)|[\t\r]", re.I)

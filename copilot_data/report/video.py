@@ -10,8 +10,8 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError, first_line
 from copilot_core.topics import IMAGES
-from copilot_data.images import to_pixels
-from copilot_data.streams import Contents, decode
+from copilot_data.bags.images import to_pixels
+from copilot_data.bags.streams import Contents, decode
 
 NO_PYAV = "There is no video, since PyAV is not installed: run `pip install av`."
 _WIDEST = 640
@@ -23,7 +23,7 @@ _CODECS = {
 }
 
 
-class Film(NamedTuple):
+class Video(NamedTuple):
     """What became of one topic."""
 
     topic: str
@@ -69,7 +69,7 @@ class _Encoder:
         return np.repeat(np.where(known, grey, 0).astype(np.uint8)[..., None], 3, axis=2)
 
 
-def write_films(contents: Contents, folder: Path, stem: str) -> list[Film]:
+def write_videos(contents: Contents, folder: Path, stem: str) -> list[Video]:
     """Write a file for each image topic. A frame that cannot be read is left out, and counted."""
     topics = sorted(topic for topic, kind in contents.types.items() if kind in IMAGES)
     names = {topic: f"{stem}-{number}.mp4" for number, topic in enumerate(topics, 1)}
@@ -78,7 +78,7 @@ def write_films(contents: Contents, folder: Path, stem: str) -> list[Film]:
     try:
         import av
     except ImportError:
-        return [Film(topic, "", NO_PYAV) for topic in topics]
+        return [Video(topic, "", NO_PYAV) for topic in topics]
     bag, encoders = contents.bag, dict[str, _Encoder]()
     start = bag.window[0] if bag.window else bag.start
     faults: dict[str, list[str]] = {topic: [] for topic in topics}
@@ -97,7 +97,7 @@ def write_films(contents: Contents, folder: Path, stem: str) -> list[Film]:
             except (UserError, av.FFmpegError) as error:
                 faults[raw.topic].append(first_line(error))
     return [
-        Film(
+        Video(
             topic,
             names[topic] if topic in encoders else "",
             f"{len(said)} frame(s) are left out: {said[0]}" if said else "",

@@ -8,49 +8,49 @@ from scipy.stats import wilcoxon
 
 from copilot_core.arrays import Array
 from copilot_core.intervals import mean_interval
-from copilot_data.study.sitting import Sitting
+from copilot_data.study.session import StudySession
 
 Row = dict[str, Any]
 _LEVEL = 0.05
 
 
-def _successes(sitting: Sitting, method: str) -> Array:
-    return np.array([trial.outcome == "success" for trial in sitting.trials_of(method)])
+def _successes(session: StudySession, method: str) -> Array:
+    return np.array([trial.outcome == "success" for trial in session.trials_of(method)])
 
 
-def _times(sitting: Sitting, method: str) -> Array:
+def _times(session: StudySession, method: str) -> Array:
     """A failure counts as the time limit, or failing early would look quick."""
-    seconds = [trial.seconds for trial in sitting.trials_of(method)]
-    counted = np.where(_successes(sitting, method), seconds, sitting.time_limit)
-    return np.minimum(counted, sitting.time_limit)
+    seconds = [trial.seconds for trial in session.trials_of(method)]
+    counted = np.where(_successes(session, method), seconds, session.time_limit)
+    return np.minimum(counted, session.time_limit)
 
 
-MEASURES: dict[str, Callable[[Sitting, str], Any]] = {  # of one participant with one method
-    "success": lambda sitting, method: _successes(sitting, method).mean(),
-    "seconds": lambda sitting, method: _times(sitting, method).mean(),
-    "workload": lambda sitting, method: np.mean(sitting.answers[method][:-1]),
-    "satisfaction": lambda sitting, method: sitting.answers[method][-1],
+MEASURES: dict[str, Callable[[StudySession, str], Any]] = {  # of one participant with one method
+    "success": lambda session, method: _successes(session, method).mean(),
+    "seconds": lambda session, method: _times(session, method).mean(),
+    "workload": lambda session, method: np.mean(session.answers[method][:-1]),
+    "satisfaction": lambda session, method: session.answers[method][-1],
 }
 _OF_TRIALS = ("success", "seconds")
 
 
-def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
+def analyse(sessions: list[StudySession]) -> dict[str, list[Row]]:
     """Return `methods`, `comparisons` and `operators` of the finished, `unfinished`, `voided`."""
     report: dict[str, list[Row]] = {"methods": [], "comparisons": [], "operators": []}
-    done = [sitting for sitting in sittings if sitting.finished]
-    for task in sorted({sitting.task for sitting in done}):
-        group = [sitting for sitting in done if sitting.task == task]
+    done = [session for session in sessions if session.finished]
+    for task in sorted({session.task for session in done}):
+        group = [session for session in done if session.task == task]
         first, *others = group[0].methods
         measures = list(MEASURES if group[0].forms else _OF_TRIALS)
         scales = {key: _scale(key, group[0]) for key in measures}
         values = {
-            (method, key): np.array([MEASURES[key](sitting, method) for sitting in group], float)
+            (method, key): np.array([MEASURES[key](session, method) for session in group], float)
             for method in (first, *others)
             for key in measures
         }
         for method in (first, *others):
             row: Row = {"task": task, "method": method, "participants": len(group)}
-            row["trials"] = sum(len(sitting.trials_of(method)) for sitting in group)
+            row["trials"] = sum(len(session.trials_of(method)) for session in group)
             for key in measures:
                 row |= _mean(key, values[method, key], *scales[key])
             report["methods"].append(row)
@@ -66,13 +66,13 @@ def analyse(sittings: list[Sitting]) -> dict[str, list[Row]]:
     report["unfinished"] = [
         {"task": s.task, "participant": s.participant, "trials": len(s.trials), "of": len(s.order)}
         | {"form_due": bool(s.form_due)}
-        for s in sittings
+        for s in sessions
         if not s.finished
     ]
     report["voided"] = [
         {"task": s.task, "participant": s.participant, "method": s.order[voided.trial - 1]}
         | voided.model_dump()
-        for s in sittings
+        for s in sessions
         for voided in s.voided
     ]
     return report
@@ -85,8 +85,8 @@ def holm(values: list[float]) -> list[float]:
     return np.minimum(stepped, 1)[np.argsort(order)].round(5).tolist()
 
 
-def _scale(measure: str, sitting: Sitting) -> tuple[float, float]:
-    return {"success": (0.0, 1.0), "seconds": (0.0, sitting.time_limit)}.get(measure, (1.0, 7.0))
+def _scale(measure: str, session: StudySession) -> tuple[float, float]:
+    return {"success": (0.0, 1.0), "seconds": (0.0, session.time_limit)}.get(measure, (1.0, 7.0))
 
 
 def _mean(key: str, values: Array, least: float, most: float) -> Row:
@@ -102,15 +102,15 @@ def _paired(differences: Array, least: float, most: float) -> Row:
     return {"pairs": len(differences), **mean, "p": round(p, 5)}
 
 
-def _operator(sitting: Sitting, first: str, method: str) -> Row:
+def _operator(session: StudySession, first: str, method: str) -> Row:
     """One test for each operator, on the times of the rounds: they hold the failures too."""
-    row = _paired(_times(sitting, method) - _times(sitting, first), *_scale("seconds", sitting))
+    row = _paired(_times(session, method) - _times(session, first), *_scale("seconds", session))
     verdict = "helps" if row["difference"] < 0 else "hinders"
     return row | {
-        "task": sitting.task,
-        "participant": sitting.participant,
+        "task": session.task,
+        "participant": session.participant,
         "method": method,
-        "successes": [int(_successes(sitting, name).sum()) for name in (first, method)],
-        "repeated": sitting.started - len(sitting.trials),
+        "successes": [int(_successes(session, name).sum()) for name in (first, method)],
+        "repeated": session.started - len(session.trials),
         "verdict": verdict if row["p"] < _LEVEL else "not shown",
     }

@@ -12,24 +12,24 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.bundle import Copilot
-from copilot_core.config import load_config
 from copilot_core.errors import UserError
-from copilot_core.outputs import require_unused, whole_file
+from copilot_core.files.config import load_config
+from copilot_core.files.outputs import require_unused, whole_file
 from copilot_core.task import Task
 from copilot_core.task_file import load_task
 from copilot_data.study.order import balanced_orders, interleaved
 from copilot_data.study.protocol import Protocol
-from copilot_data.study.sitting import Method, Sitting
+from copilot_data.study.session import Method, StudySession
 
 PROTOCOL, BAGS = "study.json", "bags"
-_SITTINGS = "sittings"
+_SESSIONS = "sittings"
 
 
-class Appointment(NamedTuple):
+class NextSession(NamedTuple):
     """What a participant is to do next."""
 
     task: str  # as `load_task` takes it
-    sitting: Sitting
+    session: StudySession
     path: Path
 
 
@@ -54,20 +54,20 @@ class Study:
         else:
             raise UserError(f"{folder} holds no study: begin one with --participant.")
 
-    def sittings(self) -> list[Sitting]:
+    def sessions(self) -> list[StudySession]:
         """Return all that have begun, in the participants' order."""
-        paths = sorted((self.folder / _SITTINGS).glob("[!.]*.json"))
-        return sorted((load_config(Sitting, path) for path in paths), key=lambda s: s.number)
+        paths = sorted((self.folder / _SESSIONS).glob("[!.]*.json"))
+        return sorted((load_config(StudySession, path) for path in paths), key=lambda s: s.number)
 
-    def next_for(self, participant: str, robot: str, device: str) -> Appointment | None:
+    def next_for(self, participant: str, robot: str, device: str) -> NextSession | None:
         """Return a participant's first unfinished task, if they have one."""
         if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,31}", participant, re.ASCII):
             raise UserError(
                 f"{participant!r:.40} is no participant id: give up to 32 letters, digits, - and _."
             )
-        sittings, names = self.sittings(), list(self.protocol.tasks)
-        own = {s.task: s for s in sittings if s.participant.lower() == participant.lower()}
-        number = max((s.number for s in sittings), default=-1) + 1
+        sessions, names = self.sessions(), list(self.protocol.tasks)
+        own = {s.task: s for s in sessions if s.participant.lower() == participant.lower()}
+        number = max((s.number for s in sessions), default=-1) + 1
         if known := next(iter(own.values()), None):
             participant, number = known.participant, known.number
         tasks = [load_task(name) for name in names]
@@ -78,7 +78,7 @@ class Study:
             if task.name in own and own[task.name].finished:
                 continue
             order = interleaved(len(methods[index]), trials, number, self.seed + index)
-            planned = Sitting(
+            planned = StudySession(
                 participant=participant,
                 number=number,
                 task=task.name,
@@ -90,15 +90,15 @@ class Study:
                 warm_up=self.protocol.warm_up,
                 forms=self.protocol.forms,
             )
-            for earlier in sittings:
+            for earlier in sessions:
                 _require_alike(planned, earlier)
-            path = self.folder / _SITTINGS / f"{participant.lower()}.{index + 1}.json"
-            return Appointment(names[index], own.get(task.name, planned), path)
+            path = self.folder / _SESSIONS / f"{participant.lower()}.{index + 1}.json"
+            return NextSession(names[index], own.get(task.name, planned), path)
         return None
 
     @contextmanager
-    def book(self, appointment: Appointment) -> Iterator[None]:
-        """Put a sitting on the disk, and keep other sessions out of the study meanwhile."""
+    def book(self, due: NextSession) -> Iterator[None]:
+        """Put a session on the disk, and keep other sessions out of the study meanwhile."""
         if not (self.folder / PROTOCOL).exists():
             with whole_file(self.folder / PROTOCOL) as scratch:
                 scratch.write_text(self.protocol.model_dump_json(indent=1) + "\n", encoding="utf-8")
@@ -107,8 +107,8 @@ class Study:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise UserError(f"{self.folder} is in use by another session: end that.") from None
-            if not appointment.path.exists():
-                appointment.sitting.saved(appointment.path)
+            if not due.path.exists():
+                due.session.saved(due.path)
             yield
 
     def _methods(self, task: Task, number: int) -> dict[str, Method]:
@@ -130,12 +130,12 @@ def _seeded(protocol: Protocol, seed: int) -> str:
     return protocol.model_copy(update={"seed": own}).model_dump_json()
 
 
-def _require_alike(planned: Sitting, earlier: Sitting) -> None:
+def _require_alike(planned: StudySession, earlier: StudySession) -> None:
     """Trials under other conditions could not be pooled."""
 
-    def conditions(sitting: Sitting) -> dict[str, object]:
-        policies = {f"copilot for {k}": m.policy_sha256[:12] for k, m in sitting.methods.items()}
-        rig = {"robot": sitting.robot, "device": sitting.device, "time limit": sitting.time_limit}
+    def conditions(session: StudySession) -> dict[str, object]:
+        policies = {f"copilot for {k}": m.policy_sha256[:12] for k, m in session.methods.items()}
+        rig = {"robot": session.robot, "device": session.device, "time limit": session.time_limit}
         return rig | policies
 
     then = conditions(earlier)

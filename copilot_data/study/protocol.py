@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
-from copilot_core.config import Config, load_config
 from copilot_core.errors import UserError
-from copilot_core.paths import find_preset, presets
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.paths import find_preset, presets
 
 NO_COPILOT = "none"
 

@@ -8,7 +8,7 @@ from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
 from typing import Any
 
-from copilot_nodes.console.board import Board, Services, Setup
+from copilot_nodes.console.topic_cache import Services, Setup, TopicCache
 
 _NICEST = 19
 
@@ -26,15 +26,15 @@ class EpisodeList:
         in_folder: How many bags the folder holds, with those of earlier sessions.
     """
 
-    def __init__(self, setup: Setup, board: Board, services: Services) -> None:
-        self._setup, self._board, self._services = setup, board, services
+    def __init__(self, setup: Setup, cache: TopicCache, services: Services) -> None:
+        self._setup, self._cache, self._services = setup, cache, services
         self._changes, self._one_at_a_time = "", asyncio.Lock()
         self.message: dict[str, Any] = {"episodes": []}
         self.in_folder = 0
 
     async def refresh(self) -> None:
         """Ask for the list, if the recorder's status says that it has changed."""
-        changes = self._board.value("recorder/status", "changes")
+        changes = self._cache.value("recorder/status", "changes")
         if changes in ("", self._changes):
             return
         done, text = await self._services.trigger("recorder/list")

@@ -5,7 +5,15 @@ import re
 from typing import NamedTuple
 
 from copilot_core.topics import TYPES
-from copilot_nodes.console.board import ERROR, OK, SILENT_AFTER, WARN, Board, Setup, Status
+from copilot_nodes.console.topic_cache import (
+    ERROR,
+    OK,
+    SILENT_AFTER,
+    WARN,
+    Setup,
+    Status,
+    TopicCache,
+)
 from copilot_nodes.inbox import Sample, flaw
 
 _SKEW = 0.5  # s between a message's stamp and its arrival, beyond which a clock must be wrong
@@ -54,35 +62,37 @@ def for_keys(text: str) -> str:
     return text
 
 
-def health(setup: Setup, board: Board, pictures: list[Row]) -> list[Row]:
+def health(setup: Setup, cache: TopicCache, pictures: list[Row]) -> list[Row]:
     """Return a row for each stream that the session should have. `pictures` are the cameras'."""
     frame = setup.profile.base_frame
     rows = [
-        _worse("Device", board.status("operator/status"), flow(board, "operator/pose", frame)),
-        Row("Robot", *flow(board, "robot/pose", frame, setup.profile.state_rate)),
-        Row("Force", *flow(board, "robot/wrench", frame)),
+        _worse("Device", cache.status("operator/status"), flow(cache, "operator/pose", frame)),
+        Row("Robot", *flow(cache, "robot/pose", frame, setup.profile.state_rate)),
+        Row("Force", *flow(cache, "robot/wrench", frame)),
     ]
-    parts = [flow(board, f"scene/{part}_pose", frame) for part in ("held", "fixed")]
-    if setup.copilot or board["scene/held_pose"].count:
-        rows.append(_worse("Parts", board.status("scene/status"), max(parts, key=lambda p: p[0])))
+    parts = [flow(cache, f"scene/{part}_pose", frame) for part in ("held", "fixed")]
+    if setup.copilot or cache["scene/held_pose"].count:
+        rows.append(_worse("Parts", cache.status("scene/status"), max(parts, key=lambda p: p[0])))
     if setup.copilot:
         rows.append(
-            _worse("Copilot", board.status("copilot/status"), flow(board, "copilot/status"))
+            _worse("Copilot", cache.status("copilot/status"), flow(cache, "copilot/status"))
         )
     if setup.record:
-        rows.append(_worse("Recorder", board.status("recorder/status"), _recorder(board)))
+        rows.append(_worse("Recorder", cache.status("recorder/status"), _recorder(cache)))
     said = {row.text for row in rows}
     others = [
         Row(node.replace("_", " ").capitalize(), min(status.level, ERROR), plain(status.text))
-        for node, status in board.reports().items()
+        for node, status in cache.reports().items()
         if node not in _OWN_ROW and status.level != OK and plain(status.text) not in said
     ]
     return [*rows, *pictures, *others]
 
 
-def flow(board: Board, topic: str, frame: str | None = None, usual: float = 0) -> tuple[int, str]:
+def flow(
+    cache: TopicCache, topic: str, frame: str | None = None, usual: float = 0
+) -> tuple[int, str]:
     """Return how a topic is flowing, against its `usual` Hz. With a `frame`, look at its sample."""
-    stream = board[topic]
+    stream = cache[topic]
     if math.isinf(silence := stream.silence):
         return WARN, "nothing has come yet" + f" on {topic}" * (topic not in TYPES)
     if silence > SILENT_AFTER:
@@ -105,12 +115,12 @@ def _worse(name: str, status: Status | None, flowing: tuple[int, str]) -> Row:
     return Row(name, *flowing)
 
 
-def _recorder(board: Board) -> tuple[int, str]:
-    if not board.status("recorder/status"):
-        return flow(board, "recorder/status")
-    if dropped := board.number("recorder/status", "dropped"):
+def _recorder(cache: TopicCache) -> tuple[int, str]:
+    if not cache.status("recorder/status"):
+        return flow(cache, "recorder/status")
+    if dropped := cache.number("recorder/status", "dropped"):
         return WARN, f"{dropped:.0f} messages dropped"
-    minutes = board.number("recorder/status", "free_minutes")
+    minutes = cache.number("recorder/status", "free_minutes")
     return OK, "ready" if minutes is None else f"room for {_span(60 * minutes)}"
 
 

@@ -13,19 +13,19 @@ from copilot_core.cameras import parse_cameras
 from copilot_core.errors import UserError
 from copilot_core.topics import ACTIONS, TYPES
 from copilot_nodes.console import tls
+from copilot_nodes.console.actions import Actions
 from copilot_nodes.console.address import choose_token, parse_address
-from copilot_nodes.console.board import Board, Setup, Status, part_of_page
+from copilot_nodes.console.clients import Clients
 from copilot_nodes.console.controls import Controls
-from copilot_nodes.console.desk import Desk
-from copilot_nodes.console.hub import Hub
 from copilot_nodes.console.pictures import Pictures
 from copilot_nodes.console.play import FreePlay
-from copilot_nodes.console.proctor import Proctor
 from copilot_nodes.console.protocol import Input
 from copilot_nodes.console.server import Server
 from copilot_nodes.console.services import RosServices
-from copilot_nodes.messages import fill, message_class, status_values, to_sample
-from copilot_nodes.node import OK, Health, RigNode
+from copilot_nodes.console.study_runner import StudyRunner
+from copilot_nodes.console.topic_cache import Setup, Status, TopicCache, part_of_page
+from copilot_nodes.ros.messages import fill, message_class, status_values, to_sample
+from copilot_nodes.ros.node import OK, Health, RigNode, run_node
 from copilot_nodes.session import Session
 
 _SHOWN = (
@@ -56,29 +56,29 @@ class ConsoleNode(RigNode):
             cameras=tuple(parse_cameras(self.setting("cameras", ""))),
             **{name: self.setting(name, "") for name in _TEXTS},
         )
-        board = self._board = Board(time.monotonic, self._decode)
-        services = self._others = RosServices(self, setup, board)
+        cache = self._cache = TopicCache(time.monotonic, self._decode)
+        services = self._others = RosServices(self, setup, cache)
         operator = self.setting("operator", "")
-        self._desk = (
-            Proctor(setup, board, services)
+        self._actions = (
+            StudyRunner(setup, cache, services)
             if setup.sitting
-            else (FreePlay if setup.play else Desk)(setup, board, services, operator)
+            else (FreePlay if setup.play else Actions)(setup, cache, services, operator)
         )
-        self._pictures = Pictures(setup.cameras, board, lambda: self.now() / 1e9)
+        self._pictures = Pictures(setup.cameras, cache, lambda: self.now() / 1e9)
         controls = Controls(self._publish, time.monotonic, self.profile.timeouts.operator)
-        self._hub = Hub(setup, board, self._desk, controls, self._pictures)
+        self._clients = Clients(setup, cache, self._actions, controls, self._pictures)
         self._shown = {*_SHOWN, *(_REAL if self.profile.real else _SIMULATED), "/diagnostics"}
         if setup.sitting:  # A participant sees no correction, and a verdict needs no page.
             self._shown -= {"copilot/residual", "sim/status", "operator/pose"}
             for topic in ("sim/status", "operator/pose"):
-                self.listen(topic, board[topic].hear, raw=True)
+                self.listen(topic, cache[topic].hear, raw=True)
         self._subscribed: dict[str, Any] = {}
         self._joy, self._pose = Joy(), PoseStamped()
 
         self.offer("console/joy", "console/pose")
         self.listen("robot/status", self._on_robot, raw=True)
         for topic in ("copilot/status", "recorder/status"):
-            self.listen(topic, board[topic].hear, raw=True)
+            self.listen(topic, cache[topic].hear, raw=True)
         self.create_subscription(
             message_class("operator/action"), "operator/action", self._on_action, 10
         )
@@ -86,7 +86,7 @@ class ConsoleNode(RigNode):
 
         listener = address.bind()
         self._port = listener.getsockname()[1]
-        self._server = Server(self._hub, listener, token, context)
+        self._server = Server(self._clients, listener, token, context)
         # Not through the logger, which would publish the token on /rosout.
         lines = [f"The console is at {address.url(self._port, token)}"]
         if address.tls == tls.SELF_SIGNED:
@@ -96,7 +96,7 @@ class ConsoleNode(RigNode):
 
     def health(self) -> Health:
         """Return how many pages are open."""
-        pages = len(self._hub.pages)
+        pages = len(self._clients.pages)
         text = {0: "no page is open", 1: "one page is open"}.get(pages, f"{pages} pages are open")
         return OK, text, {"pages": str(pages), "port": str(self._port)}
 
@@ -109,14 +109,14 @@ class ConsoleNode(RigNode):
         """Subscribe to what pages show only while one is open: some of it is made only then."""
         if not self._server.running:
             raise UserError("the console's web server has failed: see the message above.")
-        wanted = {*self._shown, *self._pictures.wanted().values()} if self._hub.pages else set()
+        wanted = {*self._shown, *self._pictures.wanted().values()} if self._clients.pages else set()
         for topic in self._subscribed.keys() - wanted:
             self.destroy_subscription(self._subscribed.pop(topic))
         for topic in wanted - self._subscribed.keys():
             if topic == "/diagnostics":
                 made = self.listen(topic, self._on_diagnostics, depth=20, kind=DiagnosticArray)
             else:
-                made = self.listen(topic, self._board[topic].hear, raw=True, kind=_kind(topic))
+                made = self.listen(topic, self._cache[topic].hear, raw=True, kind=_kind(topic))
             self._subscribed[topic] = made
 
     def _decode(self, topic: str, data: bytes) -> Any:
@@ -130,21 +130,21 @@ class ConsoleNode(RigNode):
         return to_sample(message, self.now())
 
     def _on_robot(self, data: bytes) -> None:
-        self._board["robot/status"].hear(data)
-        if self._desk.phase:
-            self._server.call(self._desk.robot_spoke)
+        self._cache["robot/status"].hear(data)
+        if self._actions.phase:
+            self._server.call(self._actions.on_robot_status)
 
     def _on_action(self, message: Any) -> None:
         if message.data in ACTIONS:
-            self._server.call(self._hub.spawn, self._act(message.data))
+            self._server.call(self._clients.spawn, self._act(message.data))
         else:
             self.get_logger().warning(f"operator/action has no word {message.data[:40]!r}")
 
     async def _act(self, action: str) -> None:
         """Whoever pressed a pedal may have no page open, so the terminal hears of a refusal."""
-        before = list(self._desk.notices)
-        await self._desk.act(action)
-        for notice in list(self._desk.notices):
+        before = list(self._actions.notices)
+        await self._actions.act(action)
+        for notice in list(self._actions.notices):
             if notice not in before and not notice[1]:
                 self.get_logger().warning(f"{action}: {notice[2]}")
 
@@ -152,7 +152,7 @@ class ConsoleNode(RigNode):
         for status in message.status:
             space, slash, node = status.name.rpartition("/")
             if slash and space == self.get_namespace().rstrip("/"):
-                self._board.diagnostics[node] = (time.monotonic(), _status(status))
+                self._cache.diagnostics[node] = (time.monotonic(), _status(status))
 
     def _publish(self, given: Input) -> None:
         joy, stamp = self._joy, self.now()
@@ -172,3 +172,12 @@ def _kind(topic: str) -> Any:
 
 def _status(message: Any) -> Status:
     return Status(message.level[0], message.message, status_values(message))
+
+
+def main() -> int:
+    """Run the node."""
+    return run_node(ConsoleNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -12,9 +12,9 @@ from PIL import Image
 from copilot_core.arrays import Array
 from copilot_core.cameras import Camera
 from copilot_core.errors import UserError
-from copilot_data.images import to_pixels
-from copilot_nodes.console.board import ERROR, OK, SILENT_AFTER, WARN, Board
+from copilot_data.bags.images import to_pixels
 from copilot_nodes.console.health import Row, flow
+from copilot_nodes.console.topic_cache import ERROR, OK, SILENT_AFTER, WARN, TopicCache
 
 _WIDEST = 640  # pixels
 _WANTED_FOR = 3.0  # s after the last request, for which a depth topic stays subscribed
@@ -58,9 +58,11 @@ def _shaded(metres: Array) -> tuple[Array, list[float] | None]:
 class Pictures:
     """The cameras' streams, which are called `NAME` and `NAME depth`."""
 
-    def __init__(self, cameras: tuple[Camera, ...], board: Board, now: Callable[[], float]) -> None:
+    def __init__(
+        self, cameras: tuple[Camera, ...], cache: TopicCache, now: Callable[[], float]
+    ) -> None:
         """`now` gives the time on the stamps' clock, in s."""
-        self._board, self._now = board, now
+        self._cache, self._now = cache, now
         self.topics: dict[str, str] = {}
         for camera in cameras:
             self.topics[camera.name] = camera.color
@@ -72,7 +74,7 @@ class Pictures:
 
     def wanted(self) -> dict[str, str]:
         """Return the topics to subscribe to, by name: all colour, and the depth that is shown."""
-        since = self._board.clock() - _WANTED_FOR
+        since = self._cache.clock() - _WANTED_FOR
         return {
             name: topic
             for name, topic in self.topics.items()
@@ -83,7 +85,7 @@ class Pictures:
         """Return the health of the wanted streams."""
         rows = []
         for name, topic in self.wanted().items():
-            level, text = flow(self._board, topic)
+            level, text = flow(self._cache, topic)
             if level == OK:
                 level, text = self._troubles.get(name, (level, text))
             title = name if name.endswith(" depth") else f"{name} camera"
@@ -92,8 +94,8 @@ class Pictures:
 
     async def newer(self, name: str, than: int) -> tuple[int, bytes]:
         """Return a stream's count, and a packet if it is past `than`: a line of JSON, then JPEG."""
-        stream = self._board[self.topics[name]]
-        self._asked[name] = self._board.clock()
+        stream = self._cache[self.topics[name]]
+        self._asked[name] = self._cache.clock()
         async with self._one_at_a_time:
             if (count := stream.count) <= than or stream.silence > SILENT_AFTER:
                 return than, b""
@@ -104,7 +106,7 @@ class Pictures:
     def _pack(self, name: str) -> bytes:
         self._troubles.pop(name, None)
         try:
-            jpeg, about = encode(self._board[self.topics[name]].newest())
+            jpeg, about = encode(self._cache[self.topics[name]].newest())
         except UserError as error:
             self._troubles[name] = (ERROR, str(error).rstrip("."))
             return b""

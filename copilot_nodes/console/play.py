@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from copilot_core.command import CLOSED_BELOW
-from copilot_nodes.console.board import Answer, Board, Services, Setup
-from copilot_nodes.console.desk import Desk
+from copilot_nodes.console.actions import Actions
 from copilot_nodes.console.summary import VERDICTS, Prompt
+from copilot_nodes.console.topic_cache import Answer, Services, Setup, TopicCache
 from copilot_nodes.console.trace import Point, trace_point
 
 _RETRIES = ("again", "compare", "new_scene")
@@ -24,18 +24,20 @@ class _Attempt:
     outcome: str = ""
 
 
-class FreePlay(Desk):
+class FreePlay(Actions):
     """An attempt lasts from the first motion in a scene to the simulator's verdict."""
 
-    def __init__(self, setup: Setup, board: Board, services: Services, operator: str = "") -> None:
-        super().__init__(setup, board, services, operator)
+    def __init__(
+        self, setup: Setup, cache: TopicCache, services: Services, operator: str = ""
+    ) -> None:
+        super().__init__(setup, cache, services, operator)
         self._attempt, self._ended = _Attempt(), list[_Attempt]()
         self._message = self._summed_up()
 
     def look(self) -> None:
         """Follow the attempt."""
-        board = self._board
-        if (seconds := board.number("sim/status", "seconds")) is None:
+        cache = self._cache
+        if (seconds := cache.number("sim/status", "seconds")) is None:
             return
         if seconds < self._attempt.seconds:
             # With no time limit, one who is stuck gives up. A tally without those would flatter.
@@ -47,17 +49,17 @@ class FreePlay(Desk):
         if attempt.outcome or not seconds:
             return
         if seconds > attempt.seconds:
-            attempt.trace.append(point := trace_point(board, seconds))
+            attempt.trace.append(point := trace_point(cache, seconds))
             attempt.seconds, attempt.peak = seconds, max(attempt.peak, point[1])
         attempt.assisted |= self._assisting()
-        attempt.gripped |= (board.values("operator/gripper", "") or [1])[0] < CLOSED_BELOW
-        if (outcome := board.value("sim/status", "outcome")) != "running":
+        attempt.gripped |= (cache.values("operator/gripper", "") or [1])[0] < CLOSED_BELOW
+        if (outcome := cache.value("sim/status", "outcome")) != "running":
             self._end(outcome)
             self._message = self._summed_up()
 
-    def bulletins(self) -> dict[str, dict[str, Any]]:
+    def bulk_messages(self) -> dict[str, dict[str, Any]]:
         """Add the attempt that has just ended, and the tally."""
-        return super().bulletins() | {"attempts": self._message}
+        return super().bulk_messages() | {"attempts": self._message}
 
     def amend(self, status: dict[str, Any]) -> dict[str, Any]:
         """Put the verdict in the banner, unless there is something more pressing to say."""
@@ -95,7 +97,7 @@ class FreePlay(Desk):
     def _refusal(self, action: str) -> Answer | None:
         if action not in _RETRIES:
             return super()._refusal(action)
-        if self._board.value("recorder/status", "episode"):
+        if self._cache.value("recorder/status", "episode"):
             return False, "label or discard the open episode first"
         return super()._refusal("copilot") if action == "compare" else None
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from copilot_data.study.sitting import Answers
+from copilot_data.study.session import Answers
 
 MOST_BYTES = 2048  # in one message
 BAD_TOKEN, BAD_MESSAGE = 4401, 4400  # WebSocket close codes

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from copilot_core.config import Config, load_config
-from copilot_core.outputs import whole_file
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.outputs import whole_file
 
 _FILE = ".console.json"
 

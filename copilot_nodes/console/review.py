@@ -14,14 +14,14 @@ from copilot_core.errors import UserError
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_core.topics import RECORDED
-from copilot_data.bag import Bag
-from copilot_data.images import to_pixels
-from copilot_data.reading.messages import RawMessage
-from copilot_data.streams import decode
-from copilot_nodes.console.board import Board, Setup
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.images import to_pixels
+from copilot_data.bags.reading.messages import RawMessage
+from copilot_data.bags.streams import decode
 from copilot_nodes.console.scene import Scene
+from copilot_nodes.console.topic_cache import Setup, TopicCache
 from copilot_nodes.console.trace import trace_point
-from copilot_nodes.messages import to_sample
+from copilot_nodes.ros.messages import to_sample
 
 _SHORTEST_STEP, _MOST_FRAMES = 0.1, 300  # s; a longer episode is replayed more coarsely
 _PICTURE = (320, 320)  # pixels, at the most
@@ -35,20 +35,20 @@ def review(bag: Bag, seconds: float, setup: Setup) -> dict[str, Any]:
         return list(message.position) if topic == "robot/joint_states" else to_sample(message, 0)
 
     now, due, step = 0.0, _SHORTEST_STEP, max(_SHORTEST_STEP, seconds / _MOST_FRAMES)
-    board = Board(lambda: now, unpack)
-    scene, image = Scene(setup, board, measured=True), None
+    cache = TopicCache(lambda: now, unpack)
+    scene, image = Scene(setup, cache, measured=True), None
     trace, frames, pictures, peak = [], [], [], 0.0
     for raw in bag.messages():
         now = (raw.received - bag.start) / 1e9
         if raw.topic.endswith("/color/compressed"):
             image = raw if image is None or raw.topic == image.topic else image
         elif (topic := "/".join(raw.topic.split("/")[-2:])) in RECORDED:
-            board[topic].hear(raw)
-            if topic == "robot/wrench" and (wrench := board.values(topic, "")):
+            cache[topic].hear(raw)
+            if topic == "robot/wrench" and (wrench := cache.values(topic, "")):
                 peak = max(peak, math.hypot(*wrench[:3]))
         if now >= due:
             due = now + step
-            trace.append(trace_point(board, now))
+            trace.append(trace_point(cache, now))
             frames.append(scene.frame())
             pictures.append(_small(decode(bag, image)) if image else "")
     about = {key: bag.labels.get(key, "") for key in ("operator", "sim_outcome", "warnings")}

@@ -10,9 +10,9 @@ import mujoco
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, compose, relative
-from copilot_nodes.console.board import Board, Setup
+from copilot_core.task.cell_frame import CellFrame
+from copilot_nodes.console.topic_cache import Setup, TopicCache
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.parts import parts_of
 from sim_training.world.scene import STROKE, WXYZ, XYZW, build_model
@@ -26,10 +26,10 @@ _UNSURE_FORCE = {"joint_torque": 6.0}  # N that a sensor may report with nothing
 class Scene:
     """Poses come from the simulator's truth, or on a real robot from what is measured."""
 
-    def __init__(self, setup: Setup, board: Board, measured: bool = False) -> None:
+    def __init__(self, setup: Setup, cache: TopicCache, measured: bool = False) -> None:
         """A bag holds no truth, so its scene is `measured` whatever the robot."""
         self._is_measured = measured or setup.profile.real
-        self._setup, self._board, profile = setup, board, setup.profile
+        self._setup, self._cache, profile = setup, cache, setup.profile
         self._frame = CellFrame.of(setup.task)  # The model is in it; the page is in the base's.
         arm = self._frame.arm(profile)
         mount = arm_mount(arm, profile) if arm else floating_mount(profile.compliance)
@@ -101,10 +101,10 @@ class Scene:
         return max(int(np.degrees(self._thread[0, 1])), 0)
 
     def _values(self, topic: str) -> list[float] | None:
-        return self._board.values(topic, self._setup.profile.base_frame)
+        return self._cache.values(topic, self._setup.profile.base_frame)
 
     def _angles(self, topic: str, count: int) -> Array | None:
-        angles = np.array(self._board.recent(topic) or [])[:count]
+        angles = np.array(self._cache.recent(topic) or [])[:count]
         return angles if len(angles) == count and np.isfinite(angles).all() else None
 
     def _simulated(self) -> list[list[float] | None]:

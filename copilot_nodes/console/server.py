@@ -18,7 +18,7 @@ from typing import Any
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from copilot_nodes.console.address import is_loopback
-from copilot_nodes.console.hub import Hub, Page
+from copilot_nodes.console.clients import Clients, Page
 from copilot_nodes.console.protocol import BAD_MESSAGE, BAD_TOKEN, MOST_BYTES, Hello, parse
 
 _FILES = {path.name: path for path in (Path(__file__).parent / "page").glob("*.*")}
@@ -39,12 +39,16 @@ _LOG = logging.getLogger(__name__)
 
 
 class Server:
-    """Serves a hub's pages on a socket that is already listening."""
+    """Serves the clients' pages on a socket that is already listening."""
 
     def __init__(
-        self, hub: Hub, listener: socket.socket, token: str, tls: ssl.SSLContext | None = None
+        self,
+        clients: Clients,
+        listener: socket.socket,
+        token: str,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
-        self._hub, self._listener, self._token, self._tls = hub, listener, token, tls
+        self._clients, self._listener, self._token, self._tls = clients, listener, token, tls
         self._local = is_loopback(listener.getsockname()[0])
         self._sockets: set[web.WebSocketResponse] = set()
         self._loop, self._ending = asyncio.new_event_loop(), asyncio.Event()
@@ -91,7 +95,7 @@ class Server:
         return web.Response(body=path.read_bytes(), content_type=kind, headers=_HEADERS)
 
     async def _report(self, request: web.Request) -> web.FileResponse:
-        if (path := self._hub.report(request.match_info["name"])) is None:
+        if (path := self._clients.report(request.match_info["name"])) is None:
             raise web.HTTPNotFound
         return web.FileResponse(path, headers=_REPORT_HEADERS)
 
@@ -134,7 +138,7 @@ class Server:
             await sent
 
         page = Page(send)
-        self._hub.join(page)
+        self._clients.join(page)
         feeding = asyncio.create_task(self._feed(page, connection))
         try:
             async for received in connection:
@@ -144,19 +148,19 @@ class Server:
                     message = parse(received.data)
                 except ValueError:
                     return BAD_MESSAGE
-                self._hub.receive(page, message)
+                self._clients.receive(page, message)
             return WSCloseCode.OK
         finally:
-            self._hub.leave(page)
+            self._clients.leave(page)
             feeding.cancel()
 
     async def _feed(self, page: Page, connection: web.WebSocketResponse) -> None:
         """Nobody may drive by a picture that has frozen, so a failure here ends the connection."""
         try:
-            await self._hub.feed(page)
+            await self._clients.feed(page)
         except* ConnectionError:
             pass
         except* Exception:  # noqa: BLE001
             _LOG.exception("the console could not update a page")
-        self._hub.leave(page)
+        self._clients.leave(page)
         await connection.close(code=WSCloseCode.INTERNAL_ERROR)

@@ -10,9 +10,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
-from copilot_nodes.console.board import Answer, Board, Setup
+from copilot_nodes.console.topic_cache import Answer, Setup, TopicCache
 from copilot_nodes.session import PARENT_VARIABLE, NodeSpec
-from copilot_nodes.supervisor import node_command, stop_processes
+from copilot_nodes.session.supervisor import node_command, stop_processes
 
 _PATIENCE = 10.0  # s; closing a long bag is the slowest
 _START = 60.0  # s that a copilot node is given to start
@@ -23,8 +23,8 @@ _OF_SIMULATOR = ("sim/reset", "sim/again")
 class RosServices:
     """Every client is made at the start, so that a stop does not wait for discovery."""
 
-    def __init__(self, node: Node, setup: Setup, board: Board) -> None:
-        self._setup, self._board, self._namespace = setup, board, node.get_namespace()
+    def __init__(self, node: Node, setup: Setup, cache: TopicCache) -> None:
+        self._setup, self._cache, self._namespace = setup, cache, node.get_namespace()
         self._copilots: list[subprocess.Popen[bytes]] = []
         names = [f"robot/{name}" for name in ("stop", "recover", "home", "reset", "arm")]
         kinds = dict.fromkeys(names if setup.profile.real else [*names, *_OF_SIMULATOR], Trigger)
@@ -65,9 +65,9 @@ class RosServices:
             stdin=subprocess.DEVNULL,
         )
         self._copilots.append(process)
-        give_up = self._board.clock() + _START
-        while not self._board.status("copilot/status"):
-            if process.poll() is not None or self._board.clock() > give_up:
+        give_up = self._cache.clock() + _START
+        while not self._cache.status("copilot/status"):
+            if process.poll() is not None or self._cache.clock() > give_up:
                 process.kill()
                 return False, "the copilot did not start: look at the terminal"
             await asyncio.sleep(0.1)

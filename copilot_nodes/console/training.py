@@ -13,10 +13,10 @@ from subprocess import DEVNULL, Popen
 from typing import Any
 
 from copilot_core.errors import UserError
-from copilot_nodes.console.board import Setup
 from copilot_nodes.console.episodes import yield_to_session
-from copilot_nodes.supervisor import stop_processes
-from sim_training.report.words import verdict
+from copilot_nodes.console.topic_cache import Setup
+from copilot_nodes.session.supervisor import stop_processes
+from sim_training.report.wording import verdict
 
 FEWEST = 3  # episodes that a surrogate can be fitted to
 _TRIALS = 200

@@ -9,9 +9,9 @@ import numpy as np
 from ruamel.yaml import YAML
 
 from copilot_core.errors import UserError
+from copilot_core.files.outputs import whole_file
+from copilot_core.files.paths import presets
 from copilot_core.geometry import wrapped
-from copilot_core.outputs import whole_file
-from copilot_core.paths import presets
 from copilot_nodes.devices.leader import LeaderSettings
 
 _STEP = math.pi / 2  # A servo's horn goes on in quarter turns.

@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from copilot_nodes.interfaces import interface
+from copilot_nodes.ros.interfaces import interface
 
 # Deeper than a command's queue, or the release of a quick tap could push out its press.
 _QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import PositiveFloat, model_validator
 from scipy.spatial.transform import Rotation
 
-from copilot_core.arm import load_arm
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displacement, from_rotvec, multiply, wrapped
-from copilot_core.kinematics import Chain
+from copilot_core.robot.arm import load_arm
+from copilot_core.robot.kinematics import Chain
 from copilot_nodes.devices.source import Report, Source
-from copilot_nodes.devices.tracking import Ends, Steady, TrackedSettings
-from copilot_nodes.leaps import separation
+from copilot_nodes.devices.tracking import Ends, JumpFilter, TrackedSettings
+from copilot_nodes.jumps import separation
 
 _WAYS = (("forward", "back"), ("left", "right"), ("up", "down"))
 
@@ -53,7 +53,7 @@ class Leader:
     """Feeds a source. Whole turns move no fingertip, so a power cycle needs no new calibration."""
 
     def __init__(self, source: Source, settings: LeaderSettings) -> None:
-        self._settings, self._steady = settings, Steady(source, settings)
+        self._settings, self._steady = settings, JumpFilter(source, settings)
         self._chain = Chain(load_arm(settings.arm), settings.tool_length)
         self._twist = from_rotvec(np.array([[0, 0, settings.tool_twist]]))
         self.joints = len(settings.signs)

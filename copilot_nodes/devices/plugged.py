@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from copilot_core.errors import UserError
-from copilot_core.paths import config_dir
+from copilot_core.files.paths import config_dir
 from copilot_nodes.devices.source import Host, Source
 
 SYS, DEV = Path("/sys/class"), Path("/dev")

@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from copilot_core.config import Config, explain
 from copilot_core.errors import suggest
-from copilot_core.extending import Keys, load_extending
+from copilot_core.files.config import Config, explain
+from copilot_core.files.inheritance import Keys, load_extending
 from copilot_core.topics import ACTIONS
 from copilot_nodes.devices import drivers
 from copilot_nodes.devices.seat import parse_seat

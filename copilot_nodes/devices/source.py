@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.geometry import Pose
 
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, PositiveFloat
 
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.geometry import Pose
 from copilot_nodes.devices.listening import Topic
 from copilot_nodes.devices.source import DriverSettings, Host, Report, Source
-from copilot_nodes.leaps import separation
+from copilot_nodes.jumps import separation
 
 
 def _apart(ends: tuple[float, float]) -> tuple[float, float]:
@@ -30,8 +30,8 @@ class TrackedSettings(DriverSettings):
     angular_jump: PositiveFloat = 0.5  # rad
 
 
-class Steady:
-    """Drops a pose that leaps. If the rest stay with it, the device is lost and found anew."""
+class JumpFilter:
+    """Drops a pose that jumps. If the rest stay with it, the device is lost and found anew."""
 
     def __init__(self, source: Source, settings: TrackedSettings) -> None:
         self._source, self._settings = source, settings

@@ -7,9 +7,9 @@ from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 
 from copilot_core.errors import UserError
-from copilot_nodes.interfaces import interface
-from copilot_nodes.node import RigNode
 from copilot_nodes.robots import wait
+from copilot_nodes.ros.interfaces import interface
+from copilot_nodes.ros.node import RigNode
 
 Answer = Generator[str, None, Any]
 

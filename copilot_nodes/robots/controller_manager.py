@@ -8,10 +8,10 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
 from copilot_core.errors import UserError
-from copilot_nodes.interfaces import interface
-from copilot_nodes.node import RigNode
 from copilot_nodes.robots import Steps
 from copilot_nodes.robots.calls import Service
+from copilot_nodes.ros.interfaces import interface
+from copilot_nodes.ros.node import RigNode
 
 _KINDS = "controller_manager_msgs/srv"
 _BEST_EFFORT = 1  # A controller that is already in the state asked for is no error.

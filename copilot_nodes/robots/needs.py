@@ -3,9 +3,9 @@
 from importlib.util import find_spec
 from pkgutil import iter_modules
 
-from copilot_core.arm import load_arm
 from copilot_core.errors import UserError, suggest
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.arm import load_arm
 from copilot_nodes.robots import drivers
 
 DRIVERS = tuple(module.name for module in iter_modules(drivers.__path__))

@@ -7,12 +7,12 @@ import numpy as np
 from rclpy.parameter import parameter_value_to_python
 
 from copilot_core.errors import UserError
-from copilot_core.hardware import Ros2
-from copilot_nodes.node import RigNode
+from copilot_core.robot.hardware import Ros2
 from copilot_nodes.robots import Steps
 from copilot_nodes.robots.calls import Action, Service
 from copilot_nodes.robots.controller_manager import ControllerManager
 from copilot_nodes.robots.ros2_status import SERVO_MODE
+from copilot_nodes.ros.node import RigNode
 
 _CLEARING = "clearing the robot's error"
 _RELEASE = "release the robot's stop button, and check that its own panel shows no error"
@@ -56,7 +56,7 @@ class Ros2Control:
         }
 
     def require_gains(self) -> Steps:
-        """Refuse a controller so stiff that the target's lead would exceed the force limit."""
+        """Refuse a controller so stiff that an allowed tracking error exceeds the force limit."""
         names, gains = self._names, self._profile.compliance
         most = dict.fromkeys(names.stiffness, gains.stiffness)
         most |= dict.fromkeys(names.angular_stiffness, gains.angular_stiffness)

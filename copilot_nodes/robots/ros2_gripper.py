@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from std_msgs.msg import Float64MultiArray
 
-from copilot_nodes.interfaces import interface
-from copilot_nodes.node import RigNode
 from copilot_nodes.robots import Steps, wait
 from copilot_nodes.robots.calls import Action
+from copilot_nodes.ros.interfaces import interface
+from copilot_nodes.ros.node import RigNode
 
 _DOING = "moving the gripper"
 _CURE = "check the gripper, then work it the other way and back"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from copilot_core.hardware import Ros2
+from copilot_core.robot.hardware import Ros2
 
 SERVO_MODE = 1  # of an xArm, in which it takes a stream of joint targets
 _READY_UP_TO = 2  # of an xArm's states: 3 is paused, 4 stopped, and 5 follows a change of mode

@@ -10,15 +10,15 @@ from sensor_msgs.msg import JointState
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
-from copilot_core.hardware import Ros2
+from copilot_core.robot.hardware import Ros2
 from copilot_nodes.inbox import as_pose, as_row, flaw
-from copilot_nodes.interfaces import interface
-from copilot_nodes.messages import to_sample
-from copilot_nodes.node import RigNode
 from copilot_nodes.robots import RobotState
 from copilot_nodes.robots.controller_manager import states_now
 from copilot_nodes.robots.ros2_state import Newest, has_joints, picked
 from copilot_nodes.robots.ros2_status import status_of
+from copilot_nodes.ros.interfaces import interface
+from copilot_nodes.ros.messages import to_sample
+from copilot_nodes.ros.node import RigNode
 
 _ASK_AFTER = 2.0  # s of silence at start-up, after which the controller manager is asked why
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from copilot_core.arm import load_arm
 from copilot_core.arrays import Array
-from copilot_core.command import leash
+from copilot_core.command import clamp_pose
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, cross, inverse, multiply, rotate
-from copilot_core.kinematics import Chain
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.arm import load_arm
+from copilot_core.robot.kinematics import Chain
 from copilot_nodes.inbox import Clock
 from copilot_nodes.robots import RobotState, Steps
 
@@ -50,7 +50,9 @@ class Tool:
         if not self._tips.any():
             return tool
         end = tool._replace(position=tool.position - rotate(tool.orientation, self._tips))
-        return leash(end, self.end, *self._profile.lead)  # A turn about the tips is a pull here.
+        return clamp_pose(
+            end, self.end, *self._profile.max_tracking_error
+        )  # A turn about the tips is a pull here.
 
     def felt(self, wrench: Array) -> Array:
         """Return one of our wrenches about the end effector, in its axes."""

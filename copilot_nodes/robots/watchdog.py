@@ -18,7 +18,7 @@ import rclpy
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.signals import SignalHandlerOptions
 
-from copilot_core.hardware import Ros2
+from copilot_core.robot.hardware import Ros2
 from copilot_nodes.robots.publishers import WATCHDOG
 from copilot_nodes.robots.ros2_state import Newest
 

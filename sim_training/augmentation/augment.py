@@ -14,12 +14,12 @@ import numpy as np
 
 from copilot_core.bundle import Copilot
 from copilot_core.intervals import share_summary
-from copilot_data.writing.new_bags import NewBag
-from copilot_data.writing.shelf import Claim
+from copilot_data.bags.writing.episode_store import Claim
+from copilot_data.bags.writing.new_bags import NewBag
 from sim_training.augmentation.retracer import Retracer
 from sim_training.augmentation.seeds import Seed
-from sim_training.augmentation.trial_bags import Film, Take, TrialLog
-from sim_training.fan_out import Files, Spread, here, pack, unpack
+from sim_training.augmentation.trial_bags import CameraSetup, TrialLog, TrialRecord
+from sim_training.fan_out import Files, JobRunner, here, pack, unpack
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
 from sim_training.world.parts import parts_of
@@ -29,7 +29,7 @@ _LEAST_BATCH, _BATCH = 4, 64  # trials stepped together
 _ROUND = 64 * _BATCH  # trials planned at once
 _TRIES = 20  # for each episode that is asked for, at most
 _HOPELESS = 100  # tries without one success
-_Try = tuple[int, Outcome, Take | None]  # the seed's number, the end, and a success's record
+_Try = tuple[int, Outcome, TrialRecord | None]  # the seed's number, the end, and a success's record
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Augmenter:
     out: Path
     copilot: Copilot | None = None
     cameras: list[str] = field(default_factory=list)
-    spread: Spread = here
+    spread: JobRunner = here
     kept: list[Path] = field(default_factory=list)
     _tries: list[tuple[int, Outcome]] = field(default_factory=list)  # the seed's number, and so on
 
@@ -84,7 +84,7 @@ class Augmenter:
         return len(self._tries) >= max(enough, len(self.seeds))
 
     def _batches(self, episodes: int, rng: np.random.Generator) -> Iterator[Iterable[_Try]]:
-        """Yield batches of tries while more are needed. Where they run has no say in the plan."""
+        """Yield batches of tries while more are needed. Where they run does not change the plan."""
 
         def done() -> bool:
             return len(self.kept) == episodes or self._hopeless(episodes)
@@ -118,7 +118,7 @@ class Augmenter:
 
 def _attempt(
     seeds: list[Seed], setup: Setup, copilot: Copilot | None, draw: int
-) -> list[tuple[Outcome, Take | None]]:
+) -> list[tuple[Outcome, TrialRecord | None]]:
     """Replay each seed once. Return how each replay ended, and the whole of those that succeed."""
     pilot, task = Retracer(seeds, setup.task), setup.task
     # The wrist starts as the seeds' did: another lab's hand may face another way.
@@ -134,13 +134,18 @@ def _attempt(
 
 
 def _bag(
-    take: Take, name: str, stamp: int, labels: dict[str, str], setup: Setup, cameras: list[str]
+    take: TrialRecord,
+    name: str,
+    stamp: int,
+    labels: dict[str, str],
+    setup: Setup,
+    cameras: list[str],
 ) -> Files:
     """Return the files of one trial's bag."""
     with ExitStack() as stack:
         bag = NewBag(Path(stack.enter_context(TemporaryDirectory())), name)
         stack.enter_context(bag.file)
         views = stack.enter_context(Views(setup.task, setup.robot)) if cameras else None
-        for message in take.messages(stamp, Film(views, cameras) if views else None):
+        for message in take.messages(stamp, CameraSetup(views, cameras) if views else None):
             bag.write(message)
         return pack(bag.finish(take.labels | labels))

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, compose, from_rotvec, to_matrix
 from copilot_core.task import Task
-from copilot_data.episode import Episode
+from copilot_core.task.cell_frame import CellFrame
+from copilot_data.episodes.episode import Episode
 from sim_training.world.own_parts.holder import holder_pose
 from sim_training.world.parts import parts_of
-from surrogate.anchors import carrying_steps, gripping
-from surrogate.demonstrations import shows_pick
-from surrogate.upright import in_cell, upright
+from surrogate.knn.anchors import carrying_steps, gripping
+from surrogate.knn.demonstrations import shows_pick
+from surrogate.knn.upright import in_cell, upright
 
 _NEAR = 0.015  # m across the table within which the tool is at a part
 _DOWN = 0.001  # m above its lowest within which the tool has not begun to lift

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, displace, from_rotvec
 from copilot_core.policy_step import Assistant
+from copilot_core.task.cell_frame import CellFrame
 from copilot_core.topics import TYPES
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_data.writer import EpisodeWriter
-from copilot_data.writing.frames import image_message, info_message
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.writing.episode_writer import EpisodeWriter
+from copilot_data.bags.writing.frames import image_message, info_message
 from sim_training.evaluation.trials import policy_steps
 from sim_training.rig import SUBSTEPS, Rig
 from sim_training.world.drives import ArmDrive
@@ -26,14 +26,14 @@ _POSE = TYPES["robot/pose"]
 _STRIDE = 2  # physics steps between two reports of the robot's state
 
 
-class Film(NamedTuple):
+class CameraSetup(NamedTuple):
     """Which simulated cameras a bag gets, and what draws them."""
 
     views: Views
     names: list[str]
 
 
-class Take(NamedTuple):
+class TrialRecord(NamedTuple):
     """What a recorder would have heard of one trial."""
 
     topics: dict[str, tuple[Array, Array]]  # the physics steps, and a row of values for each
@@ -43,7 +43,7 @@ class Take(NamedTuple):
     joints: list[str]  # the arm's
     fixed: Pose  # the true one
 
-    def messages(self, start: int, film: Film | None = None) -> Iterator[RawMessage]:
+    def messages(self, start: int, camera_setup: CameraSetup | None = None) -> Iterator[RawMessage]:
         """Yield the messages in order, stamped from `start` in ns."""
         heard = [
             (step, topic, values)
@@ -55,9 +55,9 @@ class Take(NamedTuple):
             if topic != "sim/qpos":
                 names = self.joints if topic == "robot/joint_states" else ["gripper"]
                 yield _message(topic, TYPES[topic], stamp, self.frame, values, names)
-            elif film:
-                film.views.show(values, self.fixed)
-                yield from _frames(film, stamp, self.frame, first=step == 0)
+            elif camera_setup:
+                camera_setup.views.show(values, self.fixed)
+                yield from _frames(camera_setup, stamp, self.frame, first=step == 0)
 
 
 class TrialLog:
@@ -94,7 +94,7 @@ class TrialLog:
         """Return how long a trial lasted."""
         return float(self._ends[trial] / PHYSICS_RATE)
 
-    def take(self, trial: int) -> Take:
+    def take(self, trial: int) -> TrialRecord:
         """Return one trial, apart from the rig."""
         setup, cell, topics = self._rig.setup, self._rig.cell, {}
         for topic, rows in self._rows.items():
@@ -113,14 +113,21 @@ class TrialLog:
         }
         joints = cell.physics.arm.joint_names if cell.physics.arm else []
         fixed = self._frame.to_base(Pose(*(part[[trial]] for part in cell.truth.fixed)))
-        return Take(topics, labels, self.seconds(trial), setup.robot.base_frame, joints, fixed)
+        return TrialRecord(
+            topics, labels, self.seconds(trial), setup.robot.base_frame, joints, fixed
+        )
 
     def write(
-        self, trial: int, folder: Path, start: int, labels: dict[str, str], film: Film | None = None
+        self,
+        trial: int,
+        folder: Path,
+        start: int,
+        labels: dict[str, str],
+        camera_setup: CameraSetup | None = None,
     ) -> Path:
         """Write one trial as the next episode of `folder`, stamped from `start` in ns."""
         take, writer = self.take(trial), EpisodeWriter(folder)
-        for message in take.messages(start, film):
+        for message in take.messages(start, camera_setup):
             writer.write(message)
         return writer.finish(take.labels | labels)
 
@@ -156,11 +163,13 @@ class TrialLog:
             self._note("robot/joint_states", step, *drive.joints(np.arange(rig.n))[:2])
 
 
-def _frames(film: Film, stamp: int, frame: str, first: bool) -> Iterator[RawMessage]:
-    for name in film.names:
-        color, depth, pose = film.views.shoot(name)
+def _frames(camera_setup: CameraSetup, stamp: int, frame: str, first: bool) -> Iterator[RawMessage]:
+    for name in camera_setup.names:
+        color, depth, pose = camera_setup.views.shoot(name)
         if first:
-            yield info_message(name, stamp, *film.views.size, film.views.matrix(name))
+            yield info_message(
+                name, stamp, *camera_setup.views.size, camera_setup.views.matrix(name)
+            )
         yield image_message(name, stamp, color)
         yield image_message(name, stamp, depth)
         yield _message(f"camera/{name}/pose", _POSE, stamp, frame, np.hstack(pose)[0])

@@ -13,7 +13,7 @@ from sim_training.checking.trial import check_trials
 from sim_training.rig import Setup
 from sim_training.world.own_parts.model import OwnParts
 from sim_training.world.parts import parts_of
-from surrogate.model import Surrogate
+from surrogate.knn.model import Surrogate
 
 
 def check(setup: Setup) -> list[Finding]:

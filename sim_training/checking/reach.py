@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from copilot_core.arm import load_arm
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, rotate
-from copilot_core.kinematics import Chain
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.arm import load_arm
+from copilot_core.robot.kinematics import Chain
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.checking import Finding
 from sim_training.rig import Setup
 from sim_training.world.layout import draw_placement, pointing_in

@@ -10,7 +10,7 @@ from copilot_core.command import CLOSED_BELOW
 from copilot_core.errors import UserError
 from copilot_core.geometry import to_matrix, wrapped
 from copilot_core.task import Task
-from surrogate.model import Surrogate
+from surrogate.knn.model import Surrogate
 
 _MOVED, _TURNED = 0.01, 0.03  # m and rad that are worth a correction
 _ASKEW = np.radians(10)

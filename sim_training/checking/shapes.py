@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from manifold3d import Manifold
 
-from copilot_core.own_parts.defaults import PAD
-from copilot_core.own_parts.mating import TOUCHING
-from copilot_core.own_parts.meshes import between, bounds
+from copilot_core.task.own_parts.defaults import PAD
+from copilot_core.task.own_parts.mating import TOUCHING
+from copilot_core.task.own_parts.meshes import between, bounds
 from sim_training.checking import Finding, mm
 from sim_training.world.own_parts.model import OwnParts
 from sim_training.world.scene import STROKE

@@ -1,4 +1,4 @@
-"""The `Spread` of a Ray cluster that this process has joined."""
+"""The `JobRunner` of a Ray cluster to which this process is connected."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from copilot_core.errors import UserError, first_line
-from sim_training.cluster.parcels import unwrap, versions, wrap
+from sim_training.cluster.serialization import deserialize, serialize, versions
 
 T = TypeVar("T")
 _RETRIES = 4  # of a job whose process or node has died
@@ -19,18 +19,18 @@ _GLANCE = 2.0  # s between two looks at the nodes
 def _entry() -> Callable[[dict[str, str], bytes], tuple[str, bytes | str]]:
     """Return what a node runs. Being nested, it is sent whole, and needs nothing of ours there."""
 
-    def run(expected: dict[str, str], parcel: bytes) -> tuple[str, bytes | str]:
+    def run(expected: dict[str, str], serialized: bytes) -> tuple[str, bytes | str]:
         import socket
         import sys
 
         try:
-            from sim_training.cluster.parcels import work
+            from sim_training.cluster.serialization import work
         except ImportError as error:
             return socket.gethostname(), (
                 f"{sys.executable} cannot import {error.name}: install this version of "
                 "teleop_copilot there, and start Ray from its environment."
             )
-        return socket.gethostname(), work(expected, parcel)
+        return socket.gethostname(), work(expected, serialized)
 
     return run
 
@@ -47,7 +47,7 @@ class Cluster:
         checks = [
             self._run.options(
                 num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True)
-            ).remote(versions(), wrap((int, ())))
+            ).remote(versions(), serialize((int, ())))
             for node in self._nodes
         ]
         for check in checks:
@@ -60,8 +60,8 @@ class Cluster:
             while unsent or sent:
                 places = sum(count // self._cores for _, count in self._nodes.values())
                 while unsent and len(sent) < _AHEAD * max(places, 1):
-                    parcel = wrap((function, tuple(unsent.popleft())), self._cores)
-                    sent.append(self._run.remote(versions(), parcel))
+                    serialized = serialize((function, tuple(unsent.popleft())), self._cores)
+                    sent.append(self._run.remote(versions(), serialized))
                 result = self._result(sent[0])
                 sent.popleft()
                 yield result
@@ -84,7 +84,7 @@ class Cluster:
             ) from error
         if isinstance(answer, str):
             raise UserError(f"on the node {node}: {answer}")
-        return unwrap(answer)
+        return deserialize(answer)
 
     def _glance(self) -> None:
         before, self._nodes = self._nodes, _working_nodes()

@@ -17,7 +17,7 @@ _ELSEWHERE = 0.05  # m from the fixed part
 _OVER = 0.008  # m from a part's axis
 
 
-class Wish(IntEnum):
+class NewGoal(IntEnum):
     """What an operator turns to."""
 
     HOLD_STILL = 0  # with the part just above the mouth
@@ -27,10 +27,12 @@ class Wish(IntEnum):
 
 
 class ChangeOfMind:
-    """A `Pilot` that lets another drive until each robot's wish is due."""
+    """A `Pilot` that lets another drive until each robot's new goal is due."""
 
-    def __init__(self, pilot: Pilot, task: Task, wishes: Array, rng: np.random.Generator) -> None:
-        self._pilot, self._wishes, n = pilot, wishes, len(wishes)
+    def __init__(
+        self, pilot: Pilot, task: Task, new_goals: Array, rng: np.random.Generator
+    ) -> None:
+        self._pilot, self._new_goals, n = pilot, new_goals, len(new_goals)
         self._height = rng.uniform(0.004, 0.012, n)
         self._reach = rng.uniform(task.grasp.height + 0.002, task.parts.length + 0.015, n)
         self._depth = rng.uniform(0.15, 0.6, n) * task.parts.depth
@@ -76,11 +78,11 @@ class ChangeOfMind:
         deep = there & (depth > self._depth)
         leaves = np.where(self._press > 0, there & (self._pressed > self._press), above)
         half_done = deep & (abs(self._turned) >= self._turn)
-        return np.choose(self._wishes, [above, over, half_done, leaves])
+        return np.choose(self._new_goals, [above, over, half_done, leaves])
 
     def _route(self, aimed: Array) -> Array:
-        route, goes = np.zeros_like(self._to_go), self._wishes == Wish.GO_ELSEWHERE
-        retreats = (self._wishes == Wish.BACK_OUT) | (goes & (self._press > 0))
+        route, goes = np.zeros_like(self._to_go), self._new_goals == NewGoal.GO_ELSEWHERE
+        retreats = (self._new_goals == NewGoal.BACK_OUT) | (goes & (self._press > 0))
         route[:, 5] = -self._turned * retreats * (self._turn > 0)
         route[:, 2] = np.maximum(_RETREAT_TO - aimed[:, 2], 0) * retreats
         route[goes, :2] = self._aside[goes]

@@ -8,7 +8,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.policy_step import Assistant
 from copilot_core.robot import Compliance
 from sim_training.evaluation.evaluate import Evaluation, evaluate_all
-from sim_training.fan_out import Spread, here
+from sim_training.fan_out import JobRunner, here
 from sim_training.rig import Setup
 from sim_training.world.force_sensors import BROKEN
 
@@ -81,7 +81,7 @@ class Stress:
 
 
 def sweep(
-    asked: Evaluation, setups: list[Setup], stresses: list[Stress], spread: Spread = here
+    asked: Evaluation, setups: list[Setup], stresses: list[Stress], spread: JobRunner = here
 ) -> dict[str, Any]:
     """Evaluate on every robot under every condition, with one seed for all.
 

@@ -9,11 +9,11 @@ from tqdm import tqdm
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import Assistant
 from sim_training.evaluation.disturbances import disturb, summarise_disturbances
-from sim_training.evaluation.footage import Film, Footage, Reel
+from sim_training.evaluation.footage import BatchMotions, Footage, OperatorMotions
 from sim_training.evaluation.intent import probe, summarise_intent
-from sim_training.evaluation.tally import Tally, summarise_tallies
+from sim_training.evaluation.step_counts import StepCounts, summarise_counts
 from sim_training.evaluation.trials import Trials, pooled, run_trials, summarise
-from sim_training.fan_out import Spread, here
+from sim_training.fan_out import JobRunner, here
 from sim_training.rig import Rig, Setup
 
 WAYS = ("unassisted", "assisted")
@@ -42,16 +42,16 @@ class Job(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """What is to be measured. The scenes and the operators' errors are the same each way."""
+    """What is to be measured. Both conditions get the same scenes and operator errors."""
 
     setup: Setup
     pilots: dict[str, PilotFactory]
     copilot: Assistant
-    trials: int  # each way, shared among the pilots
+    trials: int  # per condition, shared among the pilots
     seed: int
     intent: bool = True  # whether to run the checks of trust, each on a fifth as many trials
     footage: Footage | None = None  # is given some of the trials that are counted
-    leaning: dict[str, PilotFactory] | None = None  # the pilots, once used to being assisted
+    over_reliant: dict[str, PilotFactory] | None = None  # the pilots, once used to being assisted
 
     def jobs(self) -> list[Job]:
         """Return the batches."""
@@ -62,7 +62,7 @@ class Evaluation:
             for done in range(0, share, _BATCH)
         ]
         seeds = np.random.SeedSequence(self.seed).generate_state(len(plan)).tolist()
-        leaning = dict(zip(self.pilots, (self.leaning or {}).values(), strict=False))
+        over_reliant = dict(zip(self.pilots, (self.over_reliant or {}).values(), strict=False))
         jobs = []
         for copilot in (None, self.copilot):
             for (name, done, n), seed in zip(plan, seeds, strict=True):
@@ -73,8 +73,8 @@ class Evaluation:
                     jobs.append(few._replace(kind="intent"))
                 if self.intent and copilot:
                     jobs.append(few._replace(kind="disturbed"))
-                if self.intent and name in leaning:
-                    jobs.append(few._replace(kind="leaning", pilot=leaning[name]))
+                if self.intent and name in over_reliant:
+                    jobs.append(few._replace(kind="leaning", pilot=over_reliant[name]))
         return jobs
 
     def report(self, done: list[tuple[Job, Any]]) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class Evaluation:
             for name in dict.fromkeys(job.name for job, _ in done)
         }
         for way in WAYS:
-            report[way] |= summarise_tallies([r.tally for r in results(way, "trials", "filmed")])
+            report[way] |= summarise_counts([r.counts for r in results(way, "trials", "filmed")])
             if probes := results(way, "intent"):
                 report[way] |= summarise_intent(probes)
             if disturbed := results(way, "disturbed"):
@@ -103,14 +103,14 @@ class Evaluation:
                 report[way]["leaning"] = summary(way, "leaning")
         for job, result in done:
             if self.footage and job.kind == "filmed":
-                self.footage.add(job.name, job.way, result.film)
+                self.footage.add(job.name, job.way, result.motions)
         return report
 
 
 class _Counted(NamedTuple):
     trials: Trials
-    tally: Tally
-    film: Film | None
+    counts: StepCounts
+    motions: OperatorMotions | None
 
 
 def run_job(job: Job) -> Any:
@@ -121,18 +121,18 @@ def run_job(job: Job) -> Any:
     if job.kind == "disturbed":
         assert copilot
         return disturb(setup, pilot, copilot, n, seed)
-    tally, reel = Tally(), Reel() if job.kind == "filmed" else None
+    counts, batch_motions = StepCounts(), BatchMotions() if job.kind == "filmed" else None
 
     def watch(rig: Rig) -> None:
-        tally.count(rig)
-        if reel:
-            reel.shoot(rig)
+        counts.count(rig)
+        if batch_motions:
+            batch_motions.record(rig)
 
     trials = run_trials(setup, pilot, copilot, n, seed, on_step=watch)
-    return _Counted(trials, tally, reel.film() if reel else None)
+    return _Counted(trials, counts, batch_motions.motions() if batch_motions else None)
 
 
-def evaluate_all(evaluations: list[Evaluation], spread: Spread = here) -> list[dict[str, Any]]:
+def evaluate_all(evaluations: list[Evaluation], spread: JobRunner = here) -> list[dict[str, Any]]:
     """Return each evaluation's figures. All their jobs go out at once, so a cluster stays busy."""
     plans = [evaluation.jobs() for evaluation in evaluations]
     jobs = [(job,) for plan in plans for job in plan]

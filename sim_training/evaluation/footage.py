@@ -13,7 +13,7 @@ from sim_training.world.judge import Outcome
 _FILMED = 25  # trials of each operator
 
 
-class Take(NamedTuple):
+class TrialMotion(NamedTuple):
     """One trial, with a row per policy step."""
 
     states: Array  # MuJoCo's qpos, then the fixed part's position and quaternion
@@ -26,26 +26,26 @@ class Pair(NamedTuple):
     """One scene and operator, without the copilot and with it."""
 
     model: mujoco.MjModel
-    unassisted: Take
-    assisted: Take
+    unassisted: TrialMotion
+    assisted: TrialMotion
     caption: str
 
 
-class Film(NamedTuple):
-    """The takes of one operator, one way."""
+class OperatorMotions(NamedTuple):
+    """The motions of one operator's trials in one condition."""
 
     model: mujoco.MjModel
-    takes: list[Take]
+    takes: list[TrialMotion]
 
 
-class Reel:
+class BatchMotions:
     """The first trials of one batch."""
 
     def __init__(self) -> None:
         self._states: list[Array] = []
         self._forces: list[Array] = []
 
-    def shoot(self, rig: Rig) -> None:
+    def record(self, rig: Rig) -> None:
         """Keep the step that was just taken."""
         physics, self._judge = rig.cell.physics, rig.cell.judge
         self._model, batch = physics.model, physics.batch
@@ -53,31 +53,33 @@ class Reel:
         self._states.append(np.hstack([field[:_FILMED] for field in fields]))
         self._forces.append(np.linalg.norm(rig.cell.truth.wrench[:_FILMED, :3], axis=1))
 
-    def film(self) -> Film:
+    def motions(self) -> OperatorMotions:
         """Return the trials, each cut at its end."""
         judge, states, forces = self._judge, np.array(self._states), np.array(self._forces)
         steps = np.round(judge.seconds[:_FILMED] * POLICY_RATE).astype(int)
         takes = [
-            Take(states[:end, i], forces[:end, i], Outcome(judge.outcome[i]), judge.peak_force[i])
+            TrialMotion(
+                states[:end, i], forces[:end, i], Outcome(judge.outcome[i]), judge.peak_force[i]
+            )
             for i, end in enumerate(steps)
         ]
-        return Film(self._model, takes)
+        return OperatorMotions(self._model, takes)
 
 
 class Footage:
-    """Holds the first trials of each operator, each way."""
+    """Holds the first trials of each operator, per condition."""
 
     def __init__(self) -> None:
-        self._films: dict[str, dict[str, Film]] = {}
+        self._motions: dict[str, dict[str, OperatorMotions]] = {}
 
-    def add(self, pilot: str, way: str, film: Film) -> None:
-        """Keep a film."""
-        self._films.setdefault(pilot, {})[way] = film
+    def add(self, pilot: str, way: str, motions: OperatorMotions) -> None:
+        """Keep one operator's motions."""
+        self._motions.setdefault(pilot, {})[way] = motions
 
     def choose(self) -> Pair:
         """Return a typical pair of those that only the copilot saved, or else the first pair."""
         pairs, helped, harmed = [], [], 0
-        for pilot, films in self._films.items():
+        for pilot, films in self._motions.items():
             model = films["assisted"].model
             takes = zip(films["unassisted"].takes, films["assisted"].takes, strict=True)
             for number, (without, with_it) in enumerate(takes, 1):

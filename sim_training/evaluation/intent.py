@@ -10,7 +10,7 @@ from copilot_core.intervals import mean_interval, share_summary
 from copilot_core.pilot import Pilot, PilotFactory
 from copilot_core.policy_step import Assistant
 from copilot_core.task import Task
-from sim_training.evaluation.change_of_mind import ChangeOfMind, Wish
+from sim_training.evaluation.change_of_mind import ChangeOfMind, NewGoal
 from sim_training.evaluation.trials import policy_steps
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
@@ -24,7 +24,7 @@ _TOUCH = 0.5  # N
 class Probe(NamedTuple):
     """One entry per trial that reached its change of mind."""
 
-    wish: Array
+    new_goal: Array
     drift: Array  # m: the farthest that the fingertips strayed from where they were to rest
     clear: Array  # whether the part ended clear of the mouth, undamaged and in the hand
     seconds: Array  # until it was first clear
@@ -32,14 +32,14 @@ class Probe(NamedTuple):
 
 
 def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, seed: int) -> Probe:
-    """Run n trials for each `Wish`."""
-    wish = np.repeat(list(Wish), n)
+    """Run n trials for each `NewGoal`."""
+    new_goal = np.repeat(list(NewGoal), n)
 
     def changing(task: Task, count: int, rng: np.random.Generator) -> Pilot:
-        return ChangeOfMind(pilot(task, count, rng), task, wish, rng)
+        return ChangeOfMind(pilot(task, count, rng), task, new_goal, rng)
 
-    rig = Rig(setup, changing, len(wish), seed)
-    mind, opened = rig.pilot, wish == Wish.HOLD_OPEN
+    rig = Rig(setup, changing, len(new_goal), seed)
+    mind, opened = rig.pilot, new_goal == NewGoal.HOLD_OPEN
     assert isinstance(mind, ChangeOfMind)
     (drift, seconds), (reached, clear, carried_on) = (
         np.zeros((2, rig.n)),
@@ -65,12 +65,12 @@ def probe(setup: Setup, pilot: PilotFactory, copilot: Assistant | None, n: int, 
         seconds = np.where(changed & clear & (seconds == 0), mind.since / POLICY_RATE, seconds)
         rig.abandon(mind.since >= _WATCH)
         rig.cell.judge.seconds[mind.since > 0] = 0  # The time limit is for those who still try.
-    return Probe(*(field[reached] for field in (wish, drift, clear, seconds, carried_on)))
+    return Probe(*(field[reached] for field in (new_goal, drift, clear, seconds, carried_on)))
 
 
 def summarise_intent(probes: list[Probe]) -> dict[str, Any]:
-    """Return the figures of each `Wish`, under its name in lower case."""
-    wish, drift, clear, seconds, carried_on = map(np.concatenate, zip(*probes, strict=True))
+    """Return the figures of each `NewGoal`, under its name in lower case."""
+    new_goal, drift, clear, seconds, carried_on = map(np.concatenate, zip(*probes, strict=True))
 
     def strayed(which: Array) -> dict[str, Any]:
         if not len(mm := 1000 * drift[which]):
@@ -78,12 +78,12 @@ def summarise_intent(probes: list[Probe]) -> dict[str, Any]:
         return {"drift_mm": {"mean": round(float(mm.mean()), 3), "max": round(float(mm.max()), 3)}}
 
     summary = {
-        each.name.lower(): {"trials": int(np.sum(wish == each))} | strayed(wish == each)
-        for each in Wish
+        each.name.lower(): {"trials": int(np.sum(new_goal == each))} | strayed(new_goal == each)
+        for each in NewGoal
     }
-    for each in (Wish.HOLD_STILL, Wish.HOLD_OPEN):
-        summary[each.name.lower()]["carried_on"] = int(carried_on[wish == each].sum())
-    backs = wish == Wish.BACK_OUT
+    for each in (NewGoal.HOLD_STILL, NewGoal.HOLD_OPEN):
+        summary[each.name.lower()]["carried_on"] = int(carried_on[new_goal == each].sum())
+    backs = new_goal == NewGoal.BACK_OUT
     took = seconds[backs & clear]
     summary["back_out"] = share_summary(clear[backs]) | strayed(backs & clear)
     summary["back_out"]["seconds"] = round(float(took.mean()), 3) if len(took) else None

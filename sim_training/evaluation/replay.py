@@ -12,9 +12,9 @@ from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.policy_step import Inputs, PolicySpec, unpack_memory
 from copilot_core.topics import OPENING, POLICY_INPUTS
-from copilot_data.bag import Bag
-from copilot_data.streams import Contents, decode, read_contents
-from copilot_data.topic_map import matching
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.streams import Contents, decode, read_contents
+from copilot_data.mapping.topic_map import matching
 
 
 class Replayed(NamedTuple):
@@ -40,7 +40,7 @@ def replay_residuals(bag: Bag, copilot: Copilot) -> Replayed:
         if raw.topic != status_topics[0]:
             continue
         said = {pair.key: pair.value for pair in decode(bag, raw).values}
-        if "memory" not in said:  # The copilot stood back at this step.
+        if "memory" not in said:  # The copilot was disengaged at this step.
             continue
         if said["policy"] != copilot.manifest.policy_sha256:
             raise UserError(f"{bag.path} was assisted by another copilot: give that one.")

@@ -24,11 +24,11 @@ def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -
 
     steps = f"{helped['steps']:,} steps"
     overridden = [f"{way['gripper_overridden']} steps" for way in (alone, helped)]
-    stood_back = f"{100 * helped['stood_back']['share']:.2f} %"
+    disengaged = f"{100 * helped['stood_back']['share']:.2f} %"
     free = helped["free_space"]
     rows = [
         ["the gripper went against the operator", *overridden, steps],
-        ["it stood back in ordinary trials", "", stood_back, steps],
+        ["it disengaged in ordinary trials", "", disengaged, steps],
         ["it distrusted the wrench", "", f"{100 * helped['without_force']['share']:.2f} %", steps],
         ["it engaged in free space", "", *(f"{free[key]:,} steps" for key in ("engaged", "steps"))],
     ]
@@ -55,7 +55,7 @@ def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -
         words = f"the fixture's pose off by {mm} mm: success"
         rows.append([words, share(alone), share(check), str(check["trials"])])
     if "leaning" in helped:
-        rows.append(both("operators who lean on a copilot: success", "leaning", share))
+        rows.append(both("over-reliant operators: success", "leaning", share))
     return rows
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from sim_training.evaluation.intent import probe, summarise_intent
-from sim_training.experiments.lab import Lab, write_json
 from sim_training.experiments.plan import for_copilot
 from sim_training.experiments.scoring import run_scored, score
 from sim_training.experiments.stages import Stage
 from sim_training.experiments.table1 import open_copilot
 from sim_training.experiments.tables import table, with_interval
+from sim_training.experiments.task_folder import TaskFolder, write_json
 
 VARIANTS = {
     "none": "no copilot",
@@ -22,7 +22,7 @@ VARIANTS = {
 _TRIALS_PER_PROBE = 10
 
 
-def stages(lab: Lab) -> dict[str, Stage]:
+def stages(lab: TaskFolder) -> dict[str, Stage]:
     """Return a stage for each variant, by the name under which `report` gets its figures."""
     return {
         name: lab.stage(f"ablation/{name}.json", _cell, name, needs=for_copilot(lab, name))
@@ -30,7 +30,7 @@ def stages(lab: Lab) -> dict[str, Stage]:
     }
 
 
-def _cell(lab: Lab, name: str, out: Path) -> None:
+def _cell(lab: TaskFolder, name: str, out: Path) -> None:
     who, n = (lab.setup, lab.family("held_out"), open_copilot(lab, name)), lab.size.ablation_trials
     figures = score(*run_scored(*who, n, lab.draw("ablation")))
     changes_of_mind = probe(*who, -(-n // _TRIALS_PER_PROBE), lab.draw("intent"))

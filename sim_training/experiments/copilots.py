@@ -14,23 +14,23 @@ from copilot_core.baselines import guided, virtual_fixture
 from copilot_core.baselines.stored import GUIDED_POLICY, TUNED, Tuned
 from copilot_core.bundle import MANIFEST, Manifest, gains_within
 from copilot_core.diffusion.policy import Policy
-from copilot_core.outputs import whole_folder
+from copilot_core.files.outputs import whole_folder
 from copilot_core.policy_step import Assistant, PolicySpec
-from sim_training.experiments.lab import Lab
 from sim_training.experiments.pilots import SURROGATE, pilot
 from sim_training.experiments.scoring import run_scored
+from sim_training.experiments.task_folder import TaskFolder
 from sim_training.learning.env import NOISE
 from sim_training.learning.train import Options, Variant, train
 from sim_training.world.judge import Outcome
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import load_surrogate
+from surrogate.knn.model import load_surrogate
+from surrogate.knn.pilot import KnnPilot
 
 _ELITE = 0.25  # share of a round's trials around which the next one searches
 _WIDENED = 1.15  # Chance alone makes the best trials' settings look alike.
 _GUIDED_ROUNDS = 2
 
 
-def train_copilot(lab: Lab, name: str, out: Path) -> None:
+def train_copilot(lab: TaskFolder, name: str, out: Path) -> None:
     """Train ours, or one that differs from it in what its name says."""
     surrogate, operator = load_surrogate(lab.folder / SURROGATE), None
     if name == "residual_bc":
@@ -43,7 +43,7 @@ def train_copilot(lab: Lab, name: str, out: Path) -> None:
     train(surrogate, lab.setup, out, options)
 
 
-def tune_fixture(lab: Lab, out: Path) -> None:
+def tune_fixture(lab: TaskFolder, out: Path) -> None:
     """Tune the hand-written rule."""
 
     def make(values: Array) -> Assistant:
@@ -54,7 +54,7 @@ def tune_fixture(lab: Lab, out: Path) -> None:
         _write(lab, "fixture", Tuned(values=values), folder)
 
 
-def tune_guided(lab: Lab, name: str, out: Path) -> None:
+def tune_guided(lab: TaskFolder, name: str, out: Path) -> None:
     """Tune how strongly the operator guides the policy `expert` or `bc`."""
     policy = Policy(lab.folder / "policies" / name)
 
@@ -69,7 +69,7 @@ def tune_guided(lab: Lab, name: str, out: Path) -> None:
 
 
 def _tune(
-    lab: Lab, make: Callable[[Array], Assistant], ranges: Any, rounds: int
+    lab: TaskFolder, make: Callable[[Array], Assistant], ranges: Any, rounds: int
 ) -> dict[str, float]:
     """Search by the cross-entropy method, on the `tuning` operators. Each trial has its own values.
 
@@ -89,7 +89,7 @@ def _tune(
     return dict(zip(ranges._fields, best.mean(axis=0).round(6).tolist(), strict=True))
 
 
-def _spec(lab: Lab) -> PolicySpec:
+def _spec(lab: TaskFolder) -> PolicySpec:
     setup = lab.setup
     return PolicySpec(
         assistance=setup.task.assistance,
@@ -99,7 +99,7 @@ def _spec(lab: Lab) -> PolicySpec:
     )
 
 
-def _write(lab: Lab, kind: Literal["fixture", "guided"], tuned: Tuned, folder: Path) -> None:
+def _write(lab: TaskFolder, kind: Literal["fixture", "guided"], tuned: Tuned, folder: Path) -> None:
     (folder / TUNED).write_text(tuned.model_dump_json(indent=1) + "\n")
     manifest = Manifest(
         kind=kind,

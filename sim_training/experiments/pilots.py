@@ -10,21 +10,21 @@ import numpy as np
 from copilot_core.bundle import Copilot
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
-from copilot_core.outputs import whole_folder
+from copilot_core.files.outputs import whole_folder
 from copilot_core.pilot import PilotFactory
-from copilot_data.episode import load_episodes
+from copilot_data.episodes.episode import load_episodes
 from sim_training.augmentation.trial_bags import TrialLog
-from sim_training.experiments.lab import Lab
+from sim_training.experiments.task_folder import TaskFolder
 from sim_training.imitation.imitate import imitate
 from sim_training.imitation.pilot import PolicyPilot
 from sim_training.imitation.recipe import load_recipe
-from sim_training.imitation.watching import watch
+from sim_training.imitation.sim_demonstrations import watch
 from sim_training.pilots import replay_pilot
 from sim_training.rig import Rig, Setup
-from surrogate.fit import fit
 from surrogate.impaired import IMPAIRMENTS
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import SURROGATE_FOLDER, load_surrogate
+from surrogate.knn.fit import fit
+from surrogate.knn.model import SURROGATE_FOLDER, load_surrogate
+from surrogate.knn.pilot import KnnPilot
 
 PILOTS = {
     "laggy": "Laggy",
@@ -41,7 +41,7 @@ _BATCH = 500  # trials stepped together
 _SHORTEST = 6.0  # s, about, of a demonstration
 
 
-def record(lab: Lab, out: Path) -> None:
+def record(lab: TaskFolder, out: Path) -> None:
     """Write bags of the simulated demonstrator, failures and all, until the time is used up."""
     left, n = lab.size.recorded_seconds, int(lab.size.recorded_seconds / _SHORTEST)
     with whole_folder(out) as folder:
@@ -54,14 +54,14 @@ def record(lab: Lab, out: Path) -> None:
                 log.write(trial, folder, EPOCH, {"operator": "demonstrator", "device": "sim"})
 
 
-def fit_surrogate(lab: Lab, out: Path) -> None:
+def fit_surrogate(lab: TaskFolder, out: Path) -> None:
     """Fit the kNN model to those bags."""
     surrogate = fit(load_episodes(lab.folder / BAGS), measure=False)
     with whole_folder(out) as folder:
         surrogate.save(folder)
 
 
-def clone(lab: Lab, name: str, out: Path) -> None:
+def clone(lab: TaskFolder, name: str, out: Path) -> None:
     """Train `bc` on the bags as replayed in new scenes, or `expert` on kNN with our copilot."""
     setup, driver = pilot(lab, "replay" if name == "bc" else "knn")
     copilot = None if name == "bc" else Copilot(lab.folder / OURS)
@@ -77,7 +77,7 @@ def clone(lab: Lab, name: str, out: Path) -> None:
     imitate(shown, setup.task, recipe, out, true_poses=True, seed=lab.seed)
 
 
-def pilot(lab: Lab, name: str) -> tuple[Setup, PilotFactory]:
+def pilot(lab: TaskFolder, name: str) -> tuple[Setup, PilotFactory]:
     """Return one of `PILOTS`, and the scenes that it starts from."""
     setup = lab.setup
     if name == "held_out":

@@ -1,11 +1,11 @@
 """The stages that make one task's pilots and copilots, and what each waits for."""
 
 from sim_training.experiments import copilots, pilots
-from sim_training.experiments.lab import Lab
 from sim_training.experiments.stages import Stage
+from sim_training.experiments.task_folder import TaskFolder
 
 
-def for_copilot(lab: Lab, name: str) -> list[Stage]:
+def for_copilot(lab: TaskFolder, name: str) -> list[Stage]:
     """Return the stage that makes a copilot; for `none` and `shipped`, no stage."""
     out = f"copilots/{name}"
     if name in ("none", "shipped"):
@@ -19,7 +19,7 @@ def for_copilot(lab: Lab, name: str) -> list[Stage]:
     return [lab.stage(out, copilots.train_copilot, name, needs=needs)]
 
 
-def for_pilot(lab: Lab, name: str) -> list[Stage]:
+def for_pilot(lab: TaskFolder, name: str) -> list[Stage]:
     """Return the stage that makes a pilot; for `held_out`, no stage."""
     if name == "held_out":
         return []

@@ -10,12 +10,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from copilot_core.config import Config, load_config, read_mapping
 from copilot_core.errors import UserError
-from copilot_core.outputs import require_unused, whole_file
-from sim_training.experiments.lab import Lab, write_json
+from copilot_core.files.config import Config, load_config, read_mapping
+from copilot_core.files.outputs import require_unused, whole_file
 from sim_training.experiments.size import Size
 from sim_training.experiments.stages import Stage, in_order, run_stages
+from sim_training.experiments.task_folder import TaskFolder, write_json
 from sim_training.imitation.recipe import Recipe, load_recipe
 
 RECORD = "experiment.json"
@@ -50,7 +50,7 @@ def run_experiments(
         say: Is told as each ends.
     """
     modules = {name: import_module(f"{__package__}.{name}") for name in names}
-    labs = [Lab(out.resolve() / task, task, size, seed) for task in size.tasks]
+    labs = [TaskFolder(out.resolve() / task, task, size, seed) for task in size.tasks]
     plans = {name: {lab.task: m.stages(lab) for lab in labs} for name, m in modules.items()}
     needed = {
         name: in_order([stage for cells in plan.values() for stage in cells.values()])

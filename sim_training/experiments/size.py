@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, model_validator
 
-from copilot_core.config import Config, load_config
-from copilot_core.paths import find_preset
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.paths import find_preset
 
 TaskName = Literal["gear", "peg", "nut"]
 PilotName = Literal["laggy", "noisy", "expert", "bc", "knn", "replay", "held_out"]

@@ -36,7 +36,7 @@ def run_stages(stages: Sequence[Stage], cores: int) -> Iterator[tuple[Stage, flo
     waiting = [stage for stage in stages if not stage.out.exists()]
     running: dict[Future[float], Stage] = {}
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _enlist) as pool:
+    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _init_worker) as pool:
         try:
             while waiting or running:
                 unfinished = {stage.out for stage in (*waiting, *running.values())}
@@ -57,7 +57,7 @@ def run_stages(stages: Sequence[Stage], cores: int) -> Iterator[tuple[Stage, flo
             raise
 
 
-def _enlist() -> None:
+def _init_worker() -> None:
     """Keep a worker to one thread, and let it end with its parent, however that ends."""
     os.environ.update(OMP_NUM_THREADS="1", TQDM_DISABLE="1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)

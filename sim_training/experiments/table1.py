@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from copilot_core.bundle import Copilot
-from sim_training.experiments.lab import Lab, write_json
 from sim_training.experiments.pilots import PILOTS, pilot
 from sim_training.experiments.plan import for_copilot, for_pilot
 from sim_training.experiments.scoring import run_scored, score
 from sim_training.experiments.stages import Stage
 from sim_training.experiments.tables import share, table, with_interval
+from sim_training.experiments.task_folder import TaskFolder, write_json
 
 COPILOTS = {
     "none": "none",
@@ -49,7 +49,7 @@ _PAPER = {  # progression in hundredths, for each of those pilots
 }
 
 
-def stages(lab: Lab) -> dict[str, Stage]:
+def stages(lab: TaskFolder) -> dict[str, Stage]:
     """Return a stage for each cell, by the name under which `report` gets its figures."""
     return {
         f"{helper}.{driver}": lab.stage(
@@ -60,14 +60,14 @@ def stages(lab: Lab) -> dict[str, Stage]:
     }
 
 
-def open_copilot(lab: Lab, name: str) -> Copilot | None:
+def open_copilot(lab: TaskFolder, name: str) -> Copilot | None:
     """Return one of the experiment's copilots."""
     if name == "none":
         return None
     return Copilot(lab.task if name == "shipped" else lab.folder / "copilots" / name)
 
 
-def _cell(lab: Lab, helper: str, driver: str, out: Path) -> None:
+def _cell(lab: TaskFolder, helper: str, driver: str, out: Path) -> None:
     setup, factory = pilot(lab, driver)
     trials = run_scored(
         setup, factory, open_copilot(lab, helper), lab.size.trials, lab.draw(driver)

@@ -9,16 +9,16 @@ from typing import Any
 from copilot_core.bundle import Copilot
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
-from copilot_core.outputs import whole_folder
-from copilot_data.bag import Bag, find_bags
-from copilot_data.topic_map import load_map
-from sim_training.augmentation.trial_bags import Film, TrialLog
-from sim_training.experiments.lab import Lab, write_json
+from copilot_core.files.outputs import whole_folder
+from copilot_data.bags.bag import Bag, find_bags
+from copilot_data.mapping.topic_map import load_map
+from sim_training.augmentation.trial_bags import CameraSetup, TrialLog
 from sim_training.experiments.pilots import EPOCH
 from sim_training.experiments.stages import Stage
 from sim_training.experiments.tables import share, table, with_interval
+from sim_training.experiments.task_folder import TaskFolder, write_json
+from sim_training.imitation.dataset import read_demonstrations
 from sim_training.imitation.imitate import imitate
-from sim_training.imitation.lessons import read_demonstrations
 from sim_training.imitation.recipe import load_recipe
 from sim_training.imitation.rollouts import roll_out
 from sim_training.rig import Rig
@@ -38,7 +38,7 @@ _PAPER = {  # grasps and insertions out of 20, from images, on a real robot
 }
 
 
-def stages(lab: Lab) -> dict[str, Stage]:
+def stages(lab: TaskFolder) -> dict[str, Stage]:
     """Return a stage for each policy, by the name under which `report` gets its figures."""
     ways = [lab.stage(f"attempts/{way}", _record, way) for way in ("unassisted", "assisted")]
     senses = ["state", *["images"] * (lab.task in lab.size.from_images)]
@@ -49,8 +49,8 @@ def stages(lab: Lab) -> dict[str, Stage]:
     return found
 
 
-def _record(lab: Lab, way: str, out: Path) -> None:
-    """Write the held-out operators' attempts as bags: the same scenes and errors each way."""
+def _record(lab: TaskFolder, way: str, out: Path) -> None:
+    """Write the held-out operators' attempts as bags. Both conditions get the same scenes."""
     setup, film, n = lab.setup, None, lab.size.attempts
     copilot = Copilot(lab.task) if way == "assisted" else None
     log = TrialLog(Rig(setup, lab.family("held_out"), n, lab.draw("attempts")), copilot).run()
@@ -63,13 +63,15 @@ def _record(lab: Lab, way: str, out: Path) -> None:
         if lab.task in lab.size.from_images:
             require_opengl()
             size = load_recipe(lab.size.imitation).vision.size
-            film = Film(stack.enter_context(Views(setup.task, setup.robot, size)), list(_CAMERAS))
+            film = CameraSetup(
+                stack.enter_context(Views(setup.task, setup.robot, size)), list(_CAMERAS)
+            )
         folder = stack.enter_context(whole_folder(out))
         for trial in range(n):
             log.write(trial, folder, EPOCH, labels, film)
 
 
-def _learn(lab: Lab, name: str, out: Path) -> None:
+def _learn(lab: TaskFolder, name: str, out: Path) -> None:
     senses, data = name.split(".")
     plain, assisted = (_successes(lab, way) for way in ("unassisted", "assisted"))
     bags = {"unassisted": plain, "same_attempts": assisted}.get(data, assisted[: len(plain)])
@@ -78,14 +80,14 @@ def _learn(lab: Lab, name: str, out: Path) -> None:
     imitate(shown, lab.setup.task, recipe, out, cameras=cameras, seed=lab.seed)
 
 
-def _successes(lab: Lab, way: str) -> list[Bag]:
+def _successes(lab: TaskFolder, way: str) -> list[Bag]:
     bags = map(Bag, find_bags(lab.folder / "attempts" / way))
     if not (found := [bag for bag in bags if bag.labels["outcome"] == "success"]):
         raise UserError(f"no {way} attempt at the {lab.task} succeeded: give a --size with more.")
     return found
 
 
-def _judge(lab: Lab, name: str, out: Path) -> None:
+def _judge(lab: TaskFolder, name: str, out: Path) -> None:
     policy = Policy(lab.folder / "policies" / name)
     figures = roll_out(lab.setup, policy, lab.size.policy_trials, lab.draw("rollouts"))
     write_json(out, figures | {"episodes": policy.manifest.training["episodes"]})

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 
 from copilot_core.arrays import Array, upload
-from copilot_core.cell_frame import CellFrame
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.gpu.model import WRIST, warp_model
 from sim_training.gpu.worlds import CONTACTS, STATE, Worlds
 from sim_training.world.actuation import Actuation
@@ -65,9 +65,9 @@ class WarpPhysics(Physics):
         model["jnt_stiffness"][rows, wrist.id] = gains[:, 1]
         model["dof_damping"][rows, wrist.dofadr[0] : wrist.dofadr[0] + 3] = gains[:, 2:3]
 
-    def weigh_down(self, rows: Array, inertia: Array, dead_band: Array) -> None:
+    def set_inertia(self, rows: Array, inertia: Array, dead_band: Array) -> None:
         """Make the gripper as heavy and as sticky as an arm."""
-        super().weigh_down(rows, inertia, dead_band)
+        super().set_inertia(rows, inertia, dead_band)
         self._send(rows, "dof_armature")
         self._send(rows, "dof_frictionloss")
 

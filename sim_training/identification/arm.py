@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from copilot_core.arrays import Array
-from copilot_core.dynamics import LONGEST_DELAY, Dynamics
 from copilot_core.errors import UserError
-from copilot_data.motion import RATE, Motion
+from copilot_core.robot.dynamics import LONGEST_DELAY, Dynamics
+from copilot_data.episodes.motion import RATE, Motion
 from sim_training.identification.model import (
     KEYS,
     Track,
@@ -93,7 +93,7 @@ def _require_movement(tracks: list[Track]) -> None:
 def _unseen_stiffnesses(tracks: list[Track]) -> dict[int, str]:
     """Motion alone shows only ratios of the gains. Their size takes a measured wrench."""
     wrench = np.vstack([smoothed(track.wrench) for track in tracks]).reshape(-1, 2, 3)
-    lead = np.vstack([track.target - track.tool for track in tracks]).reshape(-1, 2, 3)
+    tracking_error = np.vstack([track.target - track.tool for track in tracks]).reshape(-1, 2, 3)
     unseen = {}
     for i, (least, unit) in enumerate(zip(_PRESSING, ("N", "N m"), strict=True)):
         pressing = np.linalg.norm(wrench[:, i], axis=1) > least
@@ -102,7 +102,10 @@ def _unseen_stiffnesses(tracks: list[Track]) -> dict[int, str]:
                 f"{KEYS[i]} is the profile's, not measured: that takes {_LEAST_PRESSING:g} s of "
                 f"robot/wrench above {least:g} {unit}"
             )
-        elif i == 0 and np.mean(np.sum(wrench[pressing, 0] * lead[pressing, 0], axis=1) > 0) > 0.7:
+        elif (
+            i == 0
+            and np.mean(np.sum(wrench[pressing, 0] * tracking_error[pressing, 0], axis=1) > 0) > 0.7
+        ):
             raise UserError(
                 "robot/wrench points the way that the robot presses, not the way that it is "
                 "pressed: change its sign in the robot's profile (`teleop-copilot first-run` "

@@ -6,8 +6,8 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import CLOSED_BELOW
-from copilot_core.dynamics import LONGEST_LAG
-from copilot_data.motion import RATE, Motion
+from copilot_core.robot.dynamics import LONGEST_LAG
+from copilot_data.episodes.motion import RATE, Motion
 from sim_training.world.scene import STROKE
 
 _LONGEST = 4 * RATE  # steps after a command that are looked at

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from copilot_core.command import CLOSED_BELOW, POLICY_RATE, clip_offset
-from copilot_core.dynamics import Dynamics
 from copilot_core.errors import UserError
 from copilot_core.policy.contact import offset_change
 from copilot_core.robot import RobotProfile
-from copilot_core.shaping import Path, feed_forward, shape
-from copilot_data.motion import RATE, Motion
+from copilot_core.robot.dynamics import Dynamics
+from copilot_core.robot.shaping import Path, feed_forward, shape
+from copilot_data.episodes.motion import RATE, Motion
 from sim_training.identification.arm import fit_arm
 from sim_training.identification.gripper import fit_gripper
 from sim_training.identification.model import smoothed

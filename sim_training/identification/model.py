@@ -11,9 +11,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from copilot_core.arrays import Array
-from copilot_core.dynamics import Dynamics
 from copilot_core.geometry import as_pose, displacement
-from copilot_data.motion import RATE, Motion
+from copilot_core.robot.dynamics import Dynamics
+from copilot_data.episodes.motion import RATE, Motion
 from sim_training.world.actuation import GRAVITY
 
 KEYS = (

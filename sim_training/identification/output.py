@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from ruamel.yaml import YAML
 
-from copilot_core.dynamics import Dynamics
-from copilot_core.paths import presets
-from copilot_data.motion import RATE
+from copilot_core.files.paths import presets
+from copilot_core.robot.dynamics import Dynamics
+from copilot_data.episodes.motion import RATE
 from sim_training.identification.identify import Identified
 from sim_training.identification.model import smoothed
 from sim_training.world.scene import STROKE
@@ -39,14 +39,14 @@ def write_plot(path: Path, found: Identified) -> None:
     for column, motion, *replays in zip(
         grid.T, found.held_out, found.before, found.after, strict=False
     ):
-        height, lead, error, force, fingers = column
+        height, tracking_error, error, force, fingers = column
         seconds, wrench = np.arange(len(motion)) / RATE, motion.wrench
         recorded = (motion.tool, motion.opening, None if wrench is None else smoothed(wrench))
         for (tool, opening, wrench), style in zip(
             (recorded, *replays), (_RECORDED, _BEFORE, _AFTER), strict=True
         ):
             height.plot(seconds, 1000 * tool[:, 2], **style)
-            for axes, other in ((lead, motion.command), (error, motion.tool)):
+            for axes, other in ((tracking_error, motion.command), (error, motion.tool)):
                 if other is not tool:
                     axes.plot(
                         seconds, 1000 * np.linalg.norm((tool - other)[:, :3], axis=1), **style

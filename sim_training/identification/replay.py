@@ -6,11 +6,11 @@ import mujoco
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.dynamics import Dynamics
 from copilot_core.geometry import Pose, as_pose, displacement
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.dynamics import Dynamics
 from copilot_core.task_file import load_task
-from copilot_data.motion import Motion
+from copilot_data.episodes.motion import Motion
 from sim_training.identification.model import predict_wrench, smoothed, to_track
 from sim_training.world.physics import Physics, Placement
 from sim_training.world.scene import STROKE

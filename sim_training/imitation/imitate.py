@@ -16,9 +16,9 @@ from tqdm import trange
 from copilot_core.diffusion.features import Senses
 from copilot_core.diffusion.policy import DENOISER, ENCODER, MANIFEST, Policy, PolicyManifest
 from copilot_core.errors import UserError
-from copilot_core.outputs import require_unused, whole_folder
+from copilot_core.files.outputs import require_unused, whole_folder
 from copilot_core.task import Task
-from sim_training.imitation.lessons import Demonstration, Lessons, to_lessons
+from sim_training.imitation.dataset import Dataset, Demonstration, to_dataset
 from sim_training.imitation.networks import Denoiser, Encoder
 from sim_training.imitation.recipe import Recipe
 from sim_training.learning.checkpoint import Checkpoint
@@ -56,21 +56,21 @@ def imitate(
     require_unused(out)
     senses = _senses(demonstrations, task, recipe, cameras, uses_force, say)
     senses = senses.model_copy(update={"true_poses": true_poses})
-    lessons = to_lessons(demonstrations, senses, recipe.horizon)
-    data = hashlib.sha256(lessons.state.tobytes()).hexdigest()
+    dataset = to_dataset(demonstrations, senses, recipe.horizon)
+    data = hashlib.sha256(dataset.state.tobytes()).hexdigest()
     identity = {"bags": data, "seed": seed, "size": recipe.model_dump()}
     checkpoint = Checkpoint[_Progress](out, identity | {"senses": senses.model_dump()}, _Progress)
 
     torch.manual_seed(seed)
-    state = torch.from_numpy(lessons.state)
+    state = torch.from_numpy(dataset.state)
     deviation = state.std(0, correction=0).clamp(min=_LEAST_DEVIATION)
     encoder = Encoder(state.mean(0), deviation, len(cameras), recipe)
     denoiser = Denoiser(recipe)
-    progress = _learn(encoder, denoiser, lessons, recipe, checkpoint, say)
+    progress = _learn(encoder, denoiser, dataset, recipe, checkpoint, say)
 
     training = {"seed": seed, "episodes": len(demonstrations), "frames": len(state)}
     with whole_folder(out) as folder:
-        hashes = _write_networks(folder, encoder.cpu(), denoiser.cpu(), lessons)
+        hashes = _write_networks(folder, encoder.cpu(), denoiser.cpu(), dataset)
         manifest = PolicyManifest(
             task=task,
             senses=senses,
@@ -113,7 +113,7 @@ def _senses(
 def _learn(
     encoder: Encoder,
     denoiser: Denoiser,
-    lessons: Lessons,
+    dataset: Dataset,
     recipe: Recipe,
     checkpoint: Checkpoint[_Progress],
     say: Callable[[str], object],
@@ -126,14 +126,14 @@ def _learn(
         progress = saved[0]
         from_arrays(nets, optimiser, saved[1])
         say(f"carrying on from {progress.steps:,} steps in {checkpoint.folder}")
-    size = recipe if lessons.images is None else recipe.vision
-    tables = [torch.from_numpy(table) for table in lessons if table is not None]
+    size = recipe if dataset.images is None else recipe.vision
+    tables = [torch.from_numpy(table) for table in dataset if table is not None]
     began, saved_at = time.monotonic() - progress.seconds, time.monotonic()
     for step in trange(progress.steps, size.steps, desc="imitating", leave=False, disable=None):
         done = (step + 1) / size.steps
         share = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
         optimiser.param_groups[0]["lr"] = share * recipe.learning_rate
-        rows = torch.randint(len(lessons.state), (size.batch,))
+        rows = torch.randint(len(dataset.state), (size.batch,))
         state, actions, *images = (table[rows].to(device) for table in tables)
         state += recipe.state_noise * encoder.deviation * torch.randn(state.shape).to(device)
         loss = denoiser.loss(actions, encoder(state, *images))
@@ -152,10 +152,10 @@ def _learn(
 
 
 def _write_networks(
-    folder: Path, encoder: Encoder, denoiser: Denoiser, lessons: Lessons
+    folder: Path, encoder: Encoder, denoiser: Denoiser, dataset: Dataset
 ) -> tuple[str, str]:
     """Write both as ONNX, and return their hashes."""
-    state, noisy, *images = (torch.from_numpy(t[[0, 0]]) for t in lessons if t is not None)
+    state, noisy, *images = (torch.from_numpy(t[[0, 0]]) for t in dataset if t is not None)
     senses = dict(zip(("state", "images"), (state, *images), strict=False))
     level, seen = torch.zeros(2, dtype=torch.int64), encoder(state, *images).detach()
     return (

@@ -28,7 +28,7 @@ class _ImageBlock(nn.Module):
         return (self.body(image) + self.skip(image)).relu()
 
 
-class _Eye(nn.Module):
+class _ImageEncoder(nn.Module):
     """A ResNet that ends in the places of some keypoints."""
 
     def __init__(self, vision: Vision) -> None:
@@ -56,7 +56,7 @@ class Encoder(nn.Module):
     def __init__(self, mean: Tensor, deviation: Tensor, cameras: int, recipe: Recipe) -> None:
         super().__init__()
         self.mean, self.deviation = nn.Buffer(mean), nn.Buffer(deviation)
-        self.eyes = nn.ModuleList(_Eye(recipe.vision) for _ in range(cameras))
+        self.eyes = nn.ModuleList(_ImageEncoder(recipe.vision) for _ in range(cameras))
         size, seen = len(mean) + 2 * _KEYPOINTS * cameras, recipe.seen
         self.body = nn.Sequential(nn.Linear(size, seen), nn.SiLU(), nn.Linear(seen, seen))
 

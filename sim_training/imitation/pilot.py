@@ -3,12 +3,12 @@
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
 from copilot_core.command import POLICY_RATE, Command
 from copilot_core.diffusion.driver import Camera, Driver
 from copilot_core.diffusion.policy import Policy
 from copilot_core.pilot import View
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.force_sensors import open_sensor
 from sim_training.world.perception import Perception
 from sim_training.world.physics import Truth
@@ -39,7 +39,7 @@ class PolicyPilot:
 
     def act(self, view: View) -> Command:
         """Return the next commands. A policy works in the base frame, as its bags did."""
-        frame, (*truth, residual, lead) = self._frame, view
+        frame, (*truth, residual, max_error) = self._frame, view
         sensed = Truth(*truth)
         if not self._sees_truth:
             self._perception.advance(sensed, self._driver.command.gripper, 1 / POLICY_RATE)
@@ -47,5 +47,7 @@ class PolicyPilot:
             sensed = Truth(view.tool, view.gripper, reading, *self._perception.poses)
         tool, fixed, held = map(frame.to_base, (sensed.tool, sensed.fixed, sensed.held))
         wrench, residual = map(frame.pairs_to_base, (sensed.wrench, residual))
-        command = self._driver.act(View(tool, sensed.gripper, wrench, fixed, held, residual, lead))
+        command = self._driver.act(
+            View(tool, sensed.gripper, wrench, fixed, held, residual, max_error)
+        )
         return command._replace(pose=frame.to_cell(command.pose))

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from copilot_core.config import Config, load_config
-from copilot_core.paths import find_preset
+from copilot_core.files.config import Config, load_config
+from copilot_core.files.paths import find_preset
 
 Widths = Annotated[tuple[Annotated[int, Field(gt=0, multiple_of=8)], ...], Field(min_length=1)]
 Side = Annotated[int, Field(ge=16, le=1024)]

@@ -8,11 +8,11 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.cameras import SIMULATED
-from copilot_core.cell_frame import CellFrame
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.intervals import share_summary
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.evaluation.trials import ended, policy_steps, summarise
 from sim_training.imitation.pilot import PolicyPilot
 from sim_training.rig import Rig, Setup

@@ -11,8 +11,8 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
-from copilot_core.outputs import whole_file
-from copilot_core.sizes import read_arrays
+from copilot_core.files.outputs import whole_file
+from copilot_core.files.size_limits import read_arrays
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -9,17 +9,17 @@ import numpy as np
 from copilot_core.arrays import Array, clamp, constant, namespace, norm, select, to_numpy, upload
 from copilot_core.geometry import Pose, to_matrix
 from copilot_core.pilot import Pilot, PilotFactory
-from copilot_core.policy.doubt import watched_sizes
+from copilot_core.policy.input_checks import watched_sizes
 from copilot_core.policy.observation import heading_error
 from copilot_core.policy_step import OBSERVATION_SIZE, PolicySpec, apply_action, observe
 from copilot_core.task import Task
-from sim_training.learning.arrivals import Arrivals
+from sim_training.learning.interruptions import InterruptedPilot
+from sim_training.learning.start_states import StartStates
 from sim_training.learning.teacher import TEACHERS
-from sim_training.learning.whims import Fickle
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.judge import Outcome
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import Surrogate
+from surrogate.knn.model import Surrogate
+from surrogate.knn.pilot import KnnPilot
 from surrogate.simulated.habits import load_operators
 
 CRITIC_SIZE = OBSERVATION_SIZE + 15
@@ -33,13 +33,13 @@ CONDITIONS = Conditions(
 _AIM_RANGE = (0.5, 2.0)  # factors on the calibrated aim error: other people aim better and worse
 _LEAST_AIM = 0.001  # m. Flawless demonstrations would otherwise leave nothing to learn.
 NOISE = 0.0005  # m
-SCOUTS = 64  # trials that fill the bank of arrivals, before there is anything to learn from
+WARM_UP_TRIALS = 64  # trials that collect start states, before there is anything to learn from
 _ENTERED = 0.002  # m past the mouth, over which the reward for entering is paid
-_JOINED = 0.35  # share of the time limit that a trial has left when it is joined
+_NEAR_START_TIME = 0.35  # share of the time limit for a trial that starts near contact
 _MISPLACED, _MISPLACEMENT = 0.15, (0.008, 0.008, 0.004)  # share of trials, and deviations in m
 
 
-class Style(NamedTuple):
+class EnvSpec(NamedTuple):
     """What a learner must know of an environment."""
 
     actor_size: int
@@ -51,13 +51,15 @@ class Style(NamedTuple):
     teaching: tuple[float, float] = (3.0, 1.0)  # the weight of the teacher's loss: first, and last
 
 
-class Sight(NamedTuple):
+class Observations(NamedTuple):
     """What the learner gets at each step."""
 
     actor: Array  # (n, OBSERVATION_SIZE)
     critic: Array  # (n, CRITIC_SIZE): that, and what only a simulator knows
     active: Array  # (n,) mask of the trials in which the action has an effect
-    hint: Array  # (n, 5): what to do if the true poses were known; (n, 6) if headings matter
+    teacher_action: (
+        Array  # (n, 5): what to do if the true poses were known; (n, 6) if headings matter
+    )
     running: Array  # (n,) mask of the trials that have not ended
     sizes: Array  # (n, watched): see `watched_sizes`
 
@@ -65,11 +67,11 @@ class Sight(NamedTuple):
 class TrainingEnv:
     """n trials. One that has ended waits for `restart`, which alone needs the host.
 
-    A copilot has no say before the first touch, so most trials join where the surrogate, in an
+    A copilot does not act before contact, so most trials start where the surrogate, in an
     earlier trial, had picked the part and carried it near. Each draws new errors and dynamics.
     """
 
-    style = Style(OBSERVATION_SIZE, CRITIC_SIZE, 0.96, 0.85, 0.2, 0.03)
+    style = EnvSpec(OBSERVATION_SIZE, CRITIC_SIZE, 0.96, 0.85, 0.2, 0.03)
 
     def __init__(
         self,
@@ -78,13 +80,13 @@ class TrainingEnv:
         spec: PolicySpec,
         n: int,
         seed: int,
-        arrivals: Array | None = None,
+        start_states: Array | None = None,
         operator: PilotFactory | None = None,
     ) -> None:
         """Make the trials.
 
-        `arrivals` are another's `arrivals.states`, for one that is too small to find its own. An
-        `operator` drives in the surrogate's place.
+        `start_states` are another's `start_states.states`, for one that is too small to find its
+        own. An `operator` drives in the surrogate's place.
         """
         self.n, self._spec, self._task = n, spec, setup.task
         self._rng = np.random.default_rng([seed, 1])
@@ -94,7 +96,7 @@ class TrainingEnv:
         def pilot(task: Task, count: int, rng: np.random.Generator) -> Pilot:
             knn = partial(KnnPilot, surrogate, aim_error=self._aim, noise=NOISE)
             self._driver: Pilot = (operator or knn)(task, count, rng)
-            self._operator = Fickle(
+            self._operator = InterruptedPilot(
                 self._driver, count, rng.random(0), self._rng, spec.keeps_intent
             )
             return self._operator
@@ -104,20 +106,22 @@ class TrainingEnv:
         if skill != "thread":  # Rewards come often enough to learn to beat the teacher.
             self.style = self.style._replace(teaching=(1.0, 0.1))
         self.rig = rig = Rig(replace(setup, conditions=CONDITIONS), pilot, n, seed)
-        self._xp, self.arrivals = namespace(rig.like), Arrivals(rig, arrivals)
+        self._xp, self.start_states = namespace(rig.like), StartStates(rig, start_states)
         self._misplaced = upload(np.zeros((n, 3)), rig.like)
-        if arrivals is None:
-            self._scout()
+        if start_states is None:
+            self._warm_up()
         else:
             rig.abandon(rig.running)
         self.restart()
-        if arrivals is None:  # Cut the first trials short, or all would stay at one stage together.
-            judge, cut = rig.cell.judge, self._rng.random(n) * ~self.arrivals.awaited
-            judge.seconds += upload(cut * _JOINED * setup.task.rules.time_limit, rig.like)
+        if (
+            start_states is None
+        ):  # Cut the first trials short, or all would stay at one stage together.
+            judge, cut = rig.cell.judge, self._rng.random(n) * ~self.start_states.awaited
+            judge.seconds += upload(cut * _NEAR_START_TIME * setup.task.rules.time_limit, rig.like)
 
     def step(self, action: Array) -> tuple[Array, Array]:
         """Apply (n, 6) actions. Return the rewards, and how each trial stands."""
-        xp, rig, sight, before = self._xp, self.rig, self.sight, self._potential
+        xp, rig, observations, before = self._xp, self.rig, self.observations, self._potential
         memory = apply_action(self._observed, action, self._spec)
         change, rig.memory = memory.residual - rig.memory.residual, memory
         rig.step()
@@ -127,16 +131,16 @@ class TrainingEnv:
         effort = norm(residual[:, :3]) / 0.01 + norm(residual[:, 3:]) / 0.1
         rough = norm(change[:, :3]) / 0.003 + norm(change[:, 3:]) / 0.03
         progress = xp.where(self._operator.leaving, 0.0, self._potential - before)
-        shaped = xp.where(sight.active, progress - 0.01 * (effort + rough)[:, 0], 0.0)
+        shaped = xp.where(observations.active, progress - 0.01 * (effort + rough)[:, 0], 0.0)
         force = xp.max(rig.cell.force, axis=1)
         reward = shaped - 0.03 - 0.2 * clamp((force - 10) / 20, 0.0, 2.0)
         ended = xp.where(outcome == int(Outcome.SUCCESS), reward + 3.0, reward - 2.0)
-        return xp.where(sight.running, xp.where(rig.running, reward, ended), 0.0), outcome
+        return xp.where(observations.running, xp.where(rig.running, reward, ended), 0.0), outcome
 
     def restart(self) -> None:
         """Begin a new trial in place of each that has ended."""
-        rig, rng, arrivals = self.rig, self._rng, self.arrivals
-        arrivals.collect()
+        rig, rng, start_states = self.rig, self._rng, self.start_states
+        start_states.collect()
         self._operator.resume(rig.view())
         rows = np.flatnonzero(~to_numpy(rig.running))
         if not len(rows):
@@ -147,29 +151,29 @@ class TrainingEnv:
         offsets = misplaced * rng.normal(0, _MISPLACEMENT, (len(rows), 3))
         self._misplaced[rows] = upload(offsets, rig.like)
 
-        whole = (rng.random(len(rows)) < self.style.whole_trials) | (arrivals.count == 0)
-        arrivals.awaited[rows] = whole
+        whole = (rng.random(len(rows)) < self.style.whole_trials) | (start_states.count == 0)
+        start_states.awaited[rows] = whole
         if whole.any():
             rig.restart(rows[whole])
         if count := int((~whole).sum()):
-            seconds = np.full(count, self._task.rules.time_limit * (1 - _JOINED))
-            rig.join(rows[~whole], arrivals.draw(count, rng), seconds)
+            seconds = np.full(count, self._task.rules.time_limit * (1 - _NEAR_START_TIME))
+            rig.join(rows[~whole], start_states.draw(count, rng), seconds)
         new = upload(np.isin(np.arange(self.n), rows), rig.like)
         rig.memory = select(new, rig.memory._replace(fixed=self._fixed()), rig.memory)
         self._look()
 
-    def _scout(self) -> None:
+    def _warm_up(self) -> None:
         """Carry some parts to the fixture, with no physics spent on the rest."""
-        rig, arrivals = self.rig, self.arrivals
-        arrivals.awaited[max(SCOUTS, self.n // 4) :] = False
-        enough = 0.7 * arrivals.awaited.sum()
-        while arrivals.count < enough and to_numpy(rig.running).any():
-            rig.abandon(upload(~arrivals.awaited, rig.like))
+        rig, start_states = self.rig, self.start_states
+        start_states.awaited[max(WARM_UP_TRIALS, self.n // 4) :] = False
+        enough = 0.7 * start_states.awaited.sum()
+        while start_states.count < enough and to_numpy(rig.running).any():
+            rig.abandon(upload(~start_states.awaited, rig.like))
             rig.step()
             rig.step()
-            arrivals.collect()
+            start_states.collect()
             self._operator.resume(rig.view())
-        rig.abandon(upload(~arrivals.awaited, rig.like))
+        rig.abandon(upload(~start_states.awaited, rig.like))
 
     def _fixed(self) -> Pose:
         fixed = self.rig.cell.sensed.fixed
@@ -192,19 +196,23 @@ class TrainingEnv:
             - askew / 0.08
         )[:, 0]
 
-        lead = rig.command.pose.position - truth.tool.position
+        tracking_error = rig.command.pose.position - truth.tool.position
         self._goal = goal = self._teacher.correction(rig, seen, offset, turn)
-        vectors = xp.concat([goal, offset / 0.003, turn / 0.03, (offset + lead) / 0.005], axis=1)
+        vectors = xp.concat(
+            [goal, offset / 0.003, turn / 0.03, (offset + tracking_error) / 0.005], axis=1
+        )
         local = (vectors.reshape(self.n, -1, 3) @ seen.frame).reshape(self.n, -1)
-        left = (1 - rig.cell.judge.seconds[:, None] / task.rules.time_limit) / _JOINED
+        left = (1 - rig.cell.judge.seconds[:, None] / task.rules.time_limit) / _NEAR_START_TIME
         masks = xp.astype(xp.stack([seen.heeded[:, 0], self._operator.leaving], axis=1), left.dtype)
         hidden = [local[:, 6:], across / 0.002, depth / task.parts.depth, askew / 0.03, left, masks]
         critic = xp.concat([seen.observation, clamp(xp.concat(hidden, axis=1), -5.0, 5.0)], axis=1)
         active, sizes = seen.heeded[:, 0] & rig.running, watched_sizes(seen.vectors)
         self._observed = seen
-        self.sight = Sight(seen.observation, critic, active, self._hint(local), rig.running, sizes)
+        self.observations = Observations(
+            seen.observation, critic, active, self._teacher_action(local), rig.running, sizes
+        )
 
-    def _hint(self, goal: Array) -> Array:
+    def _teacher_action(self, goal: Array) -> Array:
         """Return a correction in task axes as an action."""
         bounds, size = self._spec.assistance, 6 if self._spec.symmetry else 5
         scale = np.array([*[bounds.lateral] * 2, bounds.lift, *[bounds.tilt] * 2, bounds.twist])

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from copilot_core.arrays import to_numpy
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
+from copilot_core.files.size_limits import read_arrays
 from copilot_core.policy_step import ACTION_SIZE
-from copilot_core.sizes import read_arrays
-from sim_training.learning.env import Style, TrainingEnv
+from sim_training.learning.env import EnvSpec, TrainingEnv
 
 _HIDDEN = (128, 128)
 
@@ -33,7 +33,7 @@ def _mlp(inputs: int, outputs: int, last_gain: float) -> nn.Sequential:
 class ActorCritic(nn.Module):
     """A Gaussian policy that starts by doing nothing, and a critic that sees more than it does."""
 
-    def __init__(self, style: Style = TrainingEnv.style) -> None:
+    def __init__(self, style: EnvSpec = TrainingEnv.style) -> None:
         super().__init__()
         self._inputs = style.actor_size
         self.actor = _mlp(style.actor_size, ACTION_SIZE, 0.01)

@@ -1,4 +1,4 @@
-"""Proximal policy optimisation, in which the actor learns only from steps where it had a say."""
+"""Proximal policy optimisation, in which the actor learns only from steps where it acted."""
 
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -9,8 +9,8 @@ from torch import Tensor
 
 from copilot_core.arrays import Array, to_numpy
 from copilot_core.errors import UserError
-from copilot_core.policy.doubt import WATCHED
-from sim_training.learning.env import Style, TrainingEnv
+from copilot_core.policy.input_checks import WATCHED
+from sim_training.learning.env import EnvSpec, TrainingEnv
 from sim_training.learning.networks import ActorCritic
 from sim_training.learning.rollout import Rollout, collect
 from sim_training.learning.tensors import from_arrays, to_arrays
@@ -33,7 +33,7 @@ class Iteration(NamedTuple):
 
 
 def advantages(
-    reward: Tensor, value: Tensor, ended: Tensor, style: Style = TrainingEnv.style
+    reward: Tensor, value: Tensor, ended: Tensor, style: EnvSpec = TrainingEnv.style
 ) -> Tensor:
     """Return generalised advantages for (steps, n) rewards; `value` has one more row."""
     result, running = torch.zeros_like(reward), torch.zeros_like(reward[0])
@@ -52,7 +52,7 @@ class Learner:
         seed: int,
         device: str | torch.device = "cpu",
         refits: bool = False,
-        style: Style = TrainingEnv.style,
+        style: EnvSpec = TrainingEnv.style,
     ) -> None:
         """One that `refits` is given a good policy, and takes smaller steps."""
         self._rate, self._style = _REFIT_RATE if refits else _RATE, style
@@ -68,14 +68,16 @@ class Learner:
 
         Args:
             env: What to step.
-            progress: From 0 to 1. It lowers the learning rate and the weight of the hint.
+            progress: From 0 to 1. It lowers the learning rate and the weight of the teacher loss.
         """
         acting = deepcopy(self.nets)
         noise = torch.randn(HORIZON, env.n, len(acting.log_std)).to(acting.log_std.device)
         self._optimiser.param_groups[0]["lr"] = self._rate + (_FINAL_RATE - self._rate) * progress
         first, last = self._style.teaching
-        hint_weight = first + (last - first) * progress
-        learning = self._rollout and self._thread.submit(self._update, self._rollout, hint_weight)
+        teacher_weight = first + (last - first) * progress
+        learning = self._rollout and self._thread.submit(
+            self._update, self._rollout, teacher_weight
+        )
         self._rollout = rollout = collect(env, acting, noise)
         if learning:
             learning.result()
@@ -102,9 +104,13 @@ class Learner:
         from_arrays(self.nets, self._optimiser, arrays)
         self._largest = torch.from_numpy(arrays["largest"])
 
-    def _update(self, rollout: Rollout, hint_weight: float) -> None:
+    def _update(self, rollout: Rollout, teacher_weight: float) -> None:
         nets, active, running = self.nets, rollout.active, rollout.running
-        seen, action, hint = rollout.actor[active], rollout.action[active], rollout.hint[active]
+        seen, action, teacher_action = (
+            rollout.actor[active],
+            rollout.action[active],
+            rollout.teacher_action[active],
+        )
         learns = len(seen) >= 8 * _MINIBATCHES
         with torch.no_grad():
             values = nets.critic(rollout.critic)[..., 0]
@@ -130,8 +136,8 @@ class Learner:
                     gain = torch.min(ratio * advantage[own], clipped * advantage[own])
                     # Past the action's bounds there is no gradient to bring the mean back.
                     loss = loss - gain.mean() + (mean.abs() - 1).relu().square().mean()
-                    missed = mean[:, : hint.shape[1]] - hint[own]
-                    loss = loss + hint_weight * missed.square().sum(-1).mean()
+                    missed = mean[:, : teacher_action.shape[1]] - teacher_action[own]
+                    loss = loss + teacher_weight * missed.square().sum(-1).mean()
                 self._optimiser.zero_grad()
                 loss.backward()
                 for net in (nets.actor, nets.critic):

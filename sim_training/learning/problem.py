@@ -11,7 +11,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
-from copilot_core.paths import presets
+from copilot_core.files.paths import presets
 from copilot_core.policy_step import (
     ACTION_SIZE,
     Inputs,
@@ -24,9 +24,9 @@ from copilot_core.robot import load_robot
 from copilot_core.task import Task
 from copilot_core.task_file import load_task
 from sim_training.evaluation.trials import pooled, run_trials, summarise
-from sim_training.learning.env import SCOUTS, TrainingEnv
+from sim_training.learning.env import WARM_UP_TRIALS, TrainingEnv
 from sim_training.rig import Setup
-from surrogate.model import SURROGATE_FOLDER, Surrogate, is_surrogate, load_surrogate
+from surrogate.knn.model import SURROGATE_FOLDER, Surrogate, is_surrogate, load_surrogate
 from surrogate.pilots import find_pilots
 
 Policy = Callable[[Array], Array]  # from (n, OBSERVATION_SIZE) to (n, ACTION_SIZE)
@@ -70,8 +70,8 @@ class Problem:
     def environment(self, n: int, seed: int) -> TrainingEnv:
         """Return n new training trials."""
         setup = replace(self._setup, starts=self.surrogate.starts)
-        arrivals = self._arrivals if n < SCOUTS else None
-        return TrainingEnv(setup, self.surrogate, self.spec, n, seed, arrivals)
+        start_states = self._start_states if n < WARM_UP_TRIALS else None
+        return TrainingEnv(setup, self.surrogate, self.spec, n, seed, start_states)
 
     def judge(
         self, policy: Policy | None, trials: int = 1000, seed: int = 0, pilot: str = "held_out"
@@ -86,12 +86,12 @@ class Problem:
         return summarise(pooled(ended))
 
     @cached_property
-    def _arrivals(self) -> Array:
-        return self.environment(SCOUTS, seed=0).arrivals.states
+    def _start_states(self) -> Array:
+        return self.environment(WARM_UP_TRIALS, seed=0).start_states.states
 
 
 class PolicyAssistant:
-    """Any function from observations to actions, inside a copilot's gate and bounds."""
+    """Any function from observations to actions, under a copilot's engagement rules and bounds."""
 
     def __init__(self, policy: Policy, spec: PolicySpec) -> None:
         self._policy, self._spec = policy, spec

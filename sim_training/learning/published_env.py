@@ -7,16 +7,16 @@ import numpy as np
 
 from copilot_core.arrays import Array, norm
 from copilot_core.baselines import published
-from copilot_core.baselines.ungated import SCALE
+from copilot_core.baselines.always_on import SCALE
 from copilot_core.geometry import to_matrix
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import Inputs, Memory, PolicySpec, observe
 from sim_training.evaluation.trials import run_to_end
-from sim_training.learning.env import CRITIC_SIZE, Style, TrainingEnv
+from sim_training.learning.env import CRITIC_SIZE, EnvSpec, TrainingEnv
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import Surrogate
+from surrogate.knn.model import Surrogate
+from surrogate.knn.pilot import KnnPilot
 
 _MEASURED = 16  # unassisted trials that give the observation's scales
 _LEAST_DEVIATION = 1e-3
@@ -26,9 +26,9 @@ _REWARD_UNIT = 10.0  # The critic's learning rate suits returns of a few units.
 
 
 class PublishedEnv(TrainingEnv):
-    """The action always counts. The hint is ours where our gate is open, and else to do nothing."""
+    """The action always counts. The teacher acts only where our copilot would be engaged."""
 
-    style = Style(published.SIZE, published.SIZE + CRITIC_SIZE, 0.995, 0.95, 0.1, 0.2)
+    style = EnvSpec(published.SIZE, published.SIZE + CRITIC_SIZE, 0.995, 0.95, 0.1, 0.2)
 
     def __init__(
         self,
@@ -37,16 +37,16 @@ class PublishedEnv(TrainingEnv):
         spec: PolicySpec,
         n: int,
         seed: int,
-        arrivals: Array | None = None,
+        start_states: Array | None = None,
         operator: PilotFactory | None = None,
     ) -> None:
         self.scales = _measure_scales(setup, operator or partial(KnnPilot, surrogate), spec)
         self._last_action = np.zeros((n, 6))
-        super().__init__(setup, surrogate, spec, n, seed, arrivals, operator)
+        super().__init__(setup, surrogate, spec, n, seed, start_states, operator)
 
     def step(self, action: Array) -> tuple[Array, Array]:
         """Apply (n, 6) actions. Return the rewards, and how each trial stands."""
-        rig, running, action = self.rig, self.sight.running, np.clip(action, -1, 1)
+        rig, running, action = self.rig, self.observations.running, np.clip(action, -1, 1)
         rig.memory = published.act(self._memory, action)
         rig.step()
         self._look()
@@ -63,13 +63,15 @@ class PublishedEnv(TrainingEnv):
 
     def _look(self) -> None:
         super()._look()
-        rig, ours = self.rig, self.sight
+        rig, ours = self.rig, self.observations
         raw, self._memory = published.sense(rig.inputs(), rig.memory, self._observed.memory)
-        self._memory = self._memory._replace(doubt=np.zeros_like(rig.memory.doubt))
+        self._memory = self._memory._replace(failed_check=np.zeros_like(rig.memory.failed_check))
         actor = self.scales(raw)
-        hint = np.where(ours.active[:, None], np.clip(self._goal / SCALE, -1, 1), 0.0)
+        teacher_action = np.where(ours.active[:, None], np.clip(self._goal / SCALE, -1, 1), 0.0)
         critic = np.hstack([actor, ours.critic])
-        self.sight = ours._replace(actor=actor, critic=critic, active=ours.running, hint=hint)
+        self.observations = ours._replace(
+            actor=actor, critic=critic, active=ours.running, teacher_action=teacher_action
+        )
 
 
 def _measure_scales(setup: Setup, pilot: PilotFactory, spec: PolicySpec) -> published.Scales:

@@ -18,7 +18,7 @@ class Rollout(NamedTuple):
     actor: Tensor
     critic: Tensor  # has one more step
     active: Tensor
-    hint: Tensor
+    teacher_action: Tensor
     running: Tensor
     sizes: Tensor
     action: Tensor
@@ -32,14 +32,14 @@ def collect(env: TrainingEnv, nets: ActorCritic, noise: Tensor) -> Rollout:
     """Take one step for each row of (steps, n, 6) exploration noise. Ended trials then restart."""
     rows, host, spread = [], on_host(env.rig.like), nets.log_std.exp()
     for step, draw in enumerate(noise, 1):
-        sight = env.sight
-        mean = nets.actor(torch.as_tensor(sight.actor, dtype=torch.float32))
+        observations = env.observations
+        mean = nets.actor(torch.as_tensor(observations.actor, dtype=torch.float32))
         action = mean + spread * draw
         result = env.step(action.double().numpy() if host else action)
-        rows.append((*sight, action, nets.log_density(mean, action), *result))
+        rows.append((*observations, action, nets.log_density(mean, action), *result))
         if step == len(noise) or (host and step % _RESTART_EVERY == 0):
             env.restart()
     columns = [list(column) for column in zip(*rows, strict=True)]
-    columns[1].append(env.sight.critic)
+    columns[1].append(env.observations.critic)
     tensors = (torch.stack([torch.as_tensor(row) for row in column]) for column in columns)
     return Rollout(*(t.float() if t.is_floating_point() else t for t in tensors))

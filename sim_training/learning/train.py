@@ -16,8 +16,8 @@ from copilot_core.arrays import Array
 from copilot_core.baselines.published import Scales
 from copilot_core.bundle import CRITIC, MANIFEST, POLICY, Copilot, Manifest
 from copilot_core.errors import UserError
+from copilot_core.files.outputs import require_unused, whole_folder
 from copilot_core.intervals import share_summary
-from copilot_core.outputs import require_unused, whole_folder
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import PolicySpec
 from sim_training.backends import choose_backend
@@ -31,12 +31,12 @@ from sim_training.learning.env import TrainingEnv
 from sim_training.learning.ppo import ENVIRONMENTS, Learner
 from sim_training.learning.published_env import PublishedEnv
 from sim_training.rig import Setup
-from sim_training.world.any_arm import gain_ranges
 from sim_training.world.judge import Outcome
-from surrogate.calibration import calibrate, target_success
-from surrogate.credible import require_some_success
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import SURROGATE_FOLDER, Surrogate
+from sim_training.world.random_robots import gain_ranges
+from surrogate.knn.calibration import calibrate, target_success
+from surrogate.knn.model import SURROGATE_FOLDER, Surrogate
+from surrogate.knn.pilot import KnnPilot
+from surrogate.knn.plausibility import require_some_success
 
 _ON_GPU, _WITHOUT_GPU = 1024, 16  # environments on Warp, whose CPU mode is only for checking it
 _SAVE_EVERY = 5.0  # s

@@ -60,14 +60,14 @@ class Cameras:
         aim = follows * part + (1 - follows) * mouth
         aim[2] += follows * _ABOVE_PART + (1 - follows) * _AT_FIXTURE
         level = np.cross(self._up, [0, 0, 1])
-        gaze = _gaze(azimuth=160, elevation=-30)
+        gaze = _view_direction(azimuth=160, elevation=-30)
         if np.linalg.norm(level) > 0.5:  # Sideways, it looks past the hand from above.
             gaze = -0.7 * level - 0.55 * self._up - [0, 0, 0.45]
         close = self._draw(self._close, aim, 0.24, gaze)
         if not self._has_arm:
             return close, None
         aim = self._room.position + rotate(self._room.orientation, np.array([0.27, 0, 0.32]))
-        gaze = rotate(self._room.orientation, _gaze(azimuth=110, elevation=-18))
+        gaze = rotate(self._room.orientation, _view_direction(azimuth=110, elevation=-18))
         return close, self._draw(self._whole, aim, 1.65, gaze)
 
     def _draw(
@@ -84,6 +84,6 @@ class Cameras:
         return Image.fromarray(renderer.render()).reduce(_FINE)
 
 
-def _gaze(azimuth: float, elevation: float) -> Array:
+def _view_direction(azimuth: float, elevation: float) -> Array:
     around, tilt = np.radians([azimuth, elevation])
     return np.array([np.cos(around) * np.cos(tilt), np.sin(around) * np.cos(tilt), np.sin(tilt)])

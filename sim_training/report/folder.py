@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from copilot_core.errors import UserError
-from copilot_core.outputs import require_unused, whole_folder
+from copilot_core.files.outputs import require_unused, whole_folder
 from sim_training.evaluation.footage import Pair
 from sim_training.report.clip import NoClipError, draw_clip
 from sim_training.report.page import page

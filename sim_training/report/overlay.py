@@ -5,8 +5,8 @@ from functools import cache
 from PIL import Image, ImageDraw, ImageFont
 
 from copilot_core.command import POLICY_RATE
-from sim_training.evaluation.footage import Take
-from sim_training.report.words import CAUSES
+from sim_training.evaluation.footage import TrialMotion
+from sim_training.report.wording import CAUSES
 from sim_training.world.judge import Outcome
 
 PANE = (400, 300)  # pixels of one trial's picture
@@ -25,7 +25,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def titled(
     close: Image.Image,
     arm: Image.Image | None,
-    take: Take,
+    take: TrialMotion,
     step: int,
     assisted: bool,
     force_limit: float,

@@ -7,7 +7,7 @@ from typing import Any
 from copilot_core.formatting import interval, number
 from copilot_data.report.markup import templates
 from sim_training.evaluation.trust import HEADINGS, trust_rows
-from sim_training.report.words import CAUSES, WAYS, verdict
+from sim_training.report.wording import CAUSES, WAYS, verdict
 
 Summary = dict[str, Any]
 _TEMPLATES = templates(Path(__file__).with_name("templates"))

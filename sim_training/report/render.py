@@ -21,11 +21,11 @@ _QUALITIES = (72, 55, 35, 15)  # tried in turn until the clip is small enough
 def render(folder: Path, force_limit: float) -> bytes:
     """Return the two trials side by side."""
     # Importing MuJoCo loads OpenGL, and that may be what fails.
-    from sim_training.evaluation.footage import Take
+    from sim_training.evaluation.footage import TrialMotion
     from sim_training.report.cameras import Cameras
     from sim_training.report.overlay import PANE, side_by_side, titled
 
-    takes = [Take(**np.load(folder / f"{way}.npz")) for way in ("unassisted", "assisted")]
+    takes = [TrialMotion(**np.load(folder / f"{way}.npz")) for way in ("unassisted", "assisted")]
     longest = max(len(take.states) for take in takes)
     speed = -(-longest // _MOST_FRAMES)
     steps = [*range(0, longest - 1, speed), longest - 1]

@@ -5,8 +5,8 @@ from array_api_compat import device
 
 from copilot_core.arrays import Array, namespace, upload, zeros
 from copilot_core.command import CLOSED_BELOW
-from copilot_core.dynamics import Dynamics
 from copilot_core.geometry import Pose, same_side
+from copilot_core.robot.dynamics import Dynamics
 from sim_training.world.scene import PHYSICS_RATE
 
 GRAVITY = 9.81

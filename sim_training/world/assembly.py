@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from copilot_core.arrays import Array, namespace, norm
-from copilot_core.config import Config, explain
 from copilot_core.errors import UserError
+from copilot_core.files.config import Config, explain
 from copilot_core.geometry import Pose
 from copilot_core.task import Task
 

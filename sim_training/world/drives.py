@@ -6,12 +6,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from mujoco.batch import Batch
 
-from copilot_core.arm import Arm
 from copilot_core.arrays import Array, constant
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, as_pose, displace, displacement
-from copilot_core.kinematics import Chain, apply, damped_inverse, in_null_space
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.arm import Arm
+from copilot_core.robot.kinematics import Chain, apply, damped_inverse, in_null_space
 from sim_training.world.mounts import TOOL_LENGTH
 from sim_training.world.readings import TOOL, measured_pose
 from sim_training.world.scene import PHYSICS_RATE, STROKE, WXYZ
@@ -132,7 +132,7 @@ class ArmDrive:
         """Scale the friction at the fingertips."""
         self._most_drag[rows] = factor[:, None] * self._dry
 
-    def _rub(self, rows: Array, jacobian: Array) -> Array:
+    def _dry_friction(self, rows: Array, jacobian: Array) -> Array:
         """Return an identified arm's dry friction after a step: a stiff spring that slips."""
         moved, most = _DT * apply(jacobian, self._speeds[rows]), self._most_drag[rows]
         drag = self._drag[rows] + _STICKING * self._gains[0, rows] * moved
@@ -167,7 +167,9 @@ class ImpedanceDrive(ArmDrive):
             return self._pull(rows, targets, torques)
         trace = []
         for step in targets.swapaxes(0, 1):  # On a spring, a drag is the same as a nearer target.
-            nearer = displace(as_pose(step), -self._rub(rows, jacobian) / self._gains[0, rows])
+            nearer = displace(
+                as_pose(step), -self._dry_friction(rows, jacobian) / self._gains[0, rows]
+            )
             trace.append(self._pull(rows, np.hstack([*nearer, step[:, 7:]])[:, None], torques))
         return np.concatenate(trace, axis=1)
 
@@ -209,7 +211,7 @@ class AdmittanceDrive(ArmDrive):
             error = displacement(measured_pose(self._sensors[rows], TOOL), as_pose(target))
             push = stiffness * error + self.feel(self._sensors)[rows]
             if self._dry.any():
-                push -= self._rub(rows, jacobian)
+                push -= self._dry_friction(rows, jacobian)
             velocity += share * (push / damping - velocity)
             lowest = _BRAKING_RATE * np.minimum(chain.low + _MARGIN - servos, 0)
             highest = _BRAKING_RATE * np.maximum(chain.high - _MARGIN - servos, 0)

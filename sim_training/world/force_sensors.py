@@ -8,8 +8,8 @@ import numpy as np
 
 from copilot_core.arrays import Array, constant, namespace, norm, upload, zeros
 from copilot_core.errors import UserError, first_line, suggest
+from copilot_core.files.user_classes import import_class
 from copilot_core.geometry import Pose, cross, to_matrix
-from copilot_core.user_classes import import_class
 
 _WANDER_OVER = 0.4  # m of travel over which an estimate's error forgets its past
 _LEVER = 0.05  # m of travel that a radian of the tool's turn counts for

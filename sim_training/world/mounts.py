@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copilot_core.arm import Arm, Joint
-from copilot_core.dynamics import HAND_MASS, Dynamics
 from copilot_core.robot import Compliance, RobotProfile
+from copilot_core.robot.arm import Arm, Joint
+from copilot_core.robot.dynamics import HAND_MASS, Dynamics
 
 TOOL_LENGTH = 0.12  # m from an arm's flange to the fingertips: the wrist sensor and the gripper
 _PALM = 0.086  # m from the fingertips to the gripper's back

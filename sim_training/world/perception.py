@@ -35,7 +35,7 @@ class Perception:
         return as_pose(self._shown[0]), as_pose(self._shown[1])
 
     def reset(self, which: Array, truth: Truth, grasped: bool) -> None:
-        """Start the trials of a mask. In one that is joined midway, the part is `grasped`."""
+        """Start the trials of a mask. In one that starts midway, the part is `grasped`."""
         where, new = namespace(which).where, which[:, None]
         sigma = upload([self._sigma, self._sigma, _ANGLE_BIAS], self._bias)[:, None, None]
         self._bias = where(new, sigma * self._rng.standard_normal(self._bias.shape), self._bias)

@@ -7,11 +7,11 @@ import numpy as np
 from mujoco.batch import Batch
 
 from copilot_core.arrays import HOST, Array
-from copilot_core.cell_frame import CellFrame
-from copilot_core.dynamics import FINGER_SPEED
 from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.dynamics import FINGER_SPEED
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.actuation import Actuation
 from sim_training.world.drives import AdmittanceDrive, Drive, FloatingDrive, ImpedanceDrive
 from sim_training.world.force_sensors import ForceSensor
@@ -114,7 +114,7 @@ class Physics:
         self._friction[rows[:, None], geoms, 0] = friction[:, None] * model.geom_friction[geoms, 0]
         self.drive.vary(rows, stiffness, damping)
 
-    def weigh_down(self, rows: Array, inertia: Array, dead_band: Array) -> None:
+    def set_inertia(self, rows: Array, inertia: Array, dead_band: Array) -> None:
         """Make a floating gripper as heavy and as sticky as an arm.
 
         Args:

@@ -7,11 +7,11 @@ from collections.abc import Callable
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
-from copilot_core.command import leash
+from copilot_core.command import clamp_pose
 from copilot_core.geometry import Pose, as_pose, displacement
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.cell import Cell
 from sim_training.world.drives import ArmDrive, Joints
 from sim_training.world.layout import draw_placement
@@ -123,7 +123,7 @@ class RealTimeCell:
         reach[:, _sizes(tool, target) <= _sizes(tool, acting)] = _AT_ONCE
         arrives = (_sizes(acting, target) <= reach[-1]).all()
         self._speeds = np.zeros(2) if arrives else np.maximum(speeds, 1e-12)
-        poses = leash(target, acting, reach[:, :1], reach[:, 1:])
+        poses = clamp_pose(target, acting, reach[:, :1], reach[:, 1:])
         return np.hstack([*poses, np.repeat(self._target[:, 7:], steps, axis=0)])
 
 

@@ -2,10 +2,10 @@
 
 import mujoco
 
-from copilot_core.cell_frame import CellFrame
-from copilot_core.dynamics import FINGER_SPEED
 from copilot_core.geometry import rotate
+from copilot_core.robot.dynamics import FINGER_SPEED
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.assembly import DECOR, FINGER, TABLE, Parts
 from sim_training.world.mounts import Mount
 from sim_training.world.shapes import HIDDEN

@@ -3,9 +3,9 @@
 import numpy as np
 
 from copilot_core.arrays import Array, namespace, upload, zeros
-from copilot_core.command import leash
+from copilot_core.command import clamp_pose
 from copilot_core.geometry import Pose, as_pose, same_side
-from copilot_core.shaping import FeedForward, Path, shape
+from copilot_core.robot.shaping import FeedForward, Path, shape
 from sim_training.world.scene import PHYSICS_RATE
 
 
@@ -25,10 +25,10 @@ class Shaper:
         for kept, given in zip(self._gains, gains, strict=True):
             kept[rows] = upload(given, kept)
 
-    def apply(self, targets: Array, tool: Pose, lead: tuple[float, float]) -> Array:
+    def apply(self, targets: Array, tool: Pose, max_error: tuple[float, float]) -> Array:
         """Return what the controllers are sent for (n, steps, 8) targets.
 
-        That is within `lead` of the tool, which is taken to move as the path does meanwhile.
+        That is within `max_error` of the tool, which is taken to move as the path does meanwhile.
         """
         xp, first, paths, sent = namespace(targets), self._path.pose, [], []
         for step in range(targets.shape[1]):
@@ -38,5 +38,5 @@ class Shaper:
             sent.append(pose)
         here = xp.concat([tool.position, same_side(tool.orientation, first[:, 3:])], axis=1)
         tools = (here - first)[:, None] + xp.stack(paths, axis=1)
-        near = leash(as_pose(xp.stack(sent, axis=1)), as_pose(tools), *lead)
+        near = clamp_pose(as_pose(xp.stack(sent, axis=1)), as_pose(tools), *max_error)
         return xp.concat([*near, targets[..., 7:]], axis=-1)

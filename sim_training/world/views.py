@@ -7,10 +7,10 @@ import mujoco
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.cell_frame import CellFrame
 from copilot_core.geometry import Pose, multiply
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
+from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.assembly import DECOR, Parts
 from sim_training.world.mounts import arm_mount, floating_mount
 from sim_training.world.opengl import open_context

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from copilot_core.arrays import Array
-from copilot_core.config import Config, Vector, load_config
-from copilot_core.paths import find_preset
+from copilot_core.files.config import Config, Vector, load_config
+from copilot_core.files.paths import find_preset
 from copilot_core.task import Task
 
 

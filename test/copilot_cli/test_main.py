@@ -27,7 +27,8 @@ def test_help_imports_nothing_heavy():
 
 
 def test_no_live_node_imports_torch():
-    modules = "copilot recorder robot_bridge teleop_input robots.drivers.sim devices.sim"
+    nodes = "copilot.node recorder.node robot_bridge.node teleop_input.node"
+    modules = f"{nodes} robots.drivers.sim teleop_input.sim_device"
     imported = imported_by("-c", "; ".join(f"import copilot_nodes.{m}" for m in modules.split()))
     assert "rclpy" in imported
     assert "torch" not in imported

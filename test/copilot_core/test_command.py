@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from copilot_core.command import POLICY_RATE, Command, blend, integrate_rate, leash, ramp
+from copilot_core.command import POLICY_RATE, Command, blend, clamp_pose, integrate_rate, ramp
 from copilot_core.geometry import Pose, displace, displacement
 
 DOWN = Pose(np.array([[0.5, 0.0, 0.2]]), np.array([[1.0, 0, 0, 0]]))
@@ -24,10 +24,12 @@ def test_the_ramp_takes_one_policy_step_and_never_overshoots(periods, share):
     assert_allclose(ramp(RESIDUAL, 3 * RESIDUAL, periods / POLICY_RATE), (1 + 2 * share) * RESIDUAL)
 
 
-def test_a_leash_shortens_distance_and_angle_apart_and_keeps_their_directions():
+def test_a_clamp_shortens_distance_and_angle_apart_and_keeps_their_directions():
     far = displace(DOWN, np.array([[0.3, 0.4, 0, 0, 0, 0.05]]))
     assert_allclose(
-        displacement(DOWN, leash(far, DOWN, 0.05, 0.1)), [[0.03, 0.04, 0, 0, 0, 0.05]], atol=1e-12
+        displacement(DOWN, clamp_pose(far, DOWN, 0.05, 0.1)),
+        [[0.03, 0.04, 0, 0, 0, 0.05]],
+        atol=1e-12,
     )
 
 

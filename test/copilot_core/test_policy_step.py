@@ -4,7 +4,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from copilot_core.geometry import Pose, compose, rotate
-from copilot_core.policy.doubt import REASONS
+from copilot_core.policy.input_checks import REASONS
 from copilot_core.policy_step import (
     Inputs,
     approach_gain,
@@ -19,25 +19,25 @@ from support.scenes import BOUNDS, FULL, SPEC, pose, run, scene
 
 
 @pytest.mark.parametrize(
-    "idle", [{"force": 0}, {"x": 0.03}, {"height": 0.03}, {"gripper": 1}, {"lead": 0.003}]
+    "idle", [{"force": 0}, {"x": 0.03}, {"height": 0.03}, {"gripper": 1}, {"tracking_error": 0.003}]
 )
 def test_the_network_has_no_say_unless_the_part_is_pressed_against_the_fixture(idle):
     assert run([scene()] * 5).residual.any()
     assert not run([scene(**idle)] * 5).residual.any()
 
 
-def test_pulling_away_shuts_the_gate_and_the_residual_fades():
-    assert not run([scene()] * 10 + [scene(lead=0.004)]).active.any()
-    assert abs(run([scene()] * 10 + [scene(lead=0.004)] * 8).residual).max() < 1e-4
+def test_pulling_away_disengages_and_the_residual_fades():
+    assert not run([scene()] * 10 + [scene(tracking_error=0.004)]).active.any()
+    assert abs(run([scene()] * 10 + [scene(tracking_error=0.004)] * 8).residual).max() < 1e-4
 
 
-def test_a_regrasp_pauses_the_gate_but_going_away_shuts_it():
-    opened, closed = scene(force=0, lead=0, gripper=1), scene(force=0, lead=0)
+def test_a_regrasp_pauses_engagement_but_going_away_ends_it():
+    opened, closed = scene(force=0, tracking_error=0, gripper=1), scene(force=0, tracking_error=0)
     paused = [scene()] * 3 + [opened] * 40
     assert not run(paused).residual.any()
     assert run([*paused, closed]).active.all()
     assert not run(paused + [closed] * 20).active.any()
-    away = scene(force=0, lead=0, gripper=1, tool=0.08)
+    away = scene(force=0, tracking_error=0, gripper=1, tool=0.08)
     assert not run([*paused, away, opened, closed]).active.any()
 
 
@@ -50,10 +50,10 @@ def test_no_output_of_the_network_leaves_the_bounds_or_pushes_in(value):
     assert residual[5] == 0
 
 
-def test_without_a_force_sensor_contact_is_read_from_the_lead():
+def test_without_a_force_sensor_contact_is_read_from_the_tracking_error():
     blind = SPEC.model_copy(update={"uses_force": False})
     assert run([scene(force=0)] * 3, spec=blind).active.all()
-    assert not run([scene(force=30, lead=-0.0005)] * 3, spec=blind).active.any()
+    assert not run([scene(force=30, tracking_error=-0.0005)] * 3, spec=blind).active.any()
     seen = [observe(s, fresh_memory(s), blind).observation for s in (scene(), scene(force=9))]
     np.testing.assert_array_equal(*seen)
 
@@ -70,8 +70,10 @@ def test_a_task_with_tighter_bounds_cuts_the_correction_and_looser_ones_do_not_s
 
 
 def test_while_the_operator_is_still_and_nothing_touches_the_correction_only_shrinks():
-    def sizes(leads):
-        scenes = [scene()] * 2 + [scene(force=0, lead=lead) for lead in leads]
+    def sizes(tracking_errors):
+        scenes = [scene()] * 2 + [
+            scene(force=0, tracking_error=tracking_error) for tracking_error in tracking_errors
+        ]
         return [np.linalg.norm(run(scenes[:end]).residual) for end in range(2, len(scenes))]
 
     assert (np.diff(sizes([-0.005] * 8)) < 0).all()
@@ -79,11 +81,13 @@ def test_while_the_operator_is_still_and_nothing_touches_the_correction_only_shr
 
 
 def test_once_the_operator_retreats_the_part_follows_unless_it_is_threaded():
-    pressed = [scene(lead=-0.015)] * 3
+    pressed = [scene(tracking_error=-0.015)] * 3
     assert run(pressed, 0 * FULL).residual[0, 2] == 0
-    retreating = [*pressed, scene(lead=-0.012), scene(lead=-0.009)]
+    retreating = [*pressed, scene(tracking_error=-0.012), scene(tracking_error=-0.009)]
     assert run(retreating, 0 * FULL).residual[0, 2] == pytest.approx(0.009)
-    assert run([*retreating, scene(lead=-0.005)], 0 * FULL).residual[0, 2] == pytest.approx(0.009)
+    assert run([*retreating, scene(tracking_error=-0.005)], 0 * FULL).residual[
+        0, 2
+    ] == pytest.approx(0.009)
     threaded = SPEC.model_copy(update={"assistance": load_task("nut").assistance})
     assert run(retreating, 0 * FULL, spec=threaded).residual[0, 2] == 0
 
@@ -103,20 +107,20 @@ TIPPED = (np.sin(0.075), 0, 0, np.cos(0.075))
         ({"wrench": np.array([[0, 0, 70.0, 0, 0, 0]])}, "the force is far beyond its training"),
     ],
 )
-def test_in_doubt_it_fades_within_four_steps_says_why_and_comes_back(change, words):
+def test_on_a_failed_check_it_fades_within_four_steps_says_why_and_comes_back(change, words):
     good = [scene()] * 10
     bad = [*good, scene()._replace(**change)]
-    assert REASONS[int(run(bad, spec=FAMILIAR).doubt.item())] == words
+    assert REASONS[int(run(bad, spec=FAMILIAR).failed_check.item())] == words
     before, after = run(good, spec=FAMILIAR), run(bad + good[:3], spec=FAMILIAR)
     assert np.linalg.norm(after.residual) < 0.03 * np.linalg.norm(before.residual)
     recovered = run(bad + good * 2, spec=FAMILIAR)
     assert recovered.active.all()
-    assert not recovered.doubt.any()
+    assert not recovered.failed_check.any()
 
 
-def test_jitter_a_fast_carry_and_a_flipped_heading_raise_no_doubt():
+def test_jitter_a_fast_carry_and_a_flipped_heading_fail_no_check():
     flipped = scene()._replace(fixed=pose(0.003, 0, 0, (0, 0, 1, 0)))
-    assert not run([scene(), flipped, scene(), scene(x=0.014)], spec=FAMILIAR).doubt.any()
+    assert not run([scene(), flipped, scene(), scene(x=0.014)], spec=FAMILIAR).failed_check.any()
 
 
 def test_the_gain_takes_half_a_second_from_end_to_end():
@@ -136,7 +140,9 @@ def test_a_heading_is_seen_from_the_nearest_one_that_fits(symmetry, error):
 
 
 def at_pick(heights, gripper=1.0):
-    return [scene(x=0.15, lead=0, force=0, gripper=gripper, tool=height) for height in heights]
+    return [
+        scene(x=0.15, tracking_error=0, force=0, gripper=gripper, tool=height) for height in heights
+    ]
 
 
 def test_a_descent_stops_at_the_lowest_grasp():

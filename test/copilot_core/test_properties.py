@@ -8,10 +8,10 @@ from scipy.spatial.transform import Rotation
 
 from copilot_core.command import Command, blend
 from copilot_core.geometry import Pose, compose, displace, displacement, relative
-from copilot_core.limits import limit
 from copilot_core.robot import load_robot
-from copilot_data.resample import resample
-from copilot_data.streams import Stream
+from copilot_core.robot.limits import limit
+from copilot_data.bags.resample import resample
+from copilot_data.bags.streams import Stream
 
 ROBOT = load_robot("fr3")
 LOW, HIGH = np.array(ROBOT.limits.workspace_low), np.array(ROBOT.limits.workspace_high)
@@ -67,7 +67,7 @@ def test_nothing_makes_a_target_jump(wanted, previous, measured, wrench, dt):
 def test_a_target_stays_in_the_workspace_and_near_the_tool(wanted, tool, wrench, dt):
     target = limit(wanted, tool, tool, wrench, ROBOT, dt)
     assert np.all((target.position > LOW - 1e-9) & (target.position < HIGH + 1e-9))
-    assert np.all(np.array(apart(target, tool)) <= np.array(ROBOT.lead) + 1e-7)
+    assert np.all(np.array(apart(target, tool)) <= np.array(ROBOT.max_tracking_error) + 1e-7)
 
 
 @repeatably

@@ -7,26 +7,26 @@ from pathlib import Path
 
 import pytest
 
-from copilot_core.arm import load_arm
 from copilot_core.bundle import Copilot
-from copilot_core.config import load_config
 from copilot_core.diffusion.policy import Policy
-from copilot_core.parts_file import load_parts
+from copilot_core.files.config import load_config
+from copilot_core.perception.parts_file import load_parts
 from copilot_core.robot import load_robot
+from copilot_core.robot.arm import load_arm
 from copilot_core.task_file import load_task
-from copilot_data.csv_logs.csv_columns import load_columns
+from copilot_data.csv_logs.columns import load_columns
 from copilot_data.mapping.map_file import load_map
 from copilot_data.study.analysis import analyse
 from copilot_data.study.folder import Study
 from copilot_data.study.protocol import load_protocol
-from copilot_nodes.control.assistant import Assistant
+from copilot_nodes.copilot.assistant import Assistant
 from copilot_nodes.devices.preset import load_device
 from copilot_nodes.inbox import Sample
 from sim_training.evaluation.trials import run_trials, summarise
 from sim_training.experiments.run import Record
 from sim_training.learning.networks import ActorCritic
 from sim_training.rig import Setup
-from surrogate.model import load_surrogate
+from surrogate.knn.model import load_surrogate
 from surrogate.pilots import find_pilots
 
 from support import commands
@@ -45,7 +45,7 @@ def test_files_that_users_type():
     assert load_robot(STORED / "robot.yaml").real
     assert len(load_arm(STORED / "arm.yaml").joints) == 6
     assert load_device(STORED / "device.yaml").driver == "gamepad"
-    assert load_parts(STORED / "parts.yaml").mats["held"].ids == (4, 5, 6, 7)
+    assert load_parts(STORED / "parts.yaml").boards["held"].ids == (4, 5, 6, 7)
     assert load_map(STORED / "map.yaml")["scene/fixed_pose"] == "/tracker/hole"
     assert load_columns(STORED / "columns.yaml")["time"] == ["Zeit"]
     assert load_protocol(str(STORED / "protocol.yaml")).tasks == {"gear": 10, "peg": 8, "nut": 5}
@@ -59,7 +59,7 @@ def test_a_bag_with_its_later_labels():
 
 
 def test_a_study():
-    rows = analyse(Study(STORED / "study").sittings())["methods"]
+    rows = analyse(Study(STORED / "study").sessions())["methods"]
     assert [(row["seconds"], row["workload"]) for row in rows] == [(14.63, 3), (9.05, 2), (7.19, 1)]
 
 

@@ -10,21 +10,21 @@ STORED = Path(__file__).parent
 
 
 def test_a_study_with_a_void_trial():
-    (sitting,) = Study(STORED / "2/study").sittings()
-    (voided,) = sitting.voided
+    (session,) = Study(STORED / "2/study").sessions()
+    (voided,) = session.voided
     assert (voided.reason, voided.seconds, voided.answers) == (
         "a slip of Backspace",
         14.63,
         (3,) * 7,
     )
-    assert (len(sitting.trials), sitting.next_method) == (2, "alone")
+    assert (len(session.trials), session.next_method) == (2, "alone")
 
 
-def test_a_sitting_of_version_1_loses_nothing_when_it_is_saved_again(tmp_path):
+def test_a_study_session_of_version_1_loses_nothing_when_it_is_saved_again(tmp_path):
     study = Study(shutil.copytree(STORED / "1/study", tmp_path / "study"))
-    (before,) = study.sittings()
+    (before,) = study.sessions()
     before.saved(study.folder / "sittings/sim-1.1.json")
-    assert study.sittings() == [before.model_copy(update={"version": 2})]
+    assert study.sessions() == [before.model_copy(update={"version": 2})]
     assert study.seed == 0
 
 

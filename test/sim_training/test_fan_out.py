@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from copilot_core.arm import load_arm
 from copilot_core.errors import UserError
-from copilot_core.paths import find_preset
+from copilot_core.files.paths import find_preset
 from copilot_core.robot import load_robot
+from copilot_core.robot.arm import load_arm
 from copilot_core.task_file import load_task
-from sim_training.cluster.parcels import unwrap, versions, work, wrap
+from sim_training.cluster.serialization import deserialize, serialize, versions, work
 from sim_training.fan_out import here, spread_over
 from sim_training.rig import Setup
 
@@ -62,8 +62,8 @@ def test_an_address_at_which_nothing_listens_is_refused(no_ray_is_started):
 
 
 def test_a_node_does_no_work_for_another_version():
-    job = wrap((abs, (-3,)))
-    assert unwrap(work(versions(), job)) == 3
+    job = serialize((abs, (-3,)))
+    assert deserialize(work(versions(), job)) == 3
     assert "another version of MuJoCo" in work(versions() | {"MuJoCo": "3.0"}, job)
 
 
@@ -71,8 +71,8 @@ def test_a_users_arm_travels_with_its_job(tmp_path):
     arm = tmp_path / "mine.yaml"
     arm.write_text(find_preset("arms", "arm", "fr3").read_text().replace("name: fr3", "name: mine"))
     robot = load_robot("fr3").model_copy(update={"arm": str(arm)})
-    parcel = wrap({"deep": [Setup(load_task("peg"), robot)]}, threads=3)
+    serialized = serialize({"deep": [Setup(load_task("peg"), robot)]}, threads=3)
     arm.unlink()
-    (setup,) = unwrap(parcel)["deep"]
+    (setup,) = deserialize(serialized)["deep"]
     assert (load_arm(setup.robot.arm).name, setup.threads) == ("mine", 3)
     assert (setup.task, setup.robot.compliance) == (load_task("peg"), robot.compliance)

@@ -22,8 +22,8 @@ from sim_training.learning.rollout import collect
 from sim_training.rig import Conditions, Rig, Setup
 from sim_training.world.cell import Cell
 from sim_training.world.judge import Outcome
-from surrogate.knn_pilot import KnnPilot
-from surrogate.model import SURROGATE_FOLDER, load_surrogate
+from surrogate.knn.model import SURROGATE_FOLDER, load_surrogate
+from surrogate.knn.pilot import KnnPilot
 
 from support.host_watch import HostTransfer, no_host_transfers
 from support.trials import detuned
@@ -111,11 +111,11 @@ def test_a_step_of_an_identified_robot_is_the_cpu_s_and_never_involves_the_host(
 def test_training_learns_on_the_device_and_a_rollout_never_involves_the_host(gpu, monkeypatch):
     copilot, bench = Copilot("peg"), Workbench("peg", np.zeros(2))
     bench.move(0.4, x=np.array([0.002, -0.002])).move(0.3, z=0.0)
-    arrivals = gpu.physics.states_of(bench.cell.physics, bench.rows)
+    start_states = gpu.physics.states_of(bench.cell.physics, bench.rows)
     surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER)
     setup = Setup(PEG, GRIPPER, starts=surrogate.starts, backend="warp")
     like = torch.zeros(0, device=device_name())
-    env = TrainingEnv(setup, surrogate, copilot.spec, 2, 0, upload(arrivals, like))
+    env = TrainingEnv(setup, surrogate, copilot.spec, 2, 0, upload(start_states, like))
     learner = Learner(0, like.device)
     before = [weights.clone() for weights in learner.nets.critic.parameters()]
     assert all(np.isfinite(learner.iterate(env, 0.0).reward) for _ in range(2))

@@ -5,8 +5,8 @@ import numpy as np
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_core.topics import TYPES
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_data.writer import EpisodeWriter
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.writing.episode_writer import EpisodeWriter
 from sim_training.rig import Rig, Setup
 from sim_training.world.judge import Outcome
 from surrogate.pilots import find_pilots

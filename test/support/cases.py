@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from copilot_core.errors import UserError
-from copilot_data.bag import Bag, find_bags
-from copilot_data.episode import read_episodes
+from copilot_data.bags.bag import Bag, find_bags
+from copilot_data.bags.selection import Filters, select
+from copilot_data.episodes.episode import read_episodes
 from copilot_data.export.dataset import export
 from copilot_data.export.drafts import Options
-from copilot_data.selection import Filters, select
-from copilot_data.topic_map import load_map
+from copilot_data.mapping.topic_map import load_map
 
 from support.bags import EPOCH
 from support.foreign import Foreign, map_file

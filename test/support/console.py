@@ -1,4 +1,4 @@
-"""The console without ROS: a board that takes plain values, and a clock that stands still."""
+"""The console without ROS: a topic cache that takes plain values, and a clock that stands still."""
 
 import asyncio
 import tempfile
@@ -6,16 +6,16 @@ import time
 
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
+from copilot_nodes.console.actions import Actions
 from copilot_nodes.console.address import Address
-from copilot_nodes.console.board import OK, Board, Setup, Status
+from copilot_nodes.console.clients import Clients
 from copilot_nodes.console.controls import Controls
-from copilot_nodes.console.desk import Desk
-from copilot_nodes.console.hub import Hub
 from copilot_nodes.console.pictures import Pictures
 from copilot_nodes.console.play import FreePlay
-from copilot_nodes.console.proctor import Proctor
 from copilot_nodes.console.server import Server
+from copilot_nodes.console.study_runner import StudyRunner
 from copilot_nodes.console.tls import context_for
+from copilot_nodes.console.topic_cache import OK, Setup, Status, TopicCache
 from copilot_nodes.inbox import Sample
 
 from support.clock import Clock
@@ -36,26 +36,26 @@ class Rig:
     def __init__(self, **fields):
         self._folder = tempfile.TemporaryDirectory()
         self.setup, self.clock = make_setup(**{"record": self._folder.name} | fields), Clock()
-        self.board = Board(self.clock, lambda _, data: data)
-        kind = Proctor if self.setup.sitting else FreePlay if self.setup.play else Desk
-        self.desk = kind(self.setup, self.board, self)
+        self.cache = TopicCache(self.clock, lambda _, data: data)
+        kind = StudyRunner if self.setup.sitting else FreePlay if self.setup.play else Actions
+        self.actions = kind(self.setup, self.cache, self)
         self.calls, self.refuses, self.hangs = [], {}, set()
         self.robot()
         self.say("recorder/status", episode="", saved="0")
         self.say("copilot/status", "waiting for contact", gain="1.0", enabled="true")
 
     def say(self, topic, text="", level=OK, **values):
-        self.board[topic].hear(Status(level, text, values))
+        self.cache[topic].hear(Status(level, text, values))
 
     def send(self, topic, values, **fields):
-        self.board[topic].hear(Sample(values, **{"frame": "base"} | fields))
+        self.cache[topic].hear(Sample(values, **{"frame": "base"} | fields))
 
     def robot(self, text="holding: waiting for the operator", level=OK, **values):
         self.say("robot/status", text, level, **HOLDING | values)
-        self.desk.robot_spoke()
+        self.actions.on_robot_status()
 
     async def hears(self, **values):
-        """Give a new `robot/status`, and let the desk act on it."""
+        """Give a new `robot/status`, and let the actions follow it."""
         self.robot(**values)
         await settle()
 
@@ -95,13 +95,13 @@ class Served(Rig):
         super().__init__(**fields)
         self.inputs = []
         controls = Controls(self.inputs.append, time.monotonic, timeout=60)
-        pictures = Pictures(self.setup.cameras, self.board, time.time)
-        self.hub = Hub(self.setup, self.board, self.desk, controls, pictures)
+        pictures = Pictures(self.setup.cameras, self.cache, time.time)
+        self.clients = Clients(self.setup, self.cache, self.actions, controls, pictures)
         address = Address("127.0.0.1", port, tls)
         listener = address.bind()
         self.url = address.url(listener.getsockname()[1], TOKEN)
         self.origin = self.url.partition("/#")[0]
-        self._server = Server(self.hub, listener, TOKEN, context_for(tls, address.name))
+        self._server = Server(self.clients, listener, TOKEN, context_for(tls, address.name))
 
     def __enter__(self):
         return self

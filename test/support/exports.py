@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 
 from copilot_cli.main import make_parser
 from copilot_core.topics import TYPES
-from copilot_data.reading.messages import RawMessage, typestore
-from copilot_data.writer import EpisodeWriter
-from copilot_data.writing.frames import image_message, info_message
+from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.writing.episode_writer import EpisodeWriter
+from copilot_data.bags.writing.frames import image_message, info_message
 
 from support.bags import EPOCH, POSE, make, serialise
 

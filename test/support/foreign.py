@@ -4,9 +4,9 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from copilot_data.bag import Bag
-from copilot_data.streams import read_contents
-from copilot_data.topic_map import assign_roles, load_map
+from copilot_data.bags.bag import Bag
+from copilot_data.bags.streams import read_contents
+from copilot_data.mapping.topic_map import assign_roles, load_map
 
 from support.bags import EPOCH
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from copilot_core.arm import load_arm
 from copilot_core.geometry import Pose
-from copilot_core.kinematics import Chain
+from copilot_core.robot.arm import load_arm
+from copilot_core.robot.kinematics import Chain
 
 _STEP, _KEPT, _LINK_MASS = 0.02, 0.9, 0.1  # s whatever the rate; of the velocity each cycle; kg
 

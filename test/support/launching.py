@@ -80,7 +80,7 @@ def load(path, monkeypatch, **arguments):
     for name, module in ({} if _REAL else _STAND_INS).items():
         monkeypatch.setitem(sys.modules, name, module)
     description = runpy.run_path(str(path))["generate_launch_description"]()
-    launching, made = sys.modules["copilot_nodes.launching"], {}
+    launching, made = sys.modules["copilot_nodes.session.launching"], {}
     node = sys.modules["launch_ros.actions"].Node
 
     def noted(**keys):

@@ -4,7 +4,7 @@ import json
 
 from manifold3d import Manifold
 
-from copilot_core.own_parts.meshes import arrays_of
+from copilot_core.task.own_parts.meshes import arrays_of
 
 PLUG = {"size": [0.014, 0.008], "hole_size": [0.0142, 0.0082], "chamfer": 0.001}
 PIN = {"diameter": 0.012, "hole_diameter": 0.0121, "chamfer": 0.001}

@@ -13,7 +13,7 @@ from copilot_core.command import POLICY_RATE, Command
 from copilot_core.geometry import Pose, displace, displacement
 from copilot_core.pilot import View
 from copilot_nodes.inbox import as_pose, as_row
-from copilot_nodes.messages import fill, message_class, to_sample
+from copilot_nodes.ros.messages import fill, message_class, to_sample
 
 from support.graph import Probe, until
 
@@ -52,19 +52,19 @@ class Person(Probe):
         until(lambda: len(self._newest) == len(_SEEN), "the scene is in sight")
         time.sleep(0.5)
 
-    def perform(self, pilot, lead):
+    def perform(self, pilot, max_error):
         """Record one episode in a new scene, and return whether it succeeded."""
         self.new_scene()
         until(lambda: self.call("recorder/start").success, "the recorder starts")
-        succeeded = self.attempt(pilot, lead)
+        succeeded = self.attempt(pilot, max_error)
         time.sleep(0.3)
         assert self.call("recorder/success" if succeeded else "recorder/failure").success
         self.engaged = False
         return succeeded
 
-    def attempt(self, pilot, lead):
+    def attempt(self, pilot, max_error):
         """Drive until the simulator has judged, or the arm holds. Return whether it succeeded."""
-        view = self._view(lead)
+        view = self._view(max_error)
         pilot.reset(np.ones(1, bool), view)
         goal = Command(view.tool, np.ones((1, 1)))
         self._move = (goal.pose, goal.pose, 0.0)
@@ -75,19 +75,19 @@ class Person(Probe):
                 break
             # On a busy computer the arm runs slow, and the pilot must not outrun it.
             if not 0 < float(sim["seconds"]) < acted - 0.15:
-                before, goal = goal, pilot.act(self._view(lead))
+                before, goal = goal, pilot.act(self._view(max_error))
                 self._move = (before.pose, goal.pose, time.monotonic())
                 self.gripper, acted = float(goal.gripper[0, 0]), acted + 1 / POLICY_RATE
             time.sleep(1 / POLICY_RATE)
         return self.status("sim")["outcome"] == "success"
 
-    def _view(self, lead):
+    def _view(self, max_error):
         tool, gripper, wrench, fixed, held = (
             to_sample(deserialize_message(self._newest[topic], message_class(topic)), 0)
             for topic in _SEEN
         )
         seen = (as_pose(tool), as_row(gripper), as_row(wrench), as_pose(fixed), as_pose(held))
-        return View(*seen, np.zeros((1, 6)), lead)
+        return View(*seen, np.zeros((1, 6)), max_error)
 
     def _publish(self):
         start, end, began = self._move

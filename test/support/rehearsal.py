@@ -14,7 +14,7 @@ from geometry_msgs.msg import PoseStamped, WrenchStamped
 
 from copilot_core.robot import load_robot
 from copilot_nodes.session import NodeSpec
-from copilot_nodes.supervisor import node_command, stop_processes
+from copilot_nodes.session.supervisor import node_command, stop_processes
 
 from support.graph import Probe, until
 from support.interfaces import with_interfaces
@@ -56,7 +56,7 @@ def rehearsal(robot, namespace="/", **parameters):
         stop_processes([process])
 
 
-class Stagehand(Probe):
+class Environment(Probe):
     """Does to the rehearsal arm what the world does to a real one."""
 
     def __init__(self, robot):

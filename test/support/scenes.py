@@ -17,10 +17,10 @@ def pose(x, y, z, orientation=(0.0, 0, 0, 1)):
     return Pose(np.array([[x, y, z]], float), np.array([orientation], float))
 
 
-def scene(x=0.002, lead=-0.005, force=5.0, gripper=0.0, height=0.0, tool=0.041):
-    """A peg at `x` and `height` from the hole, and a command `lead` above the fingertips."""
+def scene(x=0.002, tracking_error=-0.005, force=5.0, gripper=0.0, height=0.0, tool=0.041):
+    """A peg at `x` and `height` from the hole, and a command `tracking_error` above the tool."""
     down = (1.0, 0, 0, 0)
-    command = Command(pose(x, 0, height + tool + lead, down), np.array([[gripper]]))
+    command = Command(pose(x, 0, height + tool + tracking_error, down), np.array([[gripper]]))
     wrench = np.array([[0.3, 0, force, 0, 0.02, 1e-3 * (height + tool)]])
     fingertips = pose(x, 0, height + tool, down)
     return Inputs(command, fingertips, wrench, pose(0, 0, 0), pose(x, 0, height))

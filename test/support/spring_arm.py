@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from copilot_core.geometry import Pose
-from copilot_nodes.commissioning.cockpit import Cockpit
-from copilot_nodes.control.bridge import Bridge
+from copilot_nodes.robot_bridge.bridge import Bridge
 from copilot_nodes.robots.gripping import GripperGoals
 from copilot_nodes.robots.tool import Tool
+from copilot_nodes.tools.commissioning.scripted_motion import ScriptedMotion
 
 from support.clock import Clock
 
@@ -44,7 +44,7 @@ class SpringArm:
             self.clock.now += DT
             bridge.tick()
 
-        yield Cockpit(bridge, profile, self.clock, spin)
+        yield ScriptedMotion(bridge, profile, self.clock, spin)
 
     def read(self):
         self._goals.poll()

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from copilot_nodes import robot_bridge
+from copilot_nodes.robot_bridge import node
 from copilot_nodes.robots.drivers.sim import SimulatedRobot
 
 read, stalls = SimulatedRobot.read, [1.5]
@@ -18,4 +18,4 @@ def read_and_stall(robot):
 
 if __name__ == "__main__":
     SimulatedRobot.read = read_and_stall
-    sys.exit(robot_bridge.main())
+    sys.exit(node.main())

@@ -1,7 +1,7 @@
 """Simulated robots with dynamics of their own, and bags of their trials."""
 
-from copilot_core.dynamics import Dynamics
 from copilot_core.robot import load_robot
+from copilot_core.robot.dynamics import Dynamics
 from copilot_core.task_file import load_task
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.rig import Conditions, Rig, Setup

@@ -6,8 +6,8 @@ import pytest
 from copilot_core.command import Command
 from copilot_core.geometry import Pose
 from copilot_core.pilot import View
-from surrogate.crowd import Crowd
 from surrogate.impaired import Laggy, Noisy
+from surrogate.mixed_pilots import MixedPilots
 
 N = 300
 HERE = Pose(np.arange(N)[:, None] * [0.0, 1, 0], np.tile([0.0, 0, 0, 1], (N, 1)))
@@ -47,6 +47,8 @@ def test_a_noisy_pilot_keeps_to_the_published_amplitude_and_spares_the_gripper()
 
 
 def test_each_member_of_a_crowd_sees_and_drives_its_own_robots():
-    (command,) = commands(partial(Crowd, [partial(Walker, stride) for stride in (1, 2, 3)]), 1)
+    (command,) = commands(
+        partial(MixedPilots, [partial(Walker, stride) for stride in (1, 2, 3)]), 1
+    )
     assert command.pose.position[:, 0].tolist() == [1, 2, 3] * (N // 3)
     assert command.pose.position[:, 1].tolist() == list(range(N))

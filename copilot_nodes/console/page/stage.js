@@ -1,6 +1,6 @@
 // The three views: where they look, and when they are drawn. Nothing is drawn unless it changed.
 
-import { Easel, WorkerEasel, graphics } from "./easel.js";
+import { SceneCanvas, WorkerCanvas, graphics } from "./canvas.js";
 import { marksOf, offsetWords, workOf } from "./marks.js";
 import { UP, add, dot, heading, length, lookAlong, mix, multiply, orthographic, perspective, scale, sub, unit } from "./maths.js";
 import { element, put } from "./dom.js";
@@ -29,7 +29,7 @@ export class Stage {
     this.graphics = graphics();
     this.software = this.graphics === "software";
     this.usable = Boolean(this.graphics);
-    this.easel = this.usable && new (this.software ? WorkerEasel : Easel)(this.canvas, (usable) => {
+    this.sceneCanvas = this.usable && new (this.software ? WorkerCanvas : SceneCanvas)(this.canvas, (usable) => {
       this.usable = usable;
       this.explain();
       this.redraw();
@@ -42,7 +42,7 @@ export class Stage {
   load(scene) {
     [this.scene, this.frame, this.shown] = [scene, null, null];
     this.face();
-    if (this.easel) this.easel.load(scene);
+    if (this.sceneCanvas) this.sceneCanvas.load(scene);
     this.more();
   }
 
@@ -99,7 +99,7 @@ export class Stage {
     await new Promise(requestAnimationFrame);
     this.dirty = false;
     const began = performance.now();
-    if (this.frame) await this.easel.draw({ ...this.compose(), smooth });
+    if (this.frame) await this.sceneCanvas.draw({ ...this.compose(), smooth });
     if (this.software && !smooth) {
       await sleep(Math.min(REST * (performance.now() - began), 400));
       this.settle();

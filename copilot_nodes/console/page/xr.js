@@ -1,6 +1,6 @@
 // WebXR: a VR controller, or a phone itself, as a tracked pose.
 
-import { Easel } from "./easel.js";
+import { SceneCanvas } from "./canvas.js";
 import { add, dot, heading, matrixOf, multiply, scale } from "./maths.js";
 import { element, notify, put } from "./dom.js";
 import { lightFor } from "./stage.js";
@@ -53,10 +53,10 @@ export class Immersion {
       this.session = null;
       stage.redraw();
     });
-    const easel = (this.easel ??= new Easel(document.createElement("canvas")));
-    await easel.gl.makeXRCompatible();
-    easel.load(stage.scene);
-    session.updateRenderState({ baseLayer: new XRWebGLLayer(session, easel.gl) });
+    const sceneCanvas = (this.sceneCanvas ??= new SceneCanvas(document.createElement("canvas")));
+    await sceneCanvas.gl.makeXRCompatible();
+    sceneCanvas.load(stage.scene);
+    session.updateRenderState({ baseLayer: new XRWebGLLayer(session, sceneCanvas.gl) });
     this.space = await session.requestReferenceSpace("local");
     this.space.addEventListener("reset", () => this.lose()); // Recentring moves every pose at once.
     session.addEventListener("visibilitychange", () => this.lose());
@@ -97,7 +97,7 @@ export class Immersion {
 
   // A headset shows the scene as from the seat, inside a ring of the banner's colour.
   draw(frame) {
-    const [{ gl, painter, scene }, { seat }] = [this.easel, this.stage];
+    const [{ gl, renderer, scene }, { seat }] = [this.sceneCanvas, this.stage];
     const [layer, viewer] = [this.session.renderState.baseLayer, frame.getViewerPose(this.space)];
     if (this.handheld || !viewer || !this.stage.frame) return;
     const rows = [scale(heading(seat - Math.PI / 2), SCALE), [0, 0, SCALE], scale(heading(seat), -SCALE)];
@@ -111,7 +111,7 @@ export class Immersion {
       const { x, y, width, height } = layer.getViewport(eye);
       const camera = multiply(multiply(eye.projectionMatrix, eye.transform.inverse.matrix), world);
       const view = { box: [x, y, width, height], camera, light: lightFor(seat), pixel: 0.0004 };
-      painter.paint(view, this.stage.frame, marks, this.mode === "immersive-ar" ? [0, 0, 0, 0] : undefined);
+      renderer.render(view, this.stage.frame, marks, this.mode === "immersive-ar" ? [0, 0, 0, 0] : undefined);
     }
   }
 }

@@ -10,7 +10,7 @@ from copilot_core.arrays import Array
 from copilot_core.geometry import Pose
 from copilot_nodes.devices.listening import Listener, TopicSettings
 from copilot_nodes.devices.source import Host, Report
-from copilot_nodes.devices.tracking import Lever, LeverSettings, Steady, TrackedSettings
+from copilot_nodes.devices.tracking import JumpFilter, Lever, LeverSettings, TrackedSettings
 
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 
@@ -38,7 +38,7 @@ class Tracker(Listener):
 
     def __init__(self, settings: Settings, host: Host) -> None:
         super().__init__(settings, host)
-        self._turn, self._steady = settings.turn(), Steady(self, settings)
+        self._turn, self._steady = settings.turn(), JumpFilter(self, settings)
         self._lever = Lever(settings.lever, host)
         host.subscribe(settings.topic, "geometry_msgs/PoseStamped", self._take)
 

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import franky
 import numpy as np
 
-from copilot_core.arm import load_arm
 from copilot_core.errors import UserError, first_line
 from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
+from copilot_core.robot.arm import load_arm
 from copilot_nodes.robots import RobotState, Steps, wait
 from copilot_nodes.robots.franky_link import ERRORS, FrankyHand, open_link
 from copilot_nodes.robots.gripping import GripperGoals
 from copilot_nodes.robots.tool import Tool
 
 if TYPE_CHECKING:
-    from copilot_nodes.node import RigNode
+    from copilot_nodes.ros.node import RigNode
 
 _POSTURE = 5.0  # N m/rad that keep the elbow where it was
 _MODES = {
@@ -144,7 +144,7 @@ class FrankyRobot:
         )
 
     def _take_control(self) -> None:
-        gains, (metres, radians) = self._profile.compliance, self._profile.lead
+        gains, (metres, radians) = self._profile.compliance, self._profile.max_tracking_error
         self._tracker = franky.CartesianImpedanceTracker(  # Its first target is the present pose.
             self._robot,
             translational_stiffness=gains.stiffness,

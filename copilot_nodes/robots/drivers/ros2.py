@@ -8,9 +8,7 @@ from geometry_msgs.msg import PoseStamped, WrenchStamped
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose
-from copilot_core.hardware import Ros2
-from copilot_nodes.messages import fill
-from copilot_nodes.node import RigNode
+from copilot_core.robot.hardware import Ros2
 from copilot_nodes.robots import RobotState, Steps, wait
 from copilot_nodes.robots.gripping import GripperGoals
 from copilot_nodes.robots.publishers import commanders
@@ -19,6 +17,8 @@ from copilot_nodes.robots.ros2_gripper import gripper_mover
 from copilot_nodes.robots.ros2_topics import StateTopics
 from copilot_nodes.robots.tool import Tool
 from copilot_nodes.robots.watchdog import Watchdog
+from copilot_nodes.ros.messages import fill
+from copilot_nodes.ros.node import RigNode
 
 _DELIVERY = 0.2  # s for which a target is repeated before its controller is activated
 _NO_WRENCH = np.zeros((1, 6))

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose
 from copilot_core.robot import RobotProfile
-from copilot_nodes.messages import message_class
-from copilot_nodes.node import OK, RigNode
 from copilot_nodes.robots import RobotState
+from copilot_nodes.ros.messages import message_class
+from copilot_nodes.ros.node import OK, RigNode
 from sim_training.world.judge import Outcome
 from sim_training.world.realtime import RealTimeCell
 from sim_training.world.scene import PHYSICS_RATE

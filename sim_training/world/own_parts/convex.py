@@ -13,7 +13,7 @@ import numpy as np
 from manifold3d import Manifold
 
 from copilot_core.arrays import Array
-from copilot_core.own_parts.meshes import arrays_of, bounds
+from copilot_core.task.own_parts.meshes import arrays_of, bounds
 
 MOST_PIECES = 64  # of each part
 _HAIR = 1e-6  # m

@@ -11,8 +11,8 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose, from_rotvec, rotate
-from copilot_core.grasp import UPRIGHT
 from copilot_core.task import Task
+from copilot_core.task.grasp import UPRIGHT
 from sim_training.world.assembly import DECOR, HOLDER, Parts
 from sim_training.world.shapes import HIDDEN
 

@@ -8,10 +8,10 @@ from typing import Any
 import mujoco
 from manifold3d import Manifold
 
-from copilot_core.cell_frame import CellFrame
 from copilot_core.errors import UserError
-from copilot_core.own_parts.meshes import arrays_of, between, bounds
 from copilot_core.task import PartsSpec, Task
+from copilot_core.task.cell_frame import CellFrame
+from copilot_core.task.own_parts.meshes import arrays_of, between, bounds
 from sim_training.world.assembly import DECOR, FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.own_parts.holder import add_board, add_holder, holder_depth
 from sim_training.world.own_parts.pair import Pair

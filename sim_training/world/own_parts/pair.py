@@ -8,8 +8,8 @@ from manifold3d import Manifold, OpType
 from scipy.spatial import KDTree
 
 from copilot_core.arrays import Array
-from copilot_core.own_parts.mating import TOUCHING
-from copilot_core.own_parts.meshes import arrays_of, between, bounds
+from copilot_core.task.own_parts.mating import TOUCHING
+from copilot_core.task.own_parts.meshes import arrays_of, between, bounds
 from sim_training.world.own_parts.convex import MOST_PIECES, Tolerance, convex_pieces
 
 LEAST_GAP = 1e-5  # m on each side

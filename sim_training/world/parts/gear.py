@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.task import Task
 from sim_training.world.assembly import DECOR, GRIPPED, OBSTACLE, SOLID, Parts
 from sim_training.world.shapes import (

@@ -2,8 +2,8 @@
 
 from manifold3d import JoinType
 
-from copilot_core.own_parts.meshes import between, bounds, unpack
 from copilot_core.task import PartsSpec, Task
+from copilot_core.task.own_parts.meshes import between, bounds, unpack
 from sim_training.world.own_parts.model import OwnParts
 from sim_training.world.own_parts.pair import Pair
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from copilot_core.arrays import Array, clamp, namespace, norm
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.geometry import Pose, to_matrix, wrapped
 from copilot_core.task import Task
 from sim_training.world.assembly import DECOR, OBSTACLE, SOLID, Parts

@@ -3,7 +3,7 @@
 import mujoco
 from pydantic import Field, PositiveFloat
 
-from copilot_core.config import Config
+from copilot_core.files.config import Config
 from copilot_core.task import Task
 from sim_training.world.assembly import FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.shapes import BRASS, HIDDEN, STEEL, add_ring, add_upright

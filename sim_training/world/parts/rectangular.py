@@ -2,8 +2,8 @@
 
 from manifold3d import CrossSection
 
-from copilot_core.own_parts.dimensions import Rectangular
 from copilot_core.task import PartsSpec
+from copilot_core.task.own_parts.dimensions import Rectangular
 from sim_training.world.own_parts.model import OwnParts
 from sim_training.world.own_parts.pair import Pair
 from sim_training.world.own_parts.sockets import block

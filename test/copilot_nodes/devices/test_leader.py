@@ -10,16 +10,16 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from copilot_cli import calibrate_leader
+from copilot_cli.commands import calibrate_leader
 from copilot_cli.main import main
-from copilot_core.arm import load_arm
 from copilot_core.geometry import Pose
-from copilot_core.kinematics import Chain
+from copilot_core.robot.arm import load_arm
+from copilot_core.robot.kinematics import Chain
 from copilot_nodes.devices import plugged
 from copilot_nodes.devices.preset import load_device
 
-from support.desk import DT, Desk, preset_file, soon
 from support.hardware import Servos
+from support.station import DT, Station, preset_file, soon
 
 SIGNS = np.array([1, -1, 1, -1, 1, 1, 1])
 OFFSETS = np.pi / 2 * np.array([2, 1, 0, -1, 2, 3, 1])
@@ -42,93 +42,95 @@ def servos(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def desk(tmp_path, servos):
+def station(tmp_path, servos):
     settings = {"port": servos.path, "offsets": OFFSETS.tolist(), "trigger": [CLOSED, OPEN]}
-    with Desk(preset_file(tmp_path, extends="gello", settings=settings), tool=TOOL) as made:
+    with Station(preset_file(tmp_path, extends="gello", settings=settings), tool=TOOL) as made:
         hold(made, servos, readings(READY))
         assert_allclose(made.press(), 0)
         assert made.following
         yield made
 
 
-def hold(desk, servos, radians):
+def hold(station, servos, radians):
     servos.radians = radians
 
     def seen():
-        report = desk.source.read()
+        report = station.source.read()
         return report and np.allclose(report.axes, radians, atol=0.001)
 
     soon(seen, "the servos are read")
 
 
-def turn_base(desk, servos, **options):
+def turn_base(station, servos, **options):
     """Turn the first joint, and check that the arm swings about its base as far."""
-    swung = Rotation.from_rotvec([0, 0, 0.05]).apply(desk.position)
-    hold(desk, servos, readings(READY + np.eye(7)[0] * 0.05, **options))
-    desk.run(0.08)
-    assert_allclose(desk.position, swung, atol=0.001)
+    swung = Rotation.from_rotvec([0, 0, 0.05]).apply(station.position)
+    hold(station, servos, readings(READY + np.eye(7)[0] * 0.05, **options))
+    station.run(0.08)
+    assert_allclose(station.position, swung, atol=0.001)
 
 
-def test_the_arm_follows_the_leader_and_its_trigger_and_no_servo_is_written_to(desk, servos):
-    turn_base(desk, servos)
-    hold(desk, servos, np.append(servos.radians[:7], (OPEN + 3 * CLOSED) / 4))
-    desk.run(0.02)
-    assert desk.fingers == pytest.approx(0.25, abs=0.01)
+def test_the_arm_follows_the_leader_and_its_trigger_and_no_servo_is_written_to(station, servos):
+    turn_base(station, servos)
+    hold(station, servos, np.append(servos.radians[:7], (OPEN + 3 * CLOSED) / 4))
+    station.run(0.02)
+    assert station.fingers == pytest.approx(0.25, abs=0.01)
     assert set(servos.instructions) == {0x82}
 
 
-def test_angles_that_shift_a_turn_after_a_power_cycle_change_nothing(desk, servos):
+def test_angles_that_shift_a_turn_after_a_power_cycle_change_nothing(station, servos):
     servos.unplug()
-    soon(lambda: not desk.source.alive, "the loss is noticed, with no time passing")
-    assert desk.seconds_to_stop() == pytest.approx(DT)
+    soon(lambda: not station.source.alive, "the loss is noticed, with no time passing")
+    assert station.seconds_to_stop() == pytest.approx(DT)
     turns = [1, -1, 0, 2, -1, -1, 0, -1]
     servos.radians = readings(READY, turns=turns)
     servos.plug()
-    hold(desk, servos, servos.radians)
-    assert_allclose(desk.press(), 0)
-    turn_base(desk, servos, turns=turns)
-    assert desk.fingers == pytest.approx(1, abs=0.01)
+    hold(station, servos, servos.radians)
+    assert_allclose(station.press(), 0)
+    turn_base(station, servos, turns=turns)
+    assert station.fingers == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize("fault", [{"mute": [3]}, {"garbled": True}])
-def test_reads_that_fail_serve_no_old_angles(desk, servos, fault):
+def test_reads_that_fail_serve_no_old_angles(station, servos, fault):
     vars(servos).update(fault)
     asked = len(servos.instructions)
     soon(lambda: len(servos.instructions) > asked + 3, "no good answer is still on its way")
-    soon(lambda: f"servo {3 if servos.mute else 1} " in desk.source.trouble, "the servo is named")
-    assert desk.seconds_to_stop() <= 0.15
+    soon(
+        lambda: f"servo {3 if servos.mute else 1} " in station.source.trouble, "the servo is named"
+    )
+    assert station.seconds_to_stop() <= 0.15
 
 
-def test_a_second_reader_is_kept_off_the_bus(desk, tmp_path):
-    with Desk(str(tmp_path / "mine.yaml")) as second:
+def test_a_second_reader_is_kept_off_the_bus(station, tmp_path):
+    with Station(str(tmp_path / "mine.yaml")) as second:
         soon(lambda: "another program is using" in second.source.trouble, "it is refused")
 
 
 def test_a_leader_on_a_topic_takes_over_only_near_the_robots_pose_or_to_go_home():
-    desk = Desk("leader", seat=180, tool=TOOL)
+    station = Station("leader", seat=180, tool=TOOL)
 
     def publish(angles):
-        desk.topics["gello/joint_states"] = SimpleNamespace(name=[], position=angles)
-        desk.run(0.15)
+        station.topics["gello/joint_states"] = SimpleNamespace(name=[], position=angles)
+        station.run(0.15)
 
     publish(READY[:5])
-    assert "it has 5 joints" in desk.controls.trouble
+    assert "it has 5 joints" in station.controls.trouble
     for joint, words in ((0, "cm right"), (6, "turn its hand, which is 40 degrees off")):
         publish(READY + np.eye(7)[joint] * 0.7)
-        desk.press()
-        assert not desk.following
-        assert words in desk.controls.trouble
-    desk.bridge.home()
-    desk.press()
-    assert desk.following
-    desk.keys()
+        station.press()
+        assert not station.following
+        assert words in station.controls.trouble
+    station.bridge.home()
+    station.press()
+    assert station.following
+    station.keys()
 
     publish(READY + np.eye(7)[0] * 0.1)
-    before = desk.position
-    assert_allclose(desk.press(), 0)  # What is left of the gap is clutched away.
+    before = station.position
+    assert_allclose(station.press(), 0)  # What is left of the gap is clutched away.
     for angle in (0.05, 0.0):
         publish(READY + np.eye(7)[0] * angle)
-    assert (desk.position - before)[1] == pytest.approx(-0.1 * TIPS[0, 0], rel=0.01)
+    assert (station.position - before)[1] == pytest.approx(-0.1 * TIPS[0, 0], rel=0.01)
 
 
 @pytest.fixture
@@ -157,11 +159,11 @@ def test_calibration_rounds_away_an_unsteady_hand_and_its_preset_drives(
         np.exp(1j * np.array(json.loads(out)["offsets"])), np.exp(1j * OFFSETS), atol=1e-5
     )
     servos.radians = readings(READY)
-    with Desk(str(tmp_path / "my.yaml"), tool=TOOL) as desk:
-        hold(desk, servos, readings(READY))
-        desk.press()
-        turn_base(desk, servos, trigger=CLOSED)
-        assert desk.fingers == 0
+    with Station(str(tmp_path / "my.yaml"), tool=TOOL) as station:
+        hold(station, servos, readings(READY))
+        station.press()
+        turn_base(station, servos, trigger=CLOSED)
+        assert station.fingers == 0
     assert "already exists" in calibrate()[2]
 
 

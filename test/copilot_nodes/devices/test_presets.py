@@ -7,11 +7,11 @@ import pyspacemouse
 import pytest
 
 from copilot_core.errors import UserError
-from copilot_core.paths import config_dir, presets
+from copilot_core.files.paths import config_dir, presets
 from copilot_nodes.devices.preset import check_device, load_device
 from copilot_nodes.session import Session
 
-from support.desk import preset_file
+from support.station import preset_file
 
 
 def test_every_shipped_preset_loads_and_only_the_gello_needs_calibrating():

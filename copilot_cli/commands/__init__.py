@@ -1,0 +1,1 @@
+"""One module for each command, with `EXAMPLE`, `configure(parser)` and `execute(arguments)`."""

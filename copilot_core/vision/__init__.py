@@ -1,1 +1,0 @@
-"""Marker boards: printing them, finding them, and calibrating a camera by one."""

@@ -1,0 +1,1 @@
+"""Bags: finding, selecting, reading and writing them, without ROS."""

@@ -1,1 +1,0 @@
-"""What the bridge and the copilot decide. Runs without ROS."""

@@ -1,0 +1,1 @@
+"""The copilot node, which adds a learned correction to the operator's command."""

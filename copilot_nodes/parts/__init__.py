@@ -1,1 +1,0 @@
-"""Where the parts are, behind the part_poses node. Nothing here imports ROS."""

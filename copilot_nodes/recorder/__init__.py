@@ -1,0 +1,1 @@
+"""The recorder node, which writes one bag for each episode."""

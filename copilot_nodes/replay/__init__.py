@@ -1,0 +1,1 @@
+"""The replay node, which plays a recorded episode as the operator's command."""

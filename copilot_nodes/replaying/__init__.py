@@ -1,1 +1,0 @@
-"""What the replay node is made of."""

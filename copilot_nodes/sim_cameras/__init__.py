@@ -1,0 +1,1 @@
+"""The sim_cameras node, which renders the simulator's cameras."""

@@ -1,0 +1,1 @@
+"""The teleop_input node, which turns any device into the operator's command."""

@@ -1,0 +1,1 @@
+"""What runs outside a session: `doctor`, `first-run`, `accept` and `rehearse`."""
