@@ -62,6 +62,7 @@ nav:
   - Reference:
       - sessions.md
       - robots.md
+      - simulation.md
       - tasks.md
       - api.md
       - architecture.md
