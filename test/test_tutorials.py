@@ -34,6 +34,7 @@ FEW_TRIALS = ("--trials", 2, "--no-intent")
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MUJOCO_GL", "disable")  # Clips are slow, and tested with the report.
 
 
 def succeed(words):
@@ -93,14 +94,13 @@ def test_train_on_your_own_bags(tmp_path):
 
 
 def test_run_on_a_real_arm():
-    with Tutorial("real_arm") as tutorial, running(tutorial.next("rehearse")):
+    """The steps are those for a real robot, whose cell does not say where its parts are."""
+    with Tutorial("real_arm") as tutorial, running(tutorial.next("rehearse", "--no-poses")):
         (cell,) = blocks(tutorial.page, "yaml")
         Path("cell.yaml").write_text(f"{cell}timeouts: {json.dumps(PATIENT)}\n")
         with Stagehand("cell.yaml") as world:
             until(lambda: world.told, "the arm is up")
-            # A busy computer gives gaps in the topics, which `doctor` rightly calls faults.
-            found = json.loads(cli.run(*tutorial.next("doctor", "--json")).stdout)["findings"]
-            assert {"ros", "robot"} <= {each["area"] for each in found if each["level"] == "ok"}
+            assert "/current_pose" in succeed(tutorial.next("doctor"))
             status, printed = attended(world, *tutorial.next("first-run"))
             assert status == 0, printed
 
@@ -112,7 +112,6 @@ def test_run_on_a_real_arm():
 
         with running(tutorial.next("run", *SCRIPTED)), Reader() as reader:
             reader.arm()
-            reader.new_scene()
             assert reader.status("robot_bridge")["shadow"] == "true"
 
         with running(tutorial.next("run", *SCRIPTED)), Reader() as reader:
