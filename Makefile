@@ -32,7 +32,7 @@ PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 CREATED := $(VENV)/.ros-$(ROS)
 TORCH_INSTALLED := $(VENV)/.torch-$(firstword $(shell echo '$(TORCH) $(TORCH_INDEX)' | cksum))
 
-.PHONY: help install install-dev demo play test test-slow test-loaders lint format benchmarks clean
+.PHONY: help install install-dev demo play test test-slow test-loaders docs lint format benchmarks clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -59,6 +59,9 @@ test-loaders: $(VENV)/.dev  ## open our datasets with the real trainers' loaders
 	PYTHON312=$(PYTHON312) test/loaders/build.sh $(LOADERS)
 	LOADERS=$(LOADERS) $(PYTEST) -m slow test/loaders $(ARGS)
 
+docs: $(VENV)/.dev  ## build the manual as a site, into site/
+	$(BIN)/mkdocs build
+
 lint: $(VENV)/.dev  ## lint, types and import rules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -74,7 +77,7 @@ benchmarks: $(VENV)/.dev  ## speed, memory and crashes; for an idle computer
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:  ## remove the environment and the caches; bags and copilots stay
-	rm -rf $(VENV) .loaders *.egg-info .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+	rm -rf $(VENV) site .loaders *.egg-info .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 
 $(CREATED):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -100,5 +103,5 @@ $(VENV)/.installed: setup.py $(CONSTRAINTS) | $(CREATED) $(TORCH_INSTALLED)
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP_INSTALL) --editable '.[$(EXTRAS),gpu,cluster,gym,dev]'
+	$(PIP_INSTALL) --editable '.[$(EXTRAS),gpu,cluster,gym,docs,dev]'
 	touch $@

@@ -10,7 +10,7 @@ from rclpy.serialization import deserialize_message
 
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
-from copilot_nodes.inbox import Sample
+from copilot_core.inbox import Sample
 from copilot_nodes.ros.messages import to_sample
 from copilot_nodes.session import Session
 

@@ -13,8 +13,8 @@ import numpy as np
 from fault_rig import FaultRig, Result
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 
+from copilot_core.inbox import Sample
 from copilot_core.robot import RobotProfile, load_robot
-from copilot_nodes.inbox import Sample
 from copilot_nodes.session import NodeSpec, Session
 
 _ROOT = Path(__file__).resolve().parents[1]

@@ -31,6 +31,7 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.formatting import figure
 from copilot_core.geometry import Pose, displacement
+from copilot_core.inbox import Sample
 from copilot_core.perception.hand_eye import View, calibrate
 from copilot_core.perception.markers import (
     Corners,
@@ -47,7 +48,6 @@ from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_data.bags.bag import Bag
 from copilot_data.episodes.episode import Episode
-from copilot_nodes.inbox import Sample
 from copilot_nodes.part_poses.locator import Locator, camera_frame
 from sim_training.evaluation.trials import (
     Trials,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from copilot_cli.main import make_parser
-from copilot_nodes.supervisor import Graph
+from copilot_nodes.session.supervisor import Graph
 
 from support import cli
 from support.graph import Probe, patient_robot, quiet, until

@@ -1,6 +1,6 @@
 """The tutorials' commands, in their order and at a small size. A script stands in for the reader.
 
-The browser's part of the first tutorial is followed in copilot_cli/test_play.py.
+The browser's part of the first tutorial is followed in copilot_cli/commands/test_play.py.
 """
 
 import json
@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from copilot_core.config import read_mapping
+from copilot_core.files.config import read_mapping
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from copilot_data.bag import Bag
-from copilot_nodes.supervisor import stop_processes
+from copilot_data.bags.bag import Bag
+from copilot_nodes.session.supervisor import stop_processes
 from surrogate.simulated.habits import load_operators
 from surrogate.simulated.operator import SimulatedOperator
 
@@ -25,7 +25,7 @@ from support.bystander import attended
 from support.graph import PATIENCE, patient_robot, until
 from support.manual import Tutorial, blocks
 from support.person import Person
-from support.rehearsal import PATIENT, Stagehand
+from support.rehearsal import PATIENT, Environment
 
 SCRIPTED = ("--device", "topic", "--console", "off")
 FEW_TRIALS = ("--trials", 2, "--no-intent")
@@ -63,7 +63,10 @@ class Reader(Person):
         task, rng = load_task("peg"), np.random.default_rng(0)
         (usual,) = load_operators(task).families["demonstrator"].values()
         careful = usual.model_copy(update={"misjudgement": (0, 0, 0), "tilt_error": 0})
-        pilot, lead = SimulatedOperator(careful, task, 1, rng), load_robot("lab.yaml").lead
+        pilot, lead = (
+            SimulatedOperator(careful, task, 1, rng),
+            load_robot("lab.yaml").max_tracking_error,
+        )
         assert any(self.perform(pilot, lead) for _ in range(4))
 
 
@@ -98,7 +101,7 @@ def test_run_on_a_real_arm():
     with Tutorial("real_arm") as tutorial, running(tutorial.next("rehearse", "--no-poses")):
         (cell,) = blocks(tutorial.page, "yaml")
         Path("cell.yaml").write_text(f"{cell}timeouts: {json.dumps(PATIENT)}\n")
-        with Stagehand("cell.yaml") as world:
+        with Environment("cell.yaml") as world:
             until(lambda: world.told, "the arm is up")
             assert "/current_pose" in succeed(tutorial.next("doctor"))
             status, printed = attended(world, *tutorial.next("first-run"))

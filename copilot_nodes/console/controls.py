@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
+from copilot_core.inbox import Clock
 from copilot_nodes.console.protocol import Input
-from copilot_nodes.inbox import Clock
 
 _RELEASED = Input(type="input", time=0, axes=(0,) * 6, buttons=(0, 0, 0))
 _DRIFT = 0.005  # s/s by which the page's clock may run slower than ours

@@ -4,6 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
+from copilot_core.inbox import Sample, flaw
 from copilot_core.topics import TYPES
 from copilot_nodes.console.topic_cache import (
     ERROR,
@@ -14,7 +15,6 @@ from copilot_nodes.console.topic_cache import (
     Status,
     TopicCache,
 )
-from copilot_nodes.inbox import Sample, flaw
 
 _SKEW = 0.5  # s between a message's stamp and its arrival, beyond which a clock must be wrong
 _OWN_ROW = ("teleop_input", "robot_bridge", "copilot", "recorder", "console")

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from copilot_core.cameras import Camera
+from copilot_core.inbox import Clock, Sample, flaw
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from copilot_nodes.devices.preset import load_device
-from copilot_nodes.inbox import Clock, Sample, flaw
 from copilot_nodes.session import DEVICES, Session
 
 OK, WARN, ERROR = 0, 1, 2  # as in DiagnosticStatus

@@ -8,14 +8,14 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
+from copilot_core.assistant import Assistant
 from copilot_core.bundle import ALWAYS_ON, Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, from_rotvec
+from copilot_core.inbox import Inbox, Sample, as_pose
 from copilot_core.topics import OPENING, POLICY_INPUTS
-from copilot_nodes.copilot.assistant import Assistant
 from copilot_nodes.copilot.fading import Fader
-from copilot_nodes.inbox import Inbox, Sample, as_pose
 from copilot_nodes.ros.messages import status_values
 from copilot_nodes.ros.node import OK, WARN, Health, RigNode, run_node
 

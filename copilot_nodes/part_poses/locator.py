@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from copilot_core.command import CLOSED_BELOW
 from copilot_core.geometry import Pose, compose
+from copilot_core.inbox import Clock, Sample, as_pose, flaw
 from copilot_core.perception.parts_file import PARTS, Mounted, PartsFile
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
-from copilot_nodes.inbox import Clock, Sample, as_pose, flaw
 from copilot_nodes.part_poses.drift import Drift
 from copilot_nodes.part_poses.frames import Frames, NoTransformError
 from copilot_nodes.part_poses.grip import Grip

@@ -13,8 +13,8 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from copilot_core.cameras import Camera, parse_cameras
 from copilot_core.errors import UserError
+from copilot_core.inbox import Sample, as_pose, flaw
 from copilot_core.perception.markers import Board, opencv, part_board
-from copilot_nodes.inbox import Sample, as_pose, flaw
 from copilot_nodes.part_poses.check import check_parts, has_tf, watchers
 from copilot_nodes.part_poses.frames import NoTransformError
 from copilot_nodes.part_poses.locator import Locator, camera_frame

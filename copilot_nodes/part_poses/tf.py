@@ -2,8 +2,8 @@
 
 from rosbags.serde import SerdeError
 
+from copilot_core.inbox import Sample, as_pose, flaw
 from copilot_data.bags.reading.messages import typestore
-from copilot_nodes.inbox import Sample, as_pose, flaw
 from copilot_nodes.part_poses.frames import Frames
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from std_msgs.msg import Bool
 
 from copilot_core.errors import UserError
+from copilot_core.inbox import as_pose, as_row, flaw
 from copilot_core.robot import require_person
-from copilot_nodes.inbox import as_pose, as_row, flaw
 from copilot_nodes.replay.player import Player, Trajectory
 from copilot_nodes.replay.session import DEADMAN
 from copilot_nodes.ros.node import OK, Health, RigNode, run_node

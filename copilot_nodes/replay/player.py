@@ -13,9 +13,9 @@ from copilot_core.arrays import Array
 from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE, clamp_pose
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, as_pose, displacement
+from copilot_core.inbox import Clock
 from copilot_core.robot import RobotProfile
 from copilot_data.episodes.motion import RATE
-from copilot_nodes.inbox import Clock
 from copilot_nodes.robot_bridge.homing import Route
 
 _APPROACH = (0.05, 0.3)  # m/s and rad/s at most

@@ -7,8 +7,8 @@ import numpy as np
 
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace
+from copilot_core.inbox import Clock, Inbox, Sample, as_pose
 from copilot_core.robot import RobotProfile
-from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
 from copilot_nodes.jumps import JumpDetector, separation
 from copilot_nodes.robot_bridge.correction import Correction
 from copilot_nodes.robot_bridge.governor import Governor

@@ -7,8 +7,8 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import clip_offset
 from copilot_core.geometry import Pose, displacement
+from copilot_core.inbox import Clock, Inbox, Sample, as_pose
 from copilot_core.robot import RobotProfile
-from copilot_nodes.inbox import Clock, Inbox, Sample, as_pose
 
 _REMEMBERED = 64  # operator commands
 _FADE = 0.25  # share of the correction's speed limit at which a lost copilot's is taken out

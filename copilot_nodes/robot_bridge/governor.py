@@ -4,10 +4,10 @@ import numpy as np
 
 from copilot_core.command import clamp_pose
 from copilot_core.geometry import Pose, displacement
+from copilot_core.inbox import Clock
 from copilot_core.robot import RobotProfile
 from copilot_core.robot.limits import limit
 from copilot_core.robot.slowdown import Slowdown
-from copilot_nodes.inbox import Clock
 from copilot_nodes.jumps import separation
 from copilot_nodes.robots import RobotState
 

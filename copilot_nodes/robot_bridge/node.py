@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import cast
 
 from copilot_core.errors import UserError
+from copilot_core.inbox import Sample
 from copilot_core.robot import require_person
-from copilot_nodes.inbox import Sample
 from copilot_nodes.robot_bridge.bridge import Bridge, Mode
 from copilot_nodes.robot_bridge.stop_service import StopService
 from copilot_nodes.robots import Hardware, RobotState, drivers

@@ -10,8 +10,8 @@ from sensor_msgs.msg import JointState
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
+from copilot_core.inbox import as_pose, as_row, flaw
 from copilot_core.robot.hardware import Ros2
-from copilot_nodes.inbox import as_pose, as_row, flaw
 from copilot_nodes.robots import RobotState
 from copilot_nodes.robots.controller_manager import states_now
 from copilot_nodes.robots.ros2_state import Newest, has_joints, picked

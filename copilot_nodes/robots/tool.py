@@ -8,10 +8,10 @@ from copilot_core.arrays import Array
 from copilot_core.command import clamp_pose
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, cross, inverse, multiply, rotate
+from copilot_core.inbox import Clock
 from copilot_core.robot import RobotProfile
 from copilot_core.robot.arm import load_arm
 from copilot_core.robot.kinematics import Chain
-from copilot_nodes.inbox import Clock
 from copilot_nodes.robots import RobotState, Steps
 
 _AGREE = 0.005  # m between the reported end effector and the one that the joints give

@@ -5,8 +5,8 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+from copilot_core.inbox import Sample
 from copilot_core.topics import TYPES
-from copilot_nodes.inbox import Sample
 from copilot_nodes.ros.interfaces import interface
 
 

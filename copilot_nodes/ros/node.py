@@ -23,9 +23,9 @@ from std_srvs.srv import Trigger
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_core.inbox import Sample
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from copilot_nodes.inbox import Sample
 from copilot_nodes.ros.dds import configure_dds, enlarge_buffers
 from copilot_nodes.ros.executor import Executor, Schedule
 from copilot_nodes.ros.messages import fill, message_class, status, status_values, to_sample

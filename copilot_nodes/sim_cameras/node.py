@@ -11,8 +11,8 @@ from std_msgs.msg import Header
 from copilot_core.arrays import Array
 from copilot_core.cameras import SIMULATED, Camera, parse_cameras, require_simulator
 from copilot_core.errors import UserError
+from copilot_core.inbox import as_pose
 from copilot_core.perception.parts_file import PartsFile, load_parts
-from copilot_nodes.inbox import as_pose
 from copilot_nodes.ros.node import OK, WARN, Health, RigNode, run_node
 from sim_training.world.marker_boards import MARKER_SIZE, MarkerBoards
 from sim_training.world.views import SIZE, Views

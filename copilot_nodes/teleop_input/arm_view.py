@@ -6,9 +6,9 @@ import numpy as np
 
 from copilot_core.command import clip_offset
 from copilot_core.geometry import to_rotvec
+from copilot_core.inbox import Sample, as_pose, flaw
 from copilot_core.robot import RobotProfile
 from copilot_nodes.devices import ArmView
-from copilot_nodes.inbox import Sample, as_pose, flaw
 
 
 def view_arm(

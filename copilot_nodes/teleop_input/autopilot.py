@@ -11,9 +11,9 @@ from copilot_core.diffusion.driver import Driver
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement
+from copilot_core.inbox import Clock
 from copilot_core.pilot import View
 from copilot_nodes.devices import ArmView, Device, Reading
-from copilot_nodes.inbox import Clock
 from copilot_nodes.jumps import separation
 from copilot_nodes.teleop_input.clutch import Clutch
 

@@ -11,11 +11,11 @@ from std_srvs.srv import Trigger
 
 from copilot_core.cameras import parse_cameras
 from copilot_core.diffusion.policy import Policy
+from copilot_core.inbox import as_row, flaw
 from copilot_nodes.devices import ArmView, Device
 from copilot_nodes.devices.host import RosHost
 from copilot_nodes.devices.preset import Feedback, load_device
 from copilot_nodes.devices.seat import parse_seat
-from copilot_nodes.inbox import as_row, flaw
 from copilot_nodes.ros.messages import fill
 from copilot_nodes.ros.node import OK, WARN, Health, RigNode, run_node
 from copilot_nodes.session import Session

@@ -1,6 +1,6 @@
 """When to send a command: on each report, and steadily when there is none."""
 
-from copilot_nodes.inbox import Clock
+from copilot_core.inbox import Clock
 
 _FASTEST = 250.0  # Hz. A pad or a tracker can report at 1 kHz, which would swamp the other nodes.
 _BURST = 2.0  # reports that may follow each other at once, as the two halves of a SpaceMouse's do

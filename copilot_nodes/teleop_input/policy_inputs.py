@@ -11,11 +11,11 @@ from copilot_core.arrays import Array
 from copilot_core.cameras import Camera
 from copilot_core.diffusion.features import Senses
 from copilot_core.errors import UserError
+from copilot_core.inbox import Sample, as_pose, as_row, flaw
 from copilot_core.pilot import View
 from copilot_core.policy.input_checks import STALE_AFTER
 from copilot_data.export.picture import Picture
 from copilot_nodes.devices import ArmView
-from copilot_nodes.inbox import Sample, as_pose, as_row, flaw
 
 if TYPE_CHECKING:
     from copilot_nodes.ros.node import RigNode

@@ -5,10 +5,10 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.command import integrate_rate
 from copilot_core.geometry import Pose
+from copilot_core.inbox import Clock
 from copilot_core.robot import RobotProfile
 from copilot_nodes.devices import ArmView
 from copilot_nodes.devices.preset import MOTIONS, Preset
-from copilot_nodes.inbox import Clock
 from copilot_nodes.teleop_input.panel import Panel
 
 _LONGEST_STEP = 0.05  # s. After a longer pause the command still moves only this much time's worth.

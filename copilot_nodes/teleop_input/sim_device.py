@@ -12,10 +12,10 @@ from std_srvs.srv import Trigger
 from copilot_core.command import POLICY_RATE, Command, clamp_pose
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, displacement
+from copilot_core.inbox import as_pose, as_row
 from copilot_core.pilot import Pilot, View
 from copilot_core.task.cell_frame import CellFrame
 from copilot_nodes.devices import Reading
-from copilot_nodes.inbox import as_pose, as_row
 from copilot_nodes.jumps import separation
 from copilot_nodes.recorder.episodes import NOT_HEARD
 from copilot_nodes.robot_bridge.governor import STALE

@@ -5,10 +5,10 @@ import time
 import numpy as np
 
 from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
+from copilot_core.inbox import Inbox, Sample, as_pose
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.seat import to_base
 from copilot_nodes.devices.source import Host
-from copilot_nodes.inbox import Inbox, Sample, as_pose
 from copilot_nodes.jumps import JumpDetector
 from copilot_nodes.ros.node import RigNode
 from copilot_nodes.teleop_input.clutch import Clutch

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from copilot_core.assistant import Assistant
 from copilot_core.bundle import Copilot
 from copilot_core.diffusion.policy import Policy
 from copilot_core.files.config import load_config
+from copilot_core.inbox import Sample
 from copilot_core.perception.parts_file import load_parts
 from copilot_core.robot import load_robot
 from copilot_core.robot.arm import load_arm
@@ -19,9 +21,7 @@ from copilot_data.mapping.map_file import load_map
 from copilot_data.study.analysis import analyse
 from copilot_data.study.folder import Study
 from copilot_data.study.protocol import load_protocol
-from copilot_nodes.copilot.assistant import Assistant
 from copilot_nodes.devices.preset import load_device
-from copilot_nodes.inbox import Sample
 from sim_training.evaluation.trials import run_trials, summarise
 from sim_training.experiments.run import Record
 from sim_training.learning.networks import ActorCritic

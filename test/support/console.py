@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 import time
 
+from copilot_core.inbox import Sample
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
 from copilot_nodes.console.actions import Actions
@@ -16,7 +17,6 @@ from copilot_nodes.console.server import Server
 from copilot_nodes.console.study_runner import StudyRunner
 from copilot_nodes.console.tls import context_for
 from copilot_nodes.console.topic_cache import OK, Setup, Status, TopicCache
-from copilot_nodes.inbox import Sample
 
 from support.clock import Clock
 

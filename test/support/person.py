@@ -11,8 +11,8 @@ from std_msgs.msg import Bool
 
 from copilot_core.command import POLICY_RATE, Command
 from copilot_core.geometry import Pose, displace, displacement
+from copilot_core.inbox import as_pose, as_row
 from copilot_core.pilot import View
-from copilot_nodes.inbox import as_pose, as_row
 from copilot_nodes.ros.messages import fill, message_class, to_sample
 
 from support.graph import Probe, until

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from copilot_core.geometry import Pose, from_rotvec
+from copilot_core.inbox import Sample
 from copilot_core.robot import load_robot
 from copilot_nodes.devices.preset import load_device
-from copilot_nodes.inbox import Sample
 from copilot_nodes.robot_bridge.bridge import Bridge, Mode
 from copilot_nodes.robots import RobotState
 from copilot_nodes.teleop_input.arm_view import view_arm

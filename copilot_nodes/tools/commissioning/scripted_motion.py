@@ -8,8 +8,8 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
+from copilot_core.inbox import Clock, Sample
 from copilot_core.robot import RobotProfile
-from copilot_nodes.inbox import Clock, Sample
 from copilot_nodes.robot_bridge.bridge import Bridge, Mode
 
 SLOW = 0.02  # m/s

@@ -8,9 +8,9 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 
 from copilot_core.geometry import Pose, rotate
+from copilot_core.inbox import as_pose, as_row
 from copilot_core.robot import RobotProfile, load_robot
 from copilot_core.robot.arm import load_arm
-from copilot_nodes.inbox import as_pose, as_row
 from copilot_nodes.robots.drivers.sim import SimulatedRobot
 from copilot_nodes.ros.messages import to_sample
 from copilot_nodes.ros.node import ERROR, OK, Health, RigNode

@@ -8,13 +8,13 @@ import subprocess
 import numpy as np
 import pytest
 
+from copilot_core.assistant import Assistant
 from copilot_core.baselines.always_on import METRES
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
+from copilot_core.inbox import Sample
 from copilot_core.robot import load_robot
 from copilot_data.bags.bag import Bag, find_bags
-from copilot_nodes.copilot.assistant import Assistant
-from copilot_nodes.inbox import Sample
 from copilot_nodes.session.supervisor import Graph
 from sim_training.evaluation.replay import replay_residuals
 from sim_training.experiments.table1 import COPILOTS, verdict

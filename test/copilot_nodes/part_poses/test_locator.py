@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from copilot_core.inbox import Sample, as_pose
 from copilot_core.perception.parts_file import PartsFile
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from copilot_nodes.inbox import Sample, as_pose
 from copilot_nodes.part_poses.locator import Locator
 
 from support.clock import Clock

@@ -13,9 +13,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from copilot_core.geometry import displacement, relative
+from copilot_core.inbox import as_pose
 from copilot_data.bags.images import to_pixels
 from copilot_data.bags.reading.messages import typestore
-from copilot_nodes.inbox import as_pose
 from copilot_nodes.part_poses.check import has_tf
 from copilot_nodes.ros.dds import enlarge_buffers
 from copilot_nodes.ros.messages import status_values, to_sample

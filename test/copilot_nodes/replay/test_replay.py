@@ -6,9 +6,9 @@ import pytest
 from copilot_cli.main import make_parser
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
+from copilot_core.inbox import Sample
 from copilot_core.robot import load_robot
 from copilot_data.episodes.motion import RATE
-from copilot_nodes.inbox import Sample
 from copilot_nodes.replay.player import Player, Trajectory
 from copilot_nodes.replay.session import ReplaySession
 from copilot_nodes.robot_bridge.bridge import Bridge, Mode

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from copilot_core.geometry import Pose
+from copilot_core.inbox import Sample
 from copilot_core.robot import Shaping, load_robot
-from copilot_nodes.inbox import Sample
 from copilot_nodes.robot_bridge.bridge import Bridge, Mode
 from copilot_nodes.robots import RobotState
 

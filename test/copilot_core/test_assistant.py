@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from copilot_core.assistant import Assistant
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE
+from copilot_core.inbox import Sample
 from copilot_core.robot import load_robot
-from copilot_nodes.copilot.assistant import Assistant
-from copilot_nodes.inbox import Sample
 
 from support.clock import Clock
 from support.contact import PRESSING

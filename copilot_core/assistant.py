@@ -9,6 +9,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE, Command, ramp
+from copilot_core.inbox import Clock, Sample, as_pose, as_row, flaw
 from copilot_core.policy.contact import FAULTS
 from copilot_core.policy.input_checks import REASONS, STALE
 from copilot_core.policy.state import Sensing
@@ -22,7 +23,6 @@ from copilot_core.policy_step import (
 )
 from copilot_core.robot import RobotProfile
 from copilot_core.topics import OPENING, POLICY_INPUTS
-from copilot_nodes.inbox import Clock, Sample, as_pose, as_row, flaw
 
 _SCENE = ("scene/fixed_pose", "scene/held_pose")
 
