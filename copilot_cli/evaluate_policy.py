@@ -7,7 +7,7 @@ from copilot_core.errors import UserError
 from copilot_core.formatting import figure
 
 _FOR_COPILOTS = (
-    *("impaired", "ray", "report", "stress"),
+    *("impaired", "parts", "ray", "report", "stress"),
     *("latency_ms", "stiffness", "friction", "perception_mm"),
 )
 

@@ -27,6 +27,7 @@ def add_bags(
     outcome: str | None = None,
     recorded: bool = False,
     several: bool = False,
+    optional: bool = False,
 ) -> None:
     """Add the BAGS argument, `--map` and the filters.
 
@@ -40,11 +41,11 @@ def add_bags(
         recorded: Whether generated episodes are left out unless `--generated` is given. Those
             in which a policy drove are then left out too.
         several: Whether BAGS is a list of paths.
+        optional: Whether BAGS may be left out.
     """
     text = f"a bag, a bare storage file, or a folder of bags{also}"
-    parser.add_argument(
-        "bags", type=Path, nargs="+" if several else None, metavar="BAGS", help=text
-    )
+    many = "+" if several else "?" if optional else None
+    parser.add_argument("bags", type=Path, nargs=many, metavar="BAGS", help=text)
     parser.add_argument("--map", type=Path, help="a YAML file that names the bags' topics")
     group = parser.add_argument_group("filters", "Commas part several values; case is ignored.")
 

@@ -25,9 +25,10 @@ from copilot_core.policy_step import (
     PolicySpec,
     apply_action,
     observe,
+    spec_for,
 )
 from copilot_core.robot import Compliance, RobotProfile
-from copilot_core.task import Task
+from copilot_core.task import ANY, Task
 
 MANIFEST, POLICY = "manifest.json", "policy.onnx"
 CRITIC = "critic.npz"  # only for training on from a bundle
@@ -113,23 +114,12 @@ class Copilot:
         """Whether the engagement rules keep the operator in charge of it."""
         return self.manifest.kind in ("residual", "fixture") and self.spec.keeps_intent
 
-    def require_task(self, task: Task) -> None:
-        """Refuse a task that this copilot was not trained for."""
-        trained = self.manifest.task
-        if trained.name != task.name:
-            raise UserError(
-                f"{self.folder} is a copilot for {trained.name}, not {task.name}: "
-                f"train one for {task.name}, or change the task."
-            )
-        if trained.parts.kind != task.parts.kind:
-            raise UserError(f"{self.folder} knows another kind of part: train it on this task.")
-
     def working_on(self, task: Task, robot: RobotProfile) -> Self:
         """Return this copilot under the rules and bounds of `task`, whichever it trained with."""
-        self.require_task(task)
-        changes: dict[str, Any] = {"assistance": task.assistance, "compliance": robot.effective}
+        spec = spec_for(task, robot, self.spec.uses_poses)
+        changes = {key: getattr(spec, key) for key in ("assistance", "compliance", "symmetry")}
         changes["action_bounds"] = self.manifest.spec.assistance
-        return self.under(self.spec.model_copy(update=changes | {"symmetry": task.parts.symmetry}))
+        return self.under(self.spec.model_copy(update=changes))
 
     def under(self, spec: PolicySpec) -> Self:
         """Return the same network with another spec."""
@@ -140,9 +130,13 @@ class Copilot:
 
     def untrained_parts(self, task: Task) -> list[str]:
         """Return a warning if the task's parts are not those that it trained on."""
-        trained = self.manifest.task.parts
-        changed = ", ".join(key for key, value in task.parts if value != getattr(trained, key))
+        trained = self.manifest.task
         cure = "it keeps to this task's bounds, but may help less: train it on this task."
+        if trained.name == ANY:
+            return []
+        if trained.name != task.name:
+            return [f"the copilot trained on {trained.name}, not {task.name}; {cure}"]
+        changed = ", ".join(key for key, new in task.parts if new != getattr(trained.parts, key))
         return [f"the copilot trained on parts of other {changed}; {cure}"] if changed else []
 
     def untrained_gains(self, compliance: Compliance) -> list[str]:

@@ -18,6 +18,7 @@ from copilot_core.policy.observation import (
     task_vectors,
     to_observation,
 )
+from copilot_core.policy.pose_free import assume_poses, bounds_without_poses, follow_search
 from copilot_core.policy.state import (
     Inputs,
     Memory,
@@ -26,6 +27,8 @@ from copilot_core.policy.state import (
     pack_memory,
     unpack_memory,
 )
+from copilot_core.robot import RobotProfile
+from copilot_core.task import Task
 
 __all__ = [
     "ACTION_SIZE",
@@ -42,10 +45,12 @@ __all__ = [
     "observe",
     "pack_memory",
     "release",
+    "spec_for",
     "unpack_memory",
 ]
 
 ACTION_SIZE = 6
+_LEVER = 0.1  # m of reach that a radian counts for
 _RELEASE = 0.4  # share of the residual left after each step while disengaged
 _AT_REST = 0.5  # least share of it that goes at each step while the operator rests
 _REMEMBERED = 0.7  # share of the running means that is left after each step
@@ -70,10 +75,28 @@ class Observed(NamedTuple):
     least_lift: Array  # (n, 1) m, whatever the network says
     most_lift: Array
     idle: Array  # (n, 6): the residual where the copilot is disengaged
+    reach: Array | None  # (n, 1) m sideways that it may go for now, if that is less than its bounds
+
+
+def spec_for(
+    task: Task, robot: RobotProfile, uses_poses: bool = True, uses_force: bool = True
+) -> PolicySpec:
+    """Return the spec of a new copilot."""
+    return PolicySpec(
+        assistance=task.assistance if uses_poses else bounds_without_poses(task.assistance),
+        compliance=robot.effective,
+        uses_force=uses_force,
+        uses_poses=uses_poses,
+        copes_blind=True,
+        symmetry=task.parts.symmetry * uses_poses,
+    )
 
 
 def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     """Apply the engagement rules and the input checks, and build the observation."""
+    if not spec.uses_poses:
+        inputs, search = assume_poses(inputs, memory, spec.assistance)
+        memory = memory._replace(search=search)
     xp, now = namespace(inputs.wrench), measure(inputs, memory, spec)
     contact = sense_contact(inputs, memory.sensing, memory.residual, now, spec)
     memory = memory._replace(sensing=contact.sensing)
@@ -83,6 +106,10 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     active = xp.where(failed > 0, 0.0, engagement.active)
 
     slowed = slow_descent(inputs, memory, now, engagement, spec.assistance) * (failed == 0)
+    fixed, search, reach = inputs.fixed, memory.search, None
+    if not spec.uses_poses:
+        slowed = slowed * (search.presses > 0)  # Only a touch tells where the mouth is.
+        fixed, search, reach = follow_search(inputs, memory, now, engagement)
     lift = guard_grasp(inputs, memory, now, spec.assistance)
     guard = xp.concat([lift * now.held_axis, xp.zeros_like(now.held_axis)], axis=-1)
     released = _lifted(release(memory.residual), now.out, slowed, spec.assistance.lift)
@@ -97,20 +124,22 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
         command=inputs.command.pose,
         wrench=contact.wrench,
         sway=engagement.sway,
-        fixed=inputs.fixed,
+        fixed=fixed,
         held=inputs.held,
         failed_check=failed,
         hold_off=hold_off,
         sensing=contact.sensing,
         recent=latest + _REMEMBERED * (memory.recent - latest),
         scene_age=xp.zeros_like(active) + inputs.scene_age,
+        search=search,
     )
     noise = contact.sensing.noise
     observation = to_observation(vectors, now.heading, active, noise, contact.blind)
     heeded = (active > 0) & ~engagement.resting
     most_lift = engagement.most_lift
     least_lift = xp.minimum(xp.maximum(engagement.least_lift, slowed), most_lift)
-    return Observed(observation, vectors, now.frame, updated, heeded, least_lift, most_lift, idle)
+    limits = (least_lift, most_lift, idle, reach)
+    return Observed(observation, vectors, now.frame, updated, heeded, *limits)
 
 
 def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
@@ -129,6 +158,9 @@ def apply_action(observed: Observed, action: Array, spec: PolicySpec) -> Memory:
         clip_norm(clip_norm(action[:, 3:5], 1.0) * scale.tilt, bounds.tilt),
         clamp(action[:, 5:] * scale.twist, -bounds.twist, bounds.twist),
     ]
+    if (reach := observed.reach) is not None:
+        across, lift, *turns = parts
+        parts = [clip_norm(across, reach), lift, *(clip_norm(t, reach / _LEVER) for t in turns)]
     local = xp.concat(parts, axis=-1).reshape(-1, 2, 3)
     goal = (local @ xp.matrix_transpose(observed.frame)).reshape(-1, 6)
     change, briskly = goal - memory.residual, max(bounds.smoothing, _AT_REST)

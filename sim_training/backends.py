@@ -62,6 +62,8 @@ def choose_backend(asked: str, setup: Scene, say: Callable[[str], object] = _not
 def _obstacle(setup: Scene) -> str | None:
     if setup.robot.arm:
         return f"Warp runs only the floating gripper, and not the arm {setup.robot.arm}"
+    if setup.task.parts.resistance:
+        return "Warp simulates no retention force or press fit"
     if not find_spec("mujoco_warp"):
         return f"MuJoCo Warp is not installed ({install('gpu')})"
     return None

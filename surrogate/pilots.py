@@ -17,8 +17,14 @@ from surrogate.simulated.habits import Habits, load_operators
 from surrogate.simulated.nut_operator import NutOperator
 from surrogate.simulated.operator import SimulatedOperator
 from surrogate.simulated.over_reliance import SUFFIX, over_reliant
+from surrogate.simulated.press_operator import PressOperator
 
-_SKILLS = {"insert": SimulatedOperator, "mesh": GearOperator, "thread": NutOperator}
+_SKILLS = {
+    "insert": SimulatedOperator,
+    "press": PressOperator,
+    "mesh": GearOperator,
+    "thread": NutOperator,
+}
 
 
 def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from copilot_cli import evaluate_policy
+from copilot_cli import evaluate_parts, evaluate_policy
 from copilot_cli.evaluation_tables import print_report
 from copilot_cli.options import add_json, add_ray, add_seed, count
 from copilot_cli.printing import print_json, say
@@ -15,6 +15,7 @@ from copilot_core.errors import UserError
 if TYPE_CHECKING:
     from copilot_core.bundle import Copilot
     from copilot_core.robot import RobotProfile
+    from sim_training.evaluation.conditions import Stress
 
 __all__ = ["EXAMPLE", "configure", "execute", "measure", "print_report"]
 
@@ -44,6 +45,11 @@ def configure(parser: ArgumentParser) -> None:
         "--impaired", choices=("laggy", "noisy"), help="make the pilot worse, in a published way"
     )
     parser.add_argument("--task", help="a shipped task or a YAML file (default: the copilot's own)")
+    parser.add_argument(
+        "--parts",
+        metavar="SET",
+        help="try every part of a set in place of one task: held_out, tuning, or a YAML file",
+    )
     parser.add_argument(
         "--robot",
         default="fr3",
@@ -86,6 +92,8 @@ def execute(arguments: Namespace) -> None:
     if is_policy(arguments.copilot):
         return evaluate_policy.execute(arguments)
     arguments.find_folder = not (arguments.report or arguments.no_report or arguments.json)
+    if arguments.parts:
+        return evaluate_parts.execute(arguments, _stress(arguments))
     measure(arguments, print_json if arguments.json else print_report)
 
 
@@ -102,7 +110,7 @@ def measure(
 
     from copilot_core.bundle import Copilot
     from copilot_core.task_file import load_task
-    from sim_training.evaluation.conditions import Stress, sweep
+    from sim_training.evaluation.conditions import sweep
     from sim_training.evaluation.evaluate import Evaluation
     from sim_training.evaluation.footage import Footage
     from sim_training.fan_out import spread_over
@@ -114,15 +122,13 @@ def measure(
     if folder := given.get("report"):
         require_fit(folder, copilot.folder)
     task = load_task(arguments.task) if arguments.task else copilot.manifest.task
-    copilot.require_task(task)
     for warning in copilot.untrained_parts(task):
         say(f"warning: {warning}")
     setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
     pilots, starts, over_reliant = choose_pilots(
         arguments.pilot, given.get("impaired"), copilot, task
     )
-    keys = [key for key in (*_CONDITIONS, "sensor") if given.get(key) is not None]
-    stress = Stress(**{key: given[key] for key in keys})
+    stress = _stress(arguments)
     setups = [replace(setup, starts=starts) for setup in setups]
     stresses = stress.with_standard_set() if given.get("stress") else [stress]
 
@@ -148,6 +154,13 @@ def measure(
         say(f"warning: {why}")
     say(f"The report is {folder / PAGE}")
     return report
+
+
+def _stress(arguments: Namespace) -> "Stress":
+    from sim_training.evaluation.conditions import Stress
+
+    given = {key: vars(arguments).get(key) for key in (*_CONDITIONS, "sensor")}
+    return Stress(**{key: value for key, value in given.items() if value is not None})
 
 
 def _robots(names: str, copilot: "Copilot") -> list["RobotProfile"]:

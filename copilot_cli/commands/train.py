@@ -34,7 +34,8 @@ EXAMPLE = "train bags/ --task peg --out copilot/ --minutes 2"
 
 def configure(parser: ArgumentParser) -> None:
     """Add the flags."""
-    add_bags(parser, also="; or a surrogate made by `fit`", recorded=True)
+    also = "; or a surrogate made by `fit`. Without any, a shipped surrogate is the operator"
+    add_bags(parser, also=also, recorded=True, optional=True)
     parser.add_argument(
         "--task",
         help="a shipped task or a YAML file, or several with commas between them (default: peg, "
@@ -44,7 +45,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the copilot")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument(
-        "--minutes", type=positive, help="in all, for each copilot (default: 3, or 1 with --from)"
+        "--minutes",
+        type=positive,
+        help="in all, for each copilot (default: 3, or 1 to refit on one task)",
     )
     budget.add_argument(
         "--steps", type=steps, help="control steps instead, to repeat a run exactly"
@@ -83,6 +86,7 @@ def execute(arguments: Namespace) -> None:
     require_training_libraries()
     from copilot_core.bundle import Copilot
     from copilot_core.files.outputs import require_unused
+    from copilot_core.task import ANY
     from sim_training.fan_out import spread_over
 
     start, out = Copilot(arguments.start) if arguments.start else None, arguments.out
@@ -95,7 +99,8 @@ def execute(arguments: Namespace) -> None:
         from sim_training.learning.multi_run import Run, train_into, train_many
         from sim_training.learning.train import Options, train
 
-        minutes = arguments.minutes or (1.0 if start else 3.0)
+        general = any(setup.task.name == ANY for setup in setups)
+        minutes = arguments.minutes or (1.0 if start and not general else 3.0)
         uses_force = not arguments.no_force and (not start or start.spec.uses_force)
         backend = arguments.backend or ("cpu" if arguments.steps or arguments.ray else "auto")
         options = Options(minutes, arguments.steps, arguments.seed, uses_force, start, backend)
@@ -140,15 +145,24 @@ def _setups(arguments: Namespace, start: "Copilot | None") -> list["Setup"]:
 
 def _surrogate(arguments: Namespace, task: "Task", start: "Copilot | None") -> "Surrogate":
     """Return the operator to train against."""
+    from copilot_core.task import ANY
     from copilot_data.bags.selection import Filters
+    from surrogate.knn.borrowing import borrowed, felt_depth, shipped_surrogate
     from surrogate.knn.fit import fit
     from surrogate.knn.model import is_surrogate, load_surrogate
     from surrogate.knn.refit import refit
 
+    if arguments.bags is None:
+        if not (arguments.task or start):
+            raise UserError("give bags to train from, or a --task to train for without any.")
+        return shipped_surrogate(task)
     if is_surrogate(arguments.bags):
         if chosen_filters(arguments) != Filters():
             raise UserError(f"{arguments.bags} is a surrogate: give the filters to `fit` instead.")
         return load_surrogate(arguments.bags)
+    if task.name == ANY:  # No file says how deep the bags' hole is.
+        fitted = fit(chosen_episodes(arguments), measure=False)
+        return borrowed(fitted, felt_depth(fitted) or task.parts.depth, task)
     episodes = chosen_episodes(arguments, task.name)
     return refit(episodes, start, task) if start else fit(episodes, measure=False)
 

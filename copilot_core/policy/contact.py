@@ -91,10 +91,13 @@ def sense_contact(
     fault = xp.where(credit < -0.5, _REVERSED, fault) * spec.uses_force
     blind = (fault > 0) | (not spec.uses_force)
     blocked = dot(spring, now.out) < -bounds.contact_force
+    pushed_back = xp.where(blind, blocked & stalled, dot(change[:, :3], now.out) > 0)
+    if not spec.uses_poses:  # Nothing else says that there is something to touch.
+        pushed_back = pushed_back & blocked & (dot(now.tool_step[:, :3], now.out) > -_MOVING)
     return Contact(
         Sensing(offset, reading, noise, unchanged, credit, fault),
         xp.where(blind, 0.0, reading - offset),
         blind,
         xp.where(blind, blocked, felt),
-        xp.where(blind, blocked & stalled, dot(change[:, :3], now.out) > 0),
+        pushed_back,
     )

@@ -74,7 +74,7 @@ def update_engagement(
     retreats = (dot(sway[:, :3], out) > _RETREAT) | (dot(now.command_step[:, :3], out) > _RETREAT)
     least_lift = xp.where(retreats & (bounds.follows_retreat and spec.keeps_intent), taken_up, 0.0)
     commanded = xp.minimum(dot(aimed, out), dot(command - touch, out))
-    most_lift = clamp(_CLEAR - commanded, 0.0, bounds.lift)
+    most_lift = clamp(_CLEAR * spec.uses_poses - commanded, 0.0, bounds.lift)
     resting = still & ~touching & spec.keeps_intent
     return Engagement(active, quiet, touch, sway, touching, resting, least_lift, most_lift)
 

@@ -54,16 +54,9 @@ def check_inputs(
             beyond = norm(vectors[:, _INDEX[name]]) > min(spec.familiar[name], _MOST.get(name, inf))
             cause = xp.where(beyond & (active > 0), float(number), cause)
 
-    before = to_matrix(xp.stack([memory.fixed.orientation, memory.held.orientation]))
-    fixed_was, held_was = before[..., 2]
-    # A part may lie still, or move with the tool.
-    moved = inputs.held.position - memory.held.position
-    jumped = (norm(moved) > _JUMP) & (norm(moved - now.tool_step[:, :3]) > _JUMP)
-    tipped = norm(now.held_axis - held_was) > _TIP + norm(now.tool_step[:, 3:])
-    watched = (active > 0) & (memory.scene_age < _GAP)
-    cause = xp.where((jumped | tipped) & watched, float(_HELD_JUMPED), cause)
-    shifted = norm(inputs.fixed.position - memory.fixed.position) > _JUMP
-    cause = xp.where(shifted | (dot(now.out, fixed_was) < 1 - _TIP**2 / 2), _FIXED_JUMPED, cause)
+    if spec.uses_poses:
+        jump = _jumps(inputs, memory, now, active)
+        cause = xp.where(jump > 0, jump, cause)
     if not spec.copes_blind:
         cause = xp.where(memory.sensing.fault > 0, _HELD_JUMPED + memory.sensing.fault, cause)
     cause = xp.where(xp.zeros_like(cause) + inputs.scene_age > STALE_AFTER, STALE, cause)
@@ -72,3 +65,18 @@ def check_inputs(
         cause > 0, _HOLD_OFF, xp.where(memory.hold_off > 0, memory.hold_off - 1 / POLICY_RATE, 0.0)
     )
     return xp.where(cause > 0, cause, xp.where(hold_off > 1e-6, memory.failed_check, 0.0)), hold_off
+
+
+def _jumps(inputs: Inputs, memory: Memory, now: Measured, active: Array) -> Array:
+    """Return the (n, 1) index of the reason where a part's pose has jumped, and else 0."""
+    xp = namespace(active)
+    before = to_matrix(xp.stack([memory.fixed.orientation, memory.held.orientation]))
+    fixed_was, held_was = before[..., 2]
+    # A part may lie still, or move with the tool.
+    moved = inputs.held.position - memory.held.position
+    jumped = (norm(moved) > _JUMP) & (norm(moved - now.tool_step[:, :3]) > _JUMP)
+    tipped = norm(now.held_axis - held_was) > _TIP + norm(now.tool_step[:, 3:])
+    watched = (active > 0) & (memory.scene_age < _GAP)
+    cause = xp.where((jumped | tipped) & watched, float(_HELD_JUMPED), xp.zeros_like(active))
+    shifted = norm(inputs.fixed.position - memory.fixed.position) > _JUMP
+    return xp.where(shifted | (dot(now.out, fixed_was) < 1 - _TIP**2 / 2), _FIXED_JUMPED, cause)

@@ -87,6 +87,8 @@ def measure(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Measured:
     poses = (tool, inputs.fixed, inputs.held)
     tool_axes, fixed_axes, held_axes = to_matrix(xp.stack([pose.orientation for pose in poses]))
     out = fixed_axes[..., 2]
+    if not spec.uses_poses:  # The part may then point along any of the tool's axes.
+        tool_axes = held_axes * constant([1, -1, -1], out)
     side = cross(out, tool_axes[..., 0])
     side = side / (norm(side) + 1e-12)
 

@@ -12,9 +12,7 @@ from copilot_core.robot import Compliance
 from copilot_core.task import Assistance
 
 DISARMED = 1000.0  # as `Memory.quiet`
-_PRESSING = (
-    0.002  # m of tracking error against the force, from which the first reading is no offset
-)
+_PRESSING = 0.002  # m of tracking error against the force, from which a first reading is no offset
 _FIRST_CREDIT = 3.0
 _FIRST_NOISE = (0.3, 0.03)  # N and N m, until it has been measured
 
@@ -25,10 +23,9 @@ class PolicySpec(Config):
     assistance: Assistance
     compliance: Compliance  # the controller that it was trained for
     uses_force: bool
+    uses_poses: bool = True  # of the parts; see `policy/pose_free.py`
     copes_blind: bool = False  # whether it also trained without the wrench, and so can do without
-    action_bounds: Assistance | None = (
-        None  # that it trained with, if `assistance` is another task's
-    )
+    action_bounds: Assistance | None = None  # of its training, if `assistance` is another task's
     symmetry: int = 0  # the headings in which the part fits; 0 if any will do
     familiar: dict[str, float] = {}  # SI sizes beyond which a state is far from its training
     keeps_intent: bool = True  # False, for the ablation, lets it act and push in near the fixture
@@ -58,6 +55,16 @@ class Sensing(NamedTuple):
     fault: Array  # (n, 1): a number of `contact.FAULTS`
 
 
+class Search(NamedTuple):
+    """What a copilot without part poses knows of the operator's tries. Each field is (n, 1)."""
+
+    carried: Array  # m travelled since the fingers closed
+    presses: Array  # at the place that `Memory.fixed` holds; 0 if there is none
+    pushed: Array  # s for which the operator has pushed, in this press
+    deepest: Array  # m below that place, when the part last made headway
+    stuck: Array  # s since then
+
+
 class Memory(NamedTuple):
     """What one policy step hands to the next."""
 
@@ -76,6 +83,7 @@ class Memory(NamedTuple):
     sensing: Sensing
     recent: Array  # (n, 15): running means of the wrench, the residual and the tool's step
     scene_age: Array  # (n, 1)
+    search: Search
 
 
 def fresh_memory(inputs: Inputs) -> Memory:
@@ -104,6 +112,7 @@ def fresh_memory(inputs: Inputs) -> Memory:
         sensing,
         recent,
         zero,
+        Search(zero + 1, zero, zero, zero, zero),  # Fingers that start closed are carrying.
     )
 
 
@@ -119,7 +128,7 @@ def unpack_memory(values: list[float], inputs: Inputs) -> Memory:
     numbers = iter([*values, *pack_memory(fresh)[len(values) :]])
 
     def fill(like: Array) -> Array:
-        if isinstance(like, (Memory, Pose, Sensing)):
+        if isinstance(like, (Memory, Pose, Sensing, Search)):
             return type(like)(*map(fill, like))
         return np.fromiter(numbers, float, like.size)[None]
 

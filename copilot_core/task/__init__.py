@@ -18,6 +18,9 @@ from pydantic import (
 
 from copilot_core.files.config import Config, Vector
 
+ANY = "any"
+"""The name of the task that stands for every insertion, and of its copilot."""
+
 _WAYS = {
     f"{sign}{name}": tuple(float(f"{sign}1") if name == axis else 0.0 for axis in "xyz")
     for name in "xyz"
@@ -57,8 +60,15 @@ class PartsSpec(Config):
     density: PositiveFloat  # kg/m^3
     friction: PositiveFloat
     dimensions: dict[str, Any]
+    retention: float = Field(0.0, ge=0, le=200)  # N that resist the second half of its travel
+    press_fit: float = Field(0.0, ge=0, le=200)  # N that resist it when seated, growing with depth
     symmetry: NonNegativeInt = 0  # headings at which it goes in; 0 if its heading does not matter
     shapes: Shapes | None = None  # filled in from the files that a task of meshes names
+
+    @property
+    def resistance(self) -> float:
+        """The newtons that it takes to seat the part, beyond the friction of a misalignment."""
+        return self.retention + self.press_fit
 
 
 class Layout(Config):

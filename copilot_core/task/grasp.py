@@ -4,6 +4,8 @@ import numpy as np
 
 from copilot_core.geometry import Pose, relative
 
+PAD = 0.008  # m from the fingertips' point to the edges of their pads
+FINGER = 0.013  # m thick
 UPRIGHT = np.array([0.0, 0.0, 0.0, 1.0])
 
 

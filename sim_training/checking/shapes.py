@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from manifold3d import Manifold
 
-from copilot_core.task.own_parts.defaults import PAD
+from copilot_core.task.grasp import FINGER, PAD
 from copilot_core.task.own_parts.mating import TOUCHING
 from copilot_core.task.own_parts.meshes import between, bounds
 from sim_training.checking import Finding, mm
 from sim_training.world.own_parts.model import OwnParts
 from sim_training.world.scene import STROKE
+from surrogate.simulated.habits import load_operators
 
 _WIDTHS = (0.002, 2 * STROKE - 0.016)  # m. Wider, and open fingers have no room to miss by.
 _PALM = ((0.036, 0.112, 0.04), 0.046)  # its size, and the m from the fingertips to its face
-_FINGER = 0.013  # m thick
 _OFF_CENTRE = 0.002  # m
 _CARRIED = 0.015  # m above the mouth, that simulated operators are sure to clear
 _HEAVIEST = 1.0  # kg
@@ -23,7 +23,7 @@ _HEAVIEST = 1.0  # kg
 def gripper(parts: OwnParts) -> dict[str, Manifold]:
     """Return the closed fingers and the palm, in the held part's frame."""
     grasp, (size, reach) = parts.task.grasp, _PALM
-    finger = Manifold.cube((2 * PAD, _FINGER, PAD + reach))
+    finger = Manifold.cube((2 * PAD, FINGER, PAD + reach))
     finger = finger.translate((-PAD, grasp.width / 2, grasp.height - PAD))
     palm = Manifold.cube(size, center=True).translate((0, 0, grasp.height + reach + size[2] / 2))
     return {"fingers": finger + finger.mirror((0, 1, 0)), "palm": palm}
@@ -55,6 +55,8 @@ def check_grasp(parts: OwnParts) -> Iterator[Finding]:
     fixed, mass = pair.fixed.translate((0, 0, depth)), task.parts.density * pair.held.volume()
     gripped = between(pair.held, height - PAD, height + PAD)
     hit = [name for name, solid in hand.items() if (solid ^ fixed).volume() > TOUCHING]
+    if pushed := load_operators(task).skill == "press":  # The fingers let go before they hit.
+        hit = []
     fault = ""
     if gripped.is_empty():
         fault = f"the fingers would close {mm(height)} up the part, on nothing: lower grasp.height."
@@ -85,7 +87,7 @@ def check_grasp(parts: OwnParts) -> Iterator[Finding]:
     text = (
         f"{mm(height)} up the part, where it is {mm(width)} across; it weighs {1000 * mass:.3g} g"
     )
-    yield Finding("grasp", "ok", text)
+    yield Finding("grasp", "ok", text + ", and is let go and pushed home" * pushed)
     if mass > _HEAVIEST:
         text = (
             f"the part weighs {mass:.1f} kg, which a copilot takes for contact: check its density."
@@ -93,9 +95,7 @@ def check_grasp(parts: OwnParts) -> Iterator[Finding]:
         yield Finding("grasp", "warning", text)
 
     apart = math.dist(task.layout.held, task.layout.fixed)
-    needed = max(
-        abs(bounds(pair.fixed)[:, :2]).max() + STROKE + _FINGER, 3 * task.assistance.radius
-    )
+    needed = max(abs(bounds(pair.fixed)[:, :2]).max() + STROKE + FINGER, 3 * task.assistance.radius)
     if apart < needed:
         text = (
             f"the part waits {mm(apart)} from the hole, where an open gripper would meet the "

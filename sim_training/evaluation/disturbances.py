@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array, norm, select
+from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.geometry import Pose, displace
 from copilot_core.intervals import share_summary
@@ -93,10 +94,17 @@ class _Disturber:
         )
 
 
+def uses_poses(copilot: Assistant) -> bool:
+    """Return whether a copilot reads the parts' poses, as any but a bundle may."""
+    return not isinstance(copilot, Copilot) or copilot.spec.uses_poses
+
+
 def disturb(setup: Setup, pilot: PilotFactory, copilot: Assistant, n: int, seed: int) -> Disturbed:
     """Run n trials for each misplacement, and a third as many for each `Disturbance`."""
     counts = [-(-n // 3)] * len(Disturbance) + [n] * len(MISPLACEMENTS)
     trouble = np.repeat(np.arange(len(counts)), counts)
+    if not uses_poses(copilot):
+        trouble = trouble[np.isin(trouble, (Disturbance.UNFAMILIAR, Disturbance.SWITCHING))]
     rig = Rig(setup, pilot, len(trouble), seed)
     between = _Disturber(copilot, trouble, np.random.default_rng([seed, 1]))
     for ran in policy_steps(rig, between):
@@ -119,10 +127,15 @@ def summarise_disturbances(groups: list[Disturbed]) -> dict[str, Any]:
 
     switched = speed[trouble == Disturbance.SWITCHING]
     return {
-        "fading": {fault.name.lower(): fading(fault) for fault in list(Disturbance)[:-1]},
+        "fading": {
+            fault.name.lower(): fading(fault)
+            for fault in list(Disturbance)[:-1]
+            if fault in trouble
+        },
         "switching": {"trials": len(switched), "fastest_mm_s": round(1000 * switched.max(), 1)},
         "misplaced_mm": {
             str(mm): share_summary(succeeded[trouble == number])
             for number, mm in enumerate(MISPLACEMENTS, len(Disturbance))
+            if number in trouble
         },
     }

@@ -8,9 +8,10 @@ from tqdm import tqdm
 
 from copilot_core.pilot import PilotFactory
 from copilot_core.policy_step import Assistant
-from sim_training.evaluation.disturbances import disturb, summarise_disturbances
+from sim_training.evaluation.disturbances import disturb, summarise_disturbances, uses_poses
 from sim_training.evaluation.footage import BatchMotions, Footage, OperatorMotions
 from sim_training.evaluation.intent import probe, summarise_intent
+from sim_training.evaluation.staying_out import stay_out, summarise_staying_out
 from sim_training.evaluation.step_counts import StepCounts, summarise_counts
 from sim_training.evaluation.trials import Trials, pooled, run_trials, summarise
 from sim_training.fan_out import JobRunner, here
@@ -20,7 +21,7 @@ WAYS = ("unassisted", "assisted")
 _TRIALS_PER_CHECK = 5
 _BATCH = 500  # trials stepped together
 
-Kind = Literal["trials", "filmed", "intent", "disturbed", "leaning"]
+Kind = Literal["trials", "filmed", "intent", "disturbed", "leaning", "staying_out"]
 
 
 class Job(NamedTuple):
@@ -73,6 +74,8 @@ class Evaluation:
                     jobs.append(few._replace(kind="intent"))
                 if self.intent and copilot:
                     jobs.append(few._replace(kind="disturbed"))
+                if self.intent and not uses_poses(self.copilot):
+                    jobs.append(few._replace(kind="staying_out"))
                 if self.intent and name in over_reliant:
                     jobs.append(few._replace(kind="leaning", pilot=over_reliant[name]))
         return jobs
@@ -99,6 +102,8 @@ class Evaluation:
                 report[way] |= summarise_intent(probes)
             if disturbed := results(way, "disturbed"):
                 report[way] |= summarise_disturbances(disturbed)
+            if stayed := results(way, "staying_out"):
+                report[way] |= summarise_staying_out(stayed)
             if results(way, "leaning"):
                 report[way]["leaning"] = summary(way, "leaning")
         for job, result in done:
@@ -118,6 +123,8 @@ def run_job(job: Job) -> Any:
     _, _, setup, pilot, copilot, n, seed = job
     if job.kind == "intent":
         return probe(setup, pilot, copilot, n, seed)
+    if job.kind == "staying_out":
+        return stay_out(setup, pilot, copilot, n, seed)
     if job.kind == "disturbed":
         assert copilot
         return disturb(setup, pilot, copilot, n, seed)

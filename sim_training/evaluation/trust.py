@@ -46,11 +46,17 @@ def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -
     switching = helped["switching"]
     speed = f"{switching['fastest_mm_s']:.0f} mm/s"
     rows.append(["switching: the correction's top speed", "", speed, str(switching["trials"])])
-    for key, words in _FAULTS.items():
-        check = helped["fading"][key]
+    if "setting_down" in helped:
+        rows += [
+            both("picking up: largest correction", "picking", _most),
+            both("setting down: farthest from where it was put", "setting_down", _most),
+            both("sliding: largest correction", "sliding", _most),
+            both("a fruitless search: longest", "fruitless_search", _most),
+        ]
+    for key, check in helped["fading"].items():
         faded = f"{check['slowest_seconds']:.2f} s" if check["slowest_seconds"] else "-"
         faded += f", never in {check['never']}" * bool(check["never"])
-        rows.append([f"{words}: slowest fade", "", faded, str(check["trials"])])
+        rows.append([f"{_FAULTS[key]}: slowest fade", "", faded, str(check["trials"])])
     for mm, check in helped["misplaced_mm"].items():
         words = f"the fixture's pose off by {mm} mm: success"
         rows.append([words, share(alone), share(check), str(check["trials"])])
@@ -61,6 +67,11 @@ def trust_rows(report: Summary, share: Callable[[Summary], str] | None = None) -
 
 def _drift(check: Summary) -> str:
     return f"{check['drift_mm']['max']:.2f} mm" if check["drift_mm"] else "-"
+
+
+def _most(check: Summary) -> str:
+    unit, most = ("mm", check["most_mm"]) if "most_mm" in check else ("s", check["most_seconds"])
+    return "-" if most is None else f"{most:.2f} {unit}"
 
 
 def _carried_on(check: Summary) -> str:

@@ -185,7 +185,7 @@ class TrainingEnv:
         # The held part's true offset from the mouth, and its turn from fitting, in base axes.
         offset, axes = truth.held.position - truth.fixed.position, to_matrix(truth.held.orientation)
         twist = xp.zeros_like(offset[:, :1])
-        if symmetry := self._spec.symmetry:
+        if symmetry := task.parts.symmetry:
             twist = heading_error(to_matrix(truth.fixed.orientation), axes, symmetry)
         turn = xp.concat([-axes[:, 1:2, 2], axes[:, :1, 2], twist], axis=1)
         across, askew, depth = norm(offset[:, :2]), norm(turn), -offset[:, 2:]
@@ -214,7 +214,7 @@ class TrainingEnv:
 
     def _teacher_action(self, goal: Array) -> Array:
         """Return a correction in task axes as an action."""
-        bounds, size = self._spec.assistance, 6 if self._spec.symmetry else 5
+        bounds, size = self._spec.assistance, 6 if self._task.parts.symmetry else 5
         scale = np.array([*[bounds.lateral] * 2, bounds.lift, *[bounds.tilt] * 2, bounds.twist])
         least = constant([-1, -1, -0.1 if self._spec.keeps_intent else -1, -1, -1, -1][:size], goal)
         return clamp(goal[:, :size] / constant(scale[:size] + 1e-9, goal), least, 1.0)

@@ -19,6 +19,7 @@ from copilot_core.policy_step import (
     PolicySpec,
     apply_action,
     observe,
+    spec_for,
 )
 from copilot_core.robot import load_robot
 from copilot_core.task import Task
@@ -54,13 +55,7 @@ class Problem:
         """
         loaded, gripper = load_task(task), load_robot(robot).floating()
         self._setup, self._operator = Setup(loaded, gripper, threads=threads), surrogate
-        self.spec = PolicySpec(
-            assistance=loaded.assistance,
-            compliance=gripper.effective,
-            uses_force=uses_force,
-            copes_blind=True,
-            symmetry=loaded.parts.symmetry,
-        )
+        self.spec = spec_for(loaded, gripper, uses_force=uses_force)
 
     @cached_property
     def surrogate(self) -> Surrogate:

@@ -43,7 +43,10 @@ class Teacher(NamedTuple):
         swing = cross(turn, truth.held.position - truth.tool.position)[:, :2]
         beyond = clip_norm(self.firm * across, _MOST_FIRM[0]) * ~entered
         sideways = across + beyond - swing + self.search * lost * circle[..., 0]
-        inward = xp.where(entered, self.press, self.touch + (self.hover - self.touch) * lost)
+        resisted = 1.3 * rig.setup.task.parts.resistance / rig.setup.robot.measured.stiffness
+        inward = xp.where(
+            entered, self.press + resisted, self.touch + (self.hover - self.touch) * lost
+        )
         # The correction will meet the next command, which is taken to go on as it went.
         inward = inward + (command.position - rig.memory.command.position)[:, 2:]
         goal = displacement(command, truth.tool) - xp.concat([sideways, inward, turn], axis=1)
@@ -52,8 +55,10 @@ class Teacher(NamedTuple):
 
 # By the task's skill. A peg must go in briskly, or operators take it for stuck and lift it out.
 # A gear is pressed gently, since its teeth land on its neighbours'.
+_BRISK = Teacher(0.0008, 0.002, 0.007, 0.013, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5)
 TEACHERS = {
-    "insert": Teacher(0.0008, 0.002, 0.007, 0.013, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5),
+    "insert": _BRISK,
+    "press": _BRISK,
     "mesh": Teacher(0.002, 0.002, 0.005, 0.005, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5),
     "thread": Teacher(0.002, 0.006, 0.006, 0.012, 0.0, firm=0.0, firm_turn=0.0, ahead=0.5),
 }

@@ -19,7 +19,8 @@ from copilot_core.errors import UserError
 from copilot_core.files.outputs import require_unused, whole_folder
 from copilot_core.intervals import share_summary
 from copilot_core.pilot import PilotFactory
-from copilot_core.policy_step import PolicySpec
+from copilot_core.policy_step import PolicySpec, spec_for
+from copilot_core.task import ANY
 from sim_training.backends import choose_backend
 from sim_training.checking.check import ready_to_train
 from sim_training.checking.reach import can_start
@@ -30,6 +31,7 @@ from sim_training.learning.curve import recent_success, write_curve
 from sim_training.learning.env import TrainingEnv
 from sim_training.learning.ppo import ENVIRONMENTS, Learner
 from sim_training.learning.published_env import PublishedEnv
+from sim_training.part_family.training import training_cells
 from sim_training.rig import Setup
 from sim_training.world.judge import Outcome
 from sim_training.world.random_robots import gain_ranges
@@ -39,6 +41,7 @@ from surrogate.knn.pilot import KnnPilot
 from surrogate.knn.plausibility import require_some_success
 
 _ON_GPU, _WITHOUT_GPU = 1024, 16  # environments on Warp, whose CPU mode is only for checking it
+_USUAL_AIM = 0.001  # m
 _SAVE_EVERY = 5.0  # s
 _WRITING = 2.0  # s of the budget kept for writing the bundle
 
@@ -68,8 +71,16 @@ class Options:
     @property
     def check_trials(self) -> int:
         """Trials for the calibration and for each check: a short run cannot afford many."""
-        minutes = self.steps / 100_000 if self.steps else self.minutes
-        return int(min(max(30 * minutes, 16), 150))
+        return int(min(max(30 * self._length, 16), 150))
+
+    @property
+    def parts(self) -> int:
+        """How many generated parts a copilot for any insertion trains on."""
+        return int(min(max(2 * self._length, 2), 200))
+
+    @property
+    def _length(self) -> float:
+        return self.steps / 100_000 if self.steps else self.minutes
 
 
 def train(
@@ -103,23 +114,20 @@ def train(
         say(f"assumed: {note}")
     if about.successes is None:
         say(f"assumed: with no outcomes, {target_success(about):.0%} of attempts succeed")
-    setup = ready_to_train(setup, surrogate, say)
+    general = setup.task.name == ANY
+    if not general:
+        setup = ready_to_train(setup, surrogate, say)
     own = replace(setup, starts=surrogate.starts, backend="cpu")
     setup = replace(setup, robot=setup.robot.floating(), starts=surrogate.starts)
     if not can_start(own):
         say("assumed: a floating gripper, since the simulated arm cannot reach the task's layout")
         own = replace(setup, backend="cpu")
-    if options.backend:
+    if options.backend and not general:
         setup = replace(setup, backend=choose_backend(options.backend, setup, say))
     task, variant = setup.task, options.variant
-    spec = PolicySpec(
-        assistance=task.assistance,
-        compliance=own.robot.effective,
-        uses_force=options.uses_force,
-        copes_blind=True,
-        symmetry=task.parts.symmetry,
-        keeps_intent=variant.keeps_intent,
-    )
+    uses_poses = not general and (not options.start or options.start.spec.uses_poses)
+    spec = spec_for(task, own.robot, uses_poses, options.uses_force)
+    spec = spec.model_copy(update={"keeps_intent": variant.keeps_intent})
     identity: dict[str, Any] = {"bags": sorted(about.source_bags.values()), "seed": options.seed}
     identity["starting copilot"] = options.start and options.start.manifest.policy_sha256
     identity |= {"task": task.model_dump(), "variant": variant.name or None}
@@ -135,17 +143,22 @@ def train(
         else:
             say("trying the surrogate without a copilot")
             progress = _calibrate(surrogate, own, options)
-            require_some_success(about, progress.unassisted, task.name)
+            if not general:
+                require_some_success(about, progress.unassisted, task.name)
         calibrated = about.model_copy(update={"aim_error": progress.aim_error})
         surrogate = replace(surrogate, manifest=calibrated)
-        n = ENVIRONMENTS if setup.backend == "cpu" else _ON_GPU if has_gpu() else _WITHOUT_GPU
-        kind = PublishedEnv if variant.published else TrainingEnv
         seed = options.seed + progress.steps
-        envs = [env := kind(setup, surrogate, spec, n, seed, None, variant.operator)]
-        if own.robot.arm and setup.backend == "cpu" and not variant.published:
-            arm = kind(own, surrogate, spec, n, seed + 1, None, variant.operator)
-            envs = [arm, env, arm]
-        refits = bool(options.start and options.start.manifest.task.name == task.name)
+        if general:
+            say(f"setting up {options.parts} generated parts")
+            cells = training_cells(own, surrogate, options.parts, options.seed, bool(options.start))
+            envs = [
+                TrainingEnv(cell, surrogate, spec, ENVIRONMENTS, seed + number, None, operator)
+                for number, (cell, operator) in enumerate(cells)
+            ]
+        else:
+            envs = _environments(setup, own, surrogate, spec, seed, variant)
+        env = envs[0]
+        refits = bool(options.start and options.start.manifest.task.name in (task.name, ANY))
         learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits, env.style)
         if saved:
             learner.from_arrays(saved[1])
@@ -164,6 +177,19 @@ def train(
     return manifest
 
 
+def _environments(
+    floating: Setup, own: Setup, surrogate: Surrogate, spec: PolicySpec, seed: int, variant: Variant
+) -> list[TrainingEnv]:
+    """Return those that take turns: the robot's own arm twice as often as a floating gripper."""
+    n = ENVIRONMENTS if floating.backend == "cpu" else _ON_GPU if has_gpu() else _WITHOUT_GPU
+    kind = PublishedEnv if variant.published else TrainingEnv
+    env = kind(floating, surrogate, spec, n, seed, None, variant.operator)
+    if not own.robot.arm or floating.backend != "cpu" or variant.published:
+        return [env]
+    arm = kind(own, surrogate, spec, n, seed + 1, None, variant.operator)
+    return [arm, env, arm]
+
+
 def _calibrate(surrogate: Surrogate, setup: Setup, options: Options) -> Progress:
     trials = options.check_trials
 
@@ -172,6 +198,8 @@ def _calibrate(surrogate: Surrogate, setup: Setup, options: Options) -> Progress
         return run_trials(setup, pilot, None, trials, options.seed).outcome == Outcome.SUCCESS
 
     aim_error = surrogate.manifest.aim_error if options.start else None
+    if setup.task.name == ANY:  # Its parts are not those that the demonstrations succeeded on.
+        aim_error = surrogate.manifest.aim_error or _USUAL_AIM
     if aim_error is None:
         aim_error = calibrate(attempt, target_success(surrogate.manifest), trials)
     began, pilot = time.monotonic(), partial(KnnPilot, surrogate, aim_error=aim_error)

@@ -7,7 +7,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from copilot_core.arrays import HOST, Array
-from copilot_core.geometry import Pose
+from copilot_core.geometry import Pose, relative
 from copilot_core.robot import RobotProfile
 from copilot_core.robot.dynamics import FINGER_SPEED
 from copilot_core.task import Task
@@ -26,6 +26,7 @@ from sim_training.world.readings import (
     traced_wrenches,
     xyzw,
 )
+from sim_training.world.resistance import resistance
 from sim_training.world.scene import PHYSICS_RATE, STROKE, WRENCH, WXYZ, build_model
 
 
@@ -150,6 +151,10 @@ class Physics:
         """
         if self._actuation:
             targets = self._actuation.apply(rows, targets)
+        if (spec := self.parts.task.parts).resistance:
+            now = self.read()
+            newtons = resistance(spec, relative(now.fixed, now.held), self.parts.play)
+            self.batch.expand("tendon_frictionloss")[:, 0] = newtons
         self._trace = trace = self.drive.roll(rows, targets)
         self._sensors[rows] = trace[:, -1]
         self._sensors[rows, WRENCH] = trace[:, -2:, WRENCH].mean(axis=1)

@@ -8,6 +8,7 @@ from copilot_core.task import Task
 from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.assembly import DECOR, FINGER, TABLE, Parts
 from sim_training.world.mounts import Mount
+from sim_training.world.resistance import add_tendon
 from sim_training.world.shapes import HIDDEN
 
 PHYSICS_RATE = 150
@@ -89,6 +90,8 @@ def build_model(
       </sensor>
     </mujoco>""")
     parts.build(spec, spec.body("fixed"), spec.body("held"))
+    if task.parts.resistance:
+        add_tendon(spec, spec.body("fixed"), spec.body("held"))
     if (frame := CellFrame.of(task)).moved:
         _turn_room(spec, frame)
     return spec.compile()

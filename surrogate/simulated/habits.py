@@ -48,7 +48,7 @@ class Operators(Config):
     """One YAML file of `config/operators`: who performs a kind of task, and how."""
 
     version: int = 1
-    skill: Literal["insert", "mesh", "thread"] = "insert"
+    skill: Literal["insert", "press", "mesh", "thread"] = "insert"
     families: dict[str, dict[str, Habits]] = {}
     like: str | None = None  # another file, whose families these are
     misjudgement: PositiveFloat = 1.0  # factors on their errors: how hard these parts are to see

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copilot_core.arrays import Array, norm
-from copilot_core.command import POLICY_RATE, Command
+from copilot_core.command import OPEN_ABOVE, POLICY_RATE, Command
 from copilot_core.geometry import cross, to_matrix
 from copilot_core.pilot import View
 from copilot_core.task import Task
@@ -33,7 +33,7 @@ class Phase(IntEnum):
     LIFT = 3  # off the table, or back out of a jam
     ALIGN = 4
     INSERT = 5
-    TURN = 6  # This and the rest are the strokes of a thread.
+    TURN = 6  # This and the rest are the strokes of a thread, or the last push of a flush part.
     LET_GO = 7
     TURN_BACK = 8
     REGRASP = 9
@@ -84,10 +84,11 @@ class SimulatedOperator:
         self._sights = np.zeros((int(habits.delay * POLICY_RATE) + 2, n, 34))  # the newest first
 
     def reset(self, which: Array, view: View) -> None:
-        """Start new trials."""
+        """Start new trials, with the part in the hand if the fingers are closed."""
         self._hand.reset(which, view.tool)
         self._misjudged.redraw(which)
-        self._phase[which], self._seconds[which], self._stuck[which] = Phase.REACH, 0, 0
+        first = np.where(view.gripper[which, 0] > OPEN_ABOVE, Phase.REACH, Phase.ALIGN)
+        self._phase[which], self._seconds[which], self._stuck[which] = first, 0, 0
         self._sights[:, which] = self._sight(view)[which]
 
     def act(self, view: View) -> Command:

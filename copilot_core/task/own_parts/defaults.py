@@ -4,18 +4,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from manifold3d import Manifold
 from pydantic import PositiveFloat, ValidationError
 
 from copilot_core.errors import UserError
 from copilot_core.files.config import Config, ConfigT, Vector, explain
 from copilot_core.task import Approach, Layout, PartsSpec
 from copilot_core.task.cell_frame import CellFrame
+from copilot_core.task.grasp import FINGER, PAD
 from copilot_core.task.own_parts.dimensions import DIMENSIONS, Keyed, Meshes, Rectangular, Round
 from copilot_core.task.own_parts.mating import mate
 from copilot_core.task.own_parts.meshes import between, bounds, pack, unpack
 
-PAD = 0.008  # m from the fingertips' point to the edges of their pads
 _MARGIN = 0.003  # m between the pads and the mouth
+_GRIPPED = 0.005  # m that must stand out of the fixture, or the part is let go and pushed home
+_SUNK, _FLUSH_WITHIN = 0.0002, 0.0005  # m below the surface, and above it, that count as flush
 _APART = 0.16  # m between the parts, unless they are large
 _HAND = 0.07  # m around the held part that an open gripper needs
 _MIDDLE = np.array([0.5, 0.0, 0.25])  # of the work, where that is not on the table
@@ -73,18 +76,22 @@ def complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
         parts["shapes"] = {"held": pack(held), "fixed": pack(fixed)}
     spec = read(PartsSpec, "parts", {"symmetry": _symmetry(size)} | parts)
     length, depth = spec.length, spec.depth
-    if depth >= length:
-        raise UserError(f"{path}: nothing is left to grip: make parts.depth less than the length.")
-
-    lowest = depth + PAD + _MARGIN
-    height = given("grasp", "height") or max(length - 0.009, min(lowest, length - 0.002))
+    floor = depth + _beside_fingers(spec, size)  # up the seated part, to what the fingers meet
+    if floor > length + _SUNK:
+        raise UserError(
+            f"{path}: the part would end below the fixture's surface, where nothing is left to "
+            "grip or push: check parts.depth, or for meshes, `out` and which is the held one."
+        )
+    flush, lowest = length - floor < _GRIPPED, floor + PAD + _MARGIN
+    usual = max(length - 0.009, min(lowest, length - 0.002), floor + PAD + 0.001)
+    height = given("grasp", "height") or (length + PAD - min(length / 2, PAD) if flush else usual)
     measured = _measure(spec, size, height)
     derived: dict[str, dict[str, Any]] = {
         "layout": _layout(spec, measured, given("layout", "approach")),
         "grasp": {"height": round(height, 6), "force": 40, "width": round(measured.width, 6)},
         "rules": {
             "time_limit": 20,
-            "seated_within": min(0.0025, depth / 4),
+            "seated_within": _FLUSH_WITHIN if flush else min(0.0025, depth / 4),
             "force_limit": 40,
             "force_seconds": 0.1,
         },
@@ -107,7 +114,8 @@ def complete(data: dict[str, Any], path: Path) -> dict[str, Any]:
         x, y = np.add(0.8 * np.array(layout.held), 0.2 * np.array(layout.fixed)).round(4).tolist()
         sections["layout"]["tool"] = (x, y, layout.tool[2])
     name = data.get("name", path.stem)
-    about = {"name": name, "sentence": f"Pick up the {name} and insert it.", "operators": "peg"}
+    about = {"name": name, "sentence": f"Pick up the {name} and insert it."}
+    about["operators"] = "press" if flush else "peg"
     return about | data | sections
 
 
@@ -115,6 +123,16 @@ def _symmetry(size: Config) -> int:
     if isinstance(size, Rectangular):
         return 4 if max(size.size) < min(size.hole_size) else 2
     return int(isinstance(size, Keyed))
+
+
+def _beside_fingers(parts: PartsSpec, size: Config) -> float:
+    """Return how far above its mouth the fixture reaches under the fingers: less for a shaft."""
+    if not parts.shapes:
+        return 0.0
+    width = _measure(parts, size, parts.length - PAD).width
+    finger = Manifold.cube((2 * PAD, FINGER, 2)).translate((-PAD, width / 2, -1))
+    under = unpack(parts.shapes.fixed) ^ (finger + finger.mirror((0, 1, 0)))
+    return -parts.depth if under.is_empty() else min(max(bounds(under)[1, 2], -parts.depth), 0.0)
 
 
 def _measure(parts: PartsSpec, size: Config, height: float) -> _Size:

@@ -14,7 +14,8 @@ def _require_room(part: str, size: float, hole: str, room: float) -> None:
     if size >= room:
         raise ValueError(
             f"the parts do not fit, since {part} is {1000 * size:g} mm and {hole} is "
-            f"{1000 * room:g} mm: make the hole the larger. Press fits cannot be simulated."
+            f"{1000 * room:g} mm: make the hole the larger. For a press fit, make it 0.04 mm "
+            "larger, and give the force as parts.press_fit."
         )
 
 

@@ -12,7 +12,8 @@ from copilot_core.task.own_parts.dimensions import METRES_IN, Meshes
 from copilot_core.task.own_parts.meshes import between, bounds, read_solid
 
 TOUCHING = 1e-12  # m^3 of overlap that rounding accounts for
-_BESIDE = 0.002  # m around the held part within which the fixed one's top is the mouth
+_BESIDE = (0.002, 0.005, 0.011)  # m around the held part within which the mouth is looked for
+_TRACES = (0.0, 1e-5, 3e-5, 1e-4)  # m by which a seated part may overlap its floor or shoulder
 _LEAST_DEPTH = 0.001  # m
 _GRIPPED = 0.017  # m of the held part, from its top
 _MOST_HEADINGS = 36
@@ -39,24 +40,36 @@ def mate(meshes: Meshes, folder: Path) -> Mated:
     turn = _axes(meshes, held)
     held, fixed = held.transform(turn), fixed.transform(turn)
 
+    held = _lifted_clear(held, fixed)
     tip, top = bounds(held)[:, 2]
-    around = held.project().offset(_BESIDE).extrude(top - tip).translate((0, 0, tip))
-    beside = fixed ^ around
-    mouth = tip if beside.is_empty() else bounds(beside)[1, 2]
+    mouth = _mouth(held, fixed)
     if mouth - tip < _LEAST_DEPTH:
         raise UserError(
             f"{meshes.held} is not inside {meshes.fixed}: export both from the assembly, with the "
             "part seated, or give the `shift` that seats it."
         )
-    if top - mouth < _LEAST_DEPTH:
-        raise UserError(
-            f"nothing of {meshes.held} stands out of {meshes.fixed} along {meshes.out}: give as "
-            "`out` the way that the part comes out, and check which file is the held one."
-        )
     x, y = _centroid(between(held, tip, mouth - _LEAST_DEPTH / 2))
     held, fixed = held.translate((-x, -y, -tip)), fixed.translate((-x, -y, -mouth))
     length, depth = round(float(top - tip), 7), round(float(mouth - tip), 7)
     return Mated(held, fixed, length, depth, _symmetry(held, fixed, depth))
+
+
+def _lifted_clear(held: Manifold, fixed: Manifold) -> Manifold:
+    """Return the held part out of the trace of overlap that CAD leaves where faces meet."""
+    lifted = (held.translate((0, 0, trace)) for trace in _TRACES)
+    return next((solid for solid in lifted if (solid ^ fixed).volume() < TOUCHING), held)
+
+
+def _mouth(held: Manifold, fixed: Manifold) -> float:
+    """Return the height to which the fixed part rises beside the held one, or inside it."""
+    (tip, top), outline = bounds(held)[:, 2], held.project()
+    for beside in _BESIDE:
+        around = outline.offset(beside).extrude(1.0).translate((0, 0, tip))
+        # Only what rises past the held part's side counts, and not a roof far above it.
+        pieces = [p for p in (fixed ^ around).decompose() if bounds(p)[0, 2] < top]
+        if (mouth := max((bounds(p)[1, 2] for p in pieces), default=tip)) - tip >= _LEAST_DEPTH:
+            return float(mouth)
+    return float(tip)
 
 
 def _axes(meshes: Meshes, held: Manifold) -> Array:

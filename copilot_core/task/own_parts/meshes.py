@@ -14,8 +14,9 @@ from copilot_core.arrays import Array
 from copilot_core.errors import UserError, first_line
 from copilot_core.files.inputs import refuse_lfs_pointer
 from copilot_core.task.own_parts.dimensions import METRES_IN
+from copilot_core.task.own_parts.repair import open_edges, patched, thinned
 
-MOST_TRIANGLES, MOST_BYTES = 20_000, 10_000_000
+MOST_TRIANGLES, MOST_BYTES = 500_000, 200_000_000
 _SIZES = (0.004, 1.0)  # m, the least and the most for a part's longest side
 _COARSER = "export it more coarsely, or cut away what takes no part in the insertion."
 _REPAIR = "export it from CAD as a solid, or repair it in MeshLab or a slicer."
@@ -53,17 +54,20 @@ def read_solid(path: Path, units: str) -> Manifold:
         )
     _require_size(path, float(mesh.extents.max()), units)
     faces = mesh.faces[(mesh.faces != np.roll(mesh.faces, 1, axis=1)).all(axis=1)]
-    edges = np.sort(np.stack([faces, np.roll(faces, 1, axis=1)], axis=2).reshape(-1, 2), axis=1)
-    if rim := np.sum(np.unique(edges, axis=0, return_counts=True)[1] % 2):
-        raise UserError(f"{path} is not watertight, with {rim} open edges: {_REPAIR}")
-    faces = faces[:, ::-1] if mesh.volume < 0 else faces
+    vertices = mesh.vertices
+    if len(rim := open_edges(faces)):
+        if not (whole := patched(vertices, faces, rim)):
+            raise UserError(f"{path} is not watertight, with {len(rim)} open edges: {_REPAIR}")
+        vertices, faces = whole
+    centred = trimesh.Trimesh(vertices - vertices.mean(axis=0), faces, process=False)
+    faces = faces[:, ::-1] if centred.volume < 0 else faces
     try:
-        shells = _solid(mesh.vertices * METRES_IN[units], faces).decompose()
+        shells = _solid(vertices * METRES_IN[units], faces).decompose()
     except ManifoldError:
         shells = []
     if not (bodies := [shell for shell in shells if shell.volume() > 0]):  # Cavities are filled.
         raise UserError(f"{path} encloses no volume, or has faces turned inside out: {_REPAIR}")
-    return Manifold.batch_boolean(bodies, OpType.Add)
+    return thinned(Manifold.batch_boolean(bodies, OpType.Add))
 
 
 def _require_size(path: Path, longest: float, units: str) -> None:

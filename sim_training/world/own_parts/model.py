@@ -2,7 +2,7 @@
 
 import atexit
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import mujoco
@@ -11,6 +11,7 @@ from manifold3d import Manifold
 from copilot_core.errors import UserError
 from copilot_core.task import PartsSpec, Task
 from copilot_core.task.cell_frame import CellFrame
+from copilot_core.task.grasp import PAD
 from copilot_core.task.own_parts.meshes import arrays_of, between, bounds
 from sim_training.world.assembly import DECOR, FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.own_parts.holder import add_board, add_holder, holder_depth
@@ -21,17 +22,21 @@ from sim_training.world.shapes import BRASS, HIDDEN, STEEL, add_upright
 # MuJoCo's contacts are as soft as a body is light. A lighter part would sink into the hole's wall
 # by more than its clearance, so it gets this inertia, and keeps its own weight.
 _LEAST_MASS = 0.02  # kg
+_PLAY = 0.003  # m
 _FLAT = 0.001  # m above the mouth, within which a fixture is one solid to the fingers
 
 
 class OwnParts(Parts):
     """A kind has only to say what its solids are."""
 
-    play = 0.003
-
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.mouth_height = task.parts.depth + FLOOR
+
+    @cached_property
+    def play(self) -> float:  # type: ignore[override]
+        """Wider in a loose fit, where a part may stand in a corner."""
+        return _PLAY + 1.5 * self.pair.gap
 
     @staticmethod
     def solids(parts: PartsSpec, wider: float = 0.0) -> Pair:
@@ -65,7 +70,8 @@ class OwnParts(Parts):
             add_upright(held, ends[0], radius, ends[1], ends[2], **felt, **GRIPPED)
 
         box = bounds(pair.fixed)
-        flat = box[1, 2] < _FLAT
+        reaches_in = task.grasp.height - PAD < task.parts.depth  # as beside a sleeve on its shaft
+        flat = box[1, 2] < _FLAT and not (reaches_in and task.parts.shapes)
         for piece in pair.fixed_pieces:
             _add(spec, fixed, piece, **felt, **(FIXED if flat else _both(FIXED, OBSTACLE)))
         if flat:

@@ -13,7 +13,8 @@ from copilot_core.task.own_parts.meshes import arrays_of, between, bounds
 from sim_training.world.own_parts.convex import MOST_PIECES, Tolerance, convex_pieces
 
 LEAST_GAP = 1e-5  # m on each side
-_WIDEST_GAP = 0.002  # m, beyond which it is not measured
+_WIDEST_GAP = 0.011  # m, beyond which it is not measured
+_HAIR = 1e-6  # m
 _SHARE = 0.25  # of the gap that each part's pieces may take up
 _NEAR = 0.0015  # m from the other part within which that holds
 _LOOSENING = 0.5  # m of tolerance for each metre beyond that
@@ -41,13 +42,19 @@ class Pair:
     def held_pieces(self) -> list[Manifold]:
         """The held part's convex pieces, but for its `shaft`."""
         near = self._tolerance(self.fixed.translate((0, 0, self.depth)), self.held, 0.0)
-        return self._pieces("held", lambda points: np.minimum(near(points), _GRIPPED))
+        solid = self.simpler.get("held", self.held)
+        return self._pieces(solid, lambda points: np.minimum(near(points), _GRIPPED))
 
     @cached_property
     def fixed_pieces(self) -> list[Manifold]:
-        """The fixed part's convex pieces."""
-        seated = self.held.translate((0, 0, -self.depth))
-        return self._pieces("fixed", self._tolerance(seated, seated, -self.depth))
+        """The fixed part's convex pieces. All that lies below the seated part's end is one."""
+        seated, solid = (
+            self.held.translate((0, 0, -self.depth)),
+            self.simpler.get("fixed", self.fixed),
+        )
+        walls, floor = between(solid, _HAIR - self.depth, 1), between(solid, -1, -self.depth)
+        pieces = self._pieces(walls, self._tolerance(seated, seated, -self.depth))
+        return pieces + [floor.hull()] * (floor.volume() > TOUCHING)
 
     @cached_property
     def misfit(self) -> str | None:
@@ -64,7 +71,7 @@ class Pair:
                 f"the part cannot go straight in, and catches {where:.1f} mm short of its seat: "
                 "take latches and threads off the meshes, and check `out`."
             )
-        if self.gap < LEAST_GAP:
+        if self.gap < 0.99 * LEAST_GAP:
             return (
                 f"the parts do not fit, with under {1000 * LEAST_GAP:g} mm between them on a side: "
                 "give them their measured sizes, not the nominal ones."
@@ -84,17 +91,17 @@ class Pair:
         volumes = np.array([(solid ^ fixed).volume() for solid in lifted])
         return volumes * (volumes > TOUCHING)
 
-    def _pieces(self, name: str, tolerance: Tolerance) -> list[Manifold]:
-        solid = self.simpler.get(name, getattr(self, name)).simplify(self._finest / 4)
+    def _pieces(self, solid: Manifold, tolerance: Tolerance) -> list[Manifold]:
+        solid = solid.simplify(self._finest / 4)
         return [] if solid.is_empty() else convex_pieces(solid, tolerance)
 
     @property
     def _finest(self) -> float:
-        return _SHARE * max(self.gap, LEAST_GAP)
+        return _SHARE * min(max(self.gap, LEAST_GAP), _NEAR)
 
     def _tolerance(self, other: Manifold, held: Manifold, tip: float) -> Tolerance:
         """Return one that is fine only where `other` slides past. The seated tip is at `tip`."""
-        low, high = bounds(held) + np.array([[-1], [1]]) * 2 * _WIDEST_GAP
+        low, high = bounds(held) + np.array([[-1], [1]]) * (self.gap + 2 * _NEAR)
         passing = between(other, tip + 0.02 * self.depth, tip + 0.98 * self.depth)
         passing ^= Manifold.cube(high - low).translate(low)
         seen = arrays_of(passing.refine_to_length(_NEAR))[0][:, :2]

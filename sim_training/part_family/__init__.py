@@ -1,0 +1,1 @@
+"""Generated insertions: those that the copilot `any` trains on, and those that it is judged on."""
