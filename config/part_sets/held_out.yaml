@@ -1,3 +1,5 @@
+# The parts that `any` is judged on. They were drawn before it was trained, and are fixed: nothing
+# may be trained or tuned on them. sim_training/part_family/designs.py explains each key.
 version: 1
 parts:
   round_1: {shape: round, size: 4.8, clearance: 0.48, chamfer: 0.6, depth: 18.7, approach: +y, friction: 0.33}
