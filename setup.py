@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 NAME = "teleop_copilot"
 PACKAGES = (
+    "teleop_copilot",
     "copilot_core",
     "copilot_data",
     "surrogate",
@@ -37,7 +38,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=[f"{package}*" for package in PACKAGES]),
-    package_data={"": ["page/*", "templates/*"]},
+    package_data={"": ["page/*", "templates/*", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

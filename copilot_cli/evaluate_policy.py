@@ -1,8 +1,9 @@
-"""What `evaluate` does when it is given a policy, which drives alone."""
+"""What `evaluate` does when it is given a policy, which drives alone or with a copilot under it."""
 
 from argparse import Namespace
+from typing import Any
 
-from copilot_cli.printing import print_json, print_table
+from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
 from copilot_core.formatting import figure
 
@@ -14,7 +15,9 @@ _FOR_COPILOTS = (
 
 def execute(arguments: Namespace) -> None:
     """Roll the policy out, and report."""
-    from copilot_core.diffusion.policy import Policy
+    from copilot_core.bundle import Copilot
+    from copilot_core.diffusion.policy import Policy, is_policy
+    from copilot_core.policies import open_policy
     from copilot_core.robot import load_robot
     from copilot_core.task_file import load_task
     from sim_training.evaluation.conditions import Stress
@@ -24,23 +27,36 @@ def execute(arguments: Namespace) -> None:
     given = [key for key in _FOR_COPILOTS if vars(arguments)[key] not in (None, False)]
     if given := given + ["pilot"] * (arguments.pilot != "held_out"):
         raise UserError(f"--{given[0].replace('_', '-')} is for a copilot, not a policy: drop it.")
-    policy = Policy(arguments.copilot)
-    task = load_task(arguments.task) if arguments.task else policy.manifest.task
-    if task is None:
-        raise UserError(f"{policy.folder} names no task that can be simulated: give --task.")
-    setup = Stress(sensor=arguments.sensor).applied_to(Setup(task, load_robot(arguments.robot)))
-    report = {"policy": str(policy.folder), "task": task.name, "robot": setup.robot.name}
-    figures = roll_out(setup, policy, arguments.trials, arguments.seed)
+    name, robot = arguments.copilot, load_robot(arguments.robot)
+    own = Policy(name).manifest.task if is_policy(name) else None
+    if (task := load_task(arguments.task) if arguments.task else own) is None:
+        raise UserError(f"{name} names no task that can be simulated: give --task.")
+    setup = Stress(sensor=arguments.sensor).applied_to(Setup(task, robot))
+    report = {"policy": name, "task": task.name, "robot": robot.name, "seed": arguments.seed}
+    helpers: dict[str, Copilot | None] = {"unassisted": None}
+    if arguments.under:
+        helpers["assisted"] = copilot = Copilot(arguments.under).working_on(task, robot)
+        report["copilot"] = arguments.under
+        for warning in copilot.untrained_parts(task):
+            say(f"warning: {warning}")
+    with open_policy(name, arguments.policy_python, task) as policy:
+        ways = {
+            way: roll_out(setup, policy, arguments.trials, arguments.seed, helper)
+            for way, helper in helpers.items()
+        }
     if arguments.json:
-        return print_json(report | {"seed": arguments.seed} | figures)
-    print(f"{figures['trials']} simulated rollouts of {task.name}, with 95 % intervals:")
-    failures = ", ".join(f"{n} {cause}" for cause, n in figures["failures"].items() if n)
-    print_table(
-        [
-            ["grasp", figure(figures["grasp"], "success", 2)],
-            ["success", figure(figures, "success", 2)],
-            ["seconds, of the successes", figure(figures, "seconds", 1)],
-            ["peak force, N", figure(figures, "peak_force", 1)],
-            ["failures", failures or None],
-        ]
-    )
+        return print_json(report | (ways if arguments.under else ways["unassisted"]))
+    print(f"{arguments.trials} simulated rollouts of {task.name}, with 95 % intervals:")
+    names = ["grasp", "success", "seconds, of the successes", "peak force, N", "failures"]
+    rows = [list(row) for row in zip(names, *map(_column, ways.values()), strict=True)]
+    print_table([["", "alone", "with the copilot"]] * bool(arguments.under) + rows)
+
+
+def _column(figures: dict[str, Any]) -> list[Any]:
+    return [
+        figure(figures["grasp"], "success", 2),
+        figure(figures, "success", 2),
+        figure(figures, "seconds", 1),
+        figure(figures, "peak_force", 1),
+        ", ".join(f"{n} {cause}" for cause, n in figures["failures"].items() if n) or None,
+    ]

@@ -38,27 +38,42 @@ class Report(NamedTuple):
 class Assistant:
     """Runs a policy step when one is due, and ramps the residual in between."""
 
-    def __init__(self, copilot: Copilot, robot: RobotProfile, clock: Clock, gain: float) -> None:
-        self._robot, self._clock = robot, clock
+    def __init__(
+        self,
+        copilot: Copilot,
+        robot: RobotProfile,
+        clock: Clock,
+        gain: float,
+        replayable: bool = True,
+    ) -> None:
+        """With `replayable`, each report holds all that a replay of its step needs."""
+        self._robot, self._clock, self._replayable = robot, clock, replayable
+        self.frame = robot.base_frame  # that every pose and wrench must be in
         self.gain, self.enabled = gain, True
         self._applied = gain  # It follows those two gradually.
         self.take(copilot)
-        self._start = self._goal = np.zeros((1, 6))
-        self._stepped_at = self._due = clock()
+        self.restart()
         self._count = 0
+
+    def restart(self) -> None:
+        """Forget the correction and the robot's past, and take the next step at once."""
+        self._start = self._goal = np.zeros((1, 6))
+        self._stepped_at = self._due = self._clock()
+        self._memory = self._sensing = None
 
     def take(self, copilot: Copilot) -> None:
         """Run that copilot from the next step on."""
         self._copilot, self._spec = copilot, copilot.spec.model_dump_json(exclude_defaults=True)
         feels = copilot.spec.uses_force and self._robot.sensor != "none"
-        self._needed = [topic for topic in POLICY_INPUTS if feels or topic != "robot/wrench"]
+        unused = ("robot/wrench",) * (not feels) + _SCENE * (not copilot.spec.uses_poses)
+        self._needed = [topic for topic in POLICY_INPUTS if topic not in unused]
         self._needed += [OPENING] * copilot.reads_opening
         self._memory: Memory | None = None
         self._sensing: Sensing | None = None  # It outlasts a pause, which may come in mid-contact.
 
-    def residual(self) -> Array:
-        """Return the (1, 6) correction to apply now, gain included."""
-        return ramp(self._start, self._goal, self._clock() - self._stepped_at)
+    def residual(self, ahead: float = 0.0) -> Array:
+        """Return the (1, 6) correction to apply now, or in so many seconds, gain included."""
+        return ramp(self._start, self._goal, self._clock() + ahead - self._stepped_at)
 
     def overdue(self) -> float:
         """Return the seconds by which the next policy step is late; negative before it is due."""
@@ -97,22 +112,21 @@ class Assistant:
         self._goal = self._applied * self._memory.residual
         # While disengaged it may still be correcting: at the pick, or while it fades out.
         correcting = bool(self._memory.active.any() or self._memory.residual.any())
-        values |= {topic: str(sample.stamp) for topic, sample in samples.items()}
-        values |= {
-            "effective_gain": repr(self._applied * correcting),
-            "scene_age": repr(inputs.scene_age),
-            "spec": self._spec,
-            "last_gain": repr(last_gain),
-            "memory": json.dumps(pack_memory(before)),
-            "residual": json.dumps(self._memory.residual[0].tolist()),
-        }
+        values["effective_gain"] = repr(self._applied * correcting)
+        if self._replayable:
+            values |= {topic: str(sample.stamp) for topic, sample in samples.items()}
+            values |= {
+                "scene_age": repr(inputs.scene_age),
+                "spec": self._spec,
+                "last_gain": repr(last_gain),
+                "memory": json.dumps(pack_memory(before)),
+                "residual": json.dumps(self._memory.residual[0].tolist()),
+            }
         if failed_check := int(self._memory.failed_check.item()):
+            if failed_check != STALE:
+                return Report(REASONS[failed_check], False, values)
             oldest = max(_SCENE, key=lambda topic: abs(samples[topic].age))
-            return Report(
-                f"{oldest} is stale" if failed_check == STALE else REASONS[failed_check],
-                False,
-                values,
-            )
+            return Report(f"{oldest} is stale", False, values)
         if not self.enabled:
             return Report("switched off", True, values)
         doing = "assisting" if correcting else "waiting for contact"
@@ -125,17 +139,20 @@ class Assistant:
             return f"nothing has come on {topic}"
         if topic not in _SCENE and abs(sample.age) > self._robot.timeouts.operator:
             return f"{topic} is stale"
-        problem = flaw(sample, self._robot.base_frame)
+        problem = flaw(sample, self.frame)
         return problem and f"{topic} is unusable: {problem}"
 
 
 def _inputs(samples: dict[str, Sample]) -> Inputs:
+    """The tool's pose stands in for parts' poses that the copilot does not read."""
+    tool, scene = as_pose(samples["robot/pose"]), [samples.get(topic) for topic in _SCENE]
+    fixed, held = (as_pose(sample) if sample else tool for sample in scene)
     return Inputs(
         Command(as_pose(samples["operator/pose"]), as_row(samples["operator/gripper"])),
-        as_pose(samples["robot/pose"]),
+        tool,
         as_row(samples.get("robot/wrench", Sample([0.0] * 6))),
-        as_pose(samples["scene/fixed_pose"]),
-        as_pose(samples["scene/held_pose"]),
-        max(abs(samples[topic].age) for topic in _SCENE),
+        fixed,
+        held,
+        max(abs(sample.age) if sample else 0.0 for sample in scene),
         as_row(samples[OPENING]) if OPENING in samples else None,
     )

@@ -162,6 +162,11 @@ class Copilot:
         return apply_action(observed, self.infer(observed.observation), self.spec)
 
 
+def needs_part_poses(name: str | Path) -> bool:
+    """Return whether a copilot reads the parts' poses, without loading its network."""
+    return load_config(Manifest, _find(name) / MANIFEST).spec.uses_poses
+
+
 def _find(name: str | Path) -> Path:
     folder, shipped = Path(name).expanduser(), presets("copilots")
     if (folder / MANIFEST).is_file():

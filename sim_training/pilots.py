@@ -9,6 +9,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.diffusion.policy import Policy, is_policy
 from copilot_core.errors import UserError
 from copilot_core.pilot import PilotFactory
+from copilot_core.policies import OwnPolicy
 from copilot_core.task import Task
 from copilot_data.episodes.episode import load_episodes
 from sim_training.augmentation.retracer import replaying
@@ -61,7 +62,7 @@ def _choose(name: str, copilot: Copilot, task: Task) -> Chosen:
         (policy := Policy(name)).require_task(task)
         if policy.senses.cameras:
             raise UserError(f"{name} needs cameras, which a pilot has not: give one from state.")
-        return Chosen({name: partial(PolicyPilot, policy)})
+        return Chosen({name: partial(PolicyPilot, OwnPolicy(policy))})
     try:
         return Chosen(find_pilots(name, task), over_reliant=_over_reliant(name, task))
     except UserError:

@@ -33,7 +33,13 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "copilot",
         metavar="COPILOT",
-        help="a folder, a shipped copilot's name, or a policy made by `imitate`",
+        help="a folder, a shipped copilot's name, or a policy, as `run --policy` takes it",
+    )
+    parser.add_argument(
+        "--copilot", dest="under", metavar="NAME", help="a copilot to put under that policy"
+    )
+    parser.add_argument(
+        "--policy-python", default="", metavar="PATH", help="the Python that runs that policy"
     )
     parser.add_argument(
         "--pilot",
@@ -88,9 +94,12 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     """Evaluate and report."""
     from copilot_core.diffusion.policy import is_policy
+    from copilot_core.policies import external_name
 
-    if is_policy(arguments.copilot):
+    if is_policy(arguments.copilot) or external_name(arguments.copilot):
         return evaluate_policy.execute(arguments)
+    if arguments.under or arguments.policy_python:
+        raise UserError(f"{arguments.copilot} is no policy: drop --copilot and --policy-python.")
     arguments.find_folder = not (arguments.report or arguments.no_report or arguments.json)
     if arguments.parts:
         return evaluate_parts.execute(arguments, _stress(arguments))

@@ -22,7 +22,7 @@ _FLAGS = {
     "task": ("peg", "a shipped task, or a task's YAML file"),
     "robot": ("sim", "a simulated robot's profile"),
     "device": ("keyboard", "a shipped device, or a preset's YAML file"),
-    "copilot": ("", "a copilot's folder, or none (default: the task's shipped one)"),
+    "copilot": ("", "a copilot's folder, or none (default: the task's shipped one, or any)"),
     "record": ("runs/play", "the folder for the episodes that you start"),
     "cameras": ("", "wrist, scene, or both with a comma; they need OpenGL"),
     "console": ("auto", "the console's [HOST:]PORT"),
@@ -52,7 +52,7 @@ def execute(arguments: Namespace) -> int:
         raise UserError("play is played in the console: for a session without it, use `run`.")
     values = {name: getattr(arguments, name) for name in (*_FLAGS, "seed")}
     task = load_task(arguments.task).name
-    copilot = arguments.copilot or (task if task in presets("copilots") else "none")
+    copilot = arguments.copilot or (task if task in presets("copilots") else "any")
     values["copilot"] = "" if copilot == "none" else copilot
 
     address, token = parse_address(arguments.console, arguments.tls), choose_token()

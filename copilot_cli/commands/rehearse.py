@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from copilot_cli.options import add_seed
 from copilot_cli.printing import say
-from copilot_nodes.session import NodeSpec, Session, require_domain
+from copilot_nodes.session import USUAL_TASK, NodeSpec, Session, require_domain
 
 EXAMPLE = "rehearse --task peg --robot rehearsal"
 
@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--robot", default="rehearsal", help="whose interfaces (default: rehearsal)"
     )
-    parser.add_argument("--task", default=Session.task, help="whose scene (default: peg)")
+    parser.add_argument("--task", default=USUAL_TASK, help="whose scene (default: peg)")
     parser.add_argument("--hidden", default="", help="a profile of how the arm really behaves")
     parser.add_argument("--no-poses", action="store_true", help="keep the parts' poses to itself")
     parser.add_argument("--namespace", default="", help="a ROS namespace, for a second rig")

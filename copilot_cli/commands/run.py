@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def add_flag(add: Callable[..., object], spec: Field[Any], default: Any) -> None:
     """Add the flag of one field, with a parser's `add_argument`."""
-    flag, text = f"--{spec.name}", spec.metadata["help"]
+    flag, text = f"--{spec.name.replace('_', '-')}", spec.metadata["help"]
     if isinstance(default, bool):
         add(flag, action="store_true", help=text)
     else:
@@ -32,7 +32,7 @@ def check(session: Session) -> None:
     """Find bad input before any node starts, so that it is said once."""
     from copilot_core.bundle import Copilot
     from copilot_core.cameras import parse_cameras, require_simulator
-    from copilot_core.diffusion.policy import Policy
+    from copilot_core.policies import cameras_among, external_name, open_policy
     from copilot_core.robot import load_robot, require_person
     from copilot_core.task_file import load_task
     from copilot_nodes.console.address import check_console
@@ -53,13 +53,12 @@ def check(session: Session) -> None:
     require_simulator(cameras, robot.driver)
     if any(camera.simulated for camera in cameras):
         require_opengl()
+    needs_parts = bool(session.copilot) and Copilot(session.copilot).spec.uses_poses
     if session.parts:
-        check_parts(session.parts, task, cameras, assisted=bool(session.copilot))
-    if session.copilot:
-        Copilot(session.copilot).require_task(task)
-    if session.policy:
-        (policy := Policy(session.policy)).require_task(task)
-        policy.cameras_among(cameras)
+        check_parts(session.parts, task, cameras, assisted=needs_parts)
+    if session.policy and not external_name(session.policy):  # Those are slow to load twice.
+        with open_policy(session.policy, "", task) as policy:
+            cameras_among(policy.senses, cameras)
     if session.device == "sim":
         find_pilots(session.pilot, task)
     check_console(session.console, session.tls)

@@ -147,7 +147,7 @@ def _surrogate(arguments: Namespace, task: "Task", start: "Copilot | None") -> "
     """Return the operator to train against."""
     from copilot_core.task import ANY
     from copilot_data.bags.selection import Filters
-    from surrogate.knn.borrowing import borrowed, felt_depth, shipped_surrogate
+    from surrogate.knn.borrowing import for_task, shipped_surrogate
     from surrogate.knn.fit import fit
     from surrogate.knn.model import is_surrogate, load_surrogate
     from surrogate.knn.refit import refit
@@ -159,10 +159,9 @@ def _surrogate(arguments: Namespace, task: "Task", start: "Copilot | None") -> "
     if is_surrogate(arguments.bags):
         if chosen_filters(arguments) != Filters():
             raise UserError(f"{arguments.bags} is a surrogate: give the filters to `fit` instead.")
-        return load_surrogate(arguments.bags)
-    if task.name == ANY:  # No file says how deep the bags' hole is.
-        fitted = fit(chosen_episodes(arguments), measure=False)
-        return borrowed(fitted, felt_depth(fitted) or task.parts.depth, task)
+        return for_task(load_surrogate(arguments.bags), task)
+    if task.name == ANY:  # Bags of every task will do.
+        return for_task(fit(chosen_episodes(arguments), measure=False), task)
     episodes = chosen_episodes(arguments, task.name)
     return refit(episodes, start, task) if start else fit(episodes, measure=False)
 

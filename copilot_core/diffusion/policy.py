@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import PositiveInt
 
 from copilot_core.arrays import Array
-from copilot_core.cameras import Camera
 from copilot_core.diffusion.features import ACTION_SIZE, Moment, Senses, to_state
 from copilot_core.diffusion.schedule import sample
 from copilot_core.errors import UserError
@@ -61,13 +60,6 @@ class Policy:
             raise UserError(
                 f"{self.folder} is a policy for {trained.name}, not {task.name}: change the task."
             )
-
-    def cameras_among(self, cameras: list[Camera]) -> list[Camera]:
-        """Return the session's cameras that it looks through, and refuse if one is absent."""
-        named = {camera.name: camera for camera in cameras}
-        if missing := [name for name in self.senses.cameras if name not in named]:
-            raise UserError(f"{self.folder} needs the camera {missing[0]}: add it to --cameras.")
-        return [named[name] for name in self.senses.cameras]
 
     def plan(
         self,

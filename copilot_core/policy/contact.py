@@ -93,7 +93,8 @@ def sense_contact(
     blocked = dot(spring, now.out) < -bounds.contact_force
     pushed_back = xp.where(blind, blocked & stalled, dot(change[:, :3], now.out) > 0)
     if not spec.uses_poses:  # Nothing else says that there is something to touch.
-        pushed_back = pushed_back & blocked & (dot(now.tool_step[:, :3], now.out) > -_MOVING)
+        behind = dot(2 * now.tool_step[:, :3] - now.command_step[:, :3], now.out) > 0
+        pushed_back = pushed_back & blocked & behind
     return Contact(
         Sensing(offset, reading, noise, unchanged, credit, fault),
         xp.where(blind, 0.0, reading - offset),

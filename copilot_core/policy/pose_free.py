@@ -28,9 +28,9 @@ _NOWHERE = 1.0  # m ahead at which the fixture is put while the operator is not 
 _CARRIED, _MOVING = 0.01, 0.001  # m that closed fingers must travel, in steps of at least this
 _IN_TRANSIT = 0.0035  # m in a step
 _PUSHING = 0.0006  # m of inward sway, which a steady 5 mm/s gives
-_LONG_PRESS = (0.6, 0.01)  # s of pushing, and m of it past the touch
+_LONG_PRESS = (0.6, 0.016)  # s of pushing, and m of it past the touch
 _SUNK = 0.0015  # m below the touch, which no table allows
-_HEADWAY, _PATIENCE = 0.0005, 3.0  # m deeper that a search must get, within so many seconds
+_HEADWAY, _PATIENCE = 0.0015, 3.0  # m deeper that a search must get, within so many seconds
 _GENTLE, _FULL = 0.0012, 1.0  # m of reach
 
 
@@ -56,7 +56,8 @@ def assume_poses(inputs: Inputs, memory: Memory, bounds: Assistance) -> tuple[In
     there = (norm(offset - height * was_out) < bounds.radius) & (height < _FORGOTTEN)
     known = closed & (search.presses > 0) & (there | (memory.active > 0))
 
-    motion = xp.where(known, -was_out, memory.sway[:, :3])
+    urged = memory.sway[:, :3] + inputs.command.pose.position - tool.position
+    motion = xp.where(known, -was_out, urged)
     along = (motion[:, None] @ to_matrix(tool.orientation))[:, 0] @ constant(_WAYS.T, motion)
     way = xp.argmax(along * constant(_PREFERENCE, motion), axis=1)
     held = Pose(tool.position, multiply(tool.orientation, constant(_TURNS, motion)[way]))
@@ -82,7 +83,8 @@ def follow_search(
 
     pushes = _pushes(engagement.sway, out, 0.5)
     pushed = (search.pushed + xp.where(pushes, 1 / POLICY_RATE, 0 * depth)) * engaged
-    deeper = ~engaged | (depth > search.deepest + _HEADWAY)
+    let_up = (search.presses == 0) | (dot(inputs.command.pose.position - place.position, out) > 0)
+    deeper = let_up | (depth > search.deepest + _HEADWAY)
     deepest = xp.where(deeper, depth, search.deepest)
     stuck = xp.where(deeper, 0 * depth, search.stuck + 1 / POLICY_RATE)
     presses = search.presses + xp.astype(begins, depth.dtype)

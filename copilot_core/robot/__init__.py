@@ -223,6 +223,21 @@ def load_robot(name: str | Path) -> RobotProfile:
     return load_extending(RobotProfile, "robot", name, _inherited, paths=("arm",))
 
 
+def with_gains(robot: RobotProfile, stiffness: float | None, damping: float | None) -> RobotProfile:
+    """Return the profile of somebody else's controller, where its gains are given."""
+    if stiffness is None and damping is None:
+        return robot
+    gains = robot.effective
+    if stiffness is None:
+        stiffness = gains.stiffness
+    if damping is None:
+        damping = gains.damping * stiffness / gains.stiffness
+    if not (0 < stiffness < 1e6 and 0 < damping < 1e6):
+        raise UserError(f"the gains are {stiffness} N/m and {damping} N s/m: give positive ones.")
+    given = gains.model_copy(update={"stiffness": stiffness, "damping": damping})
+    return robot.model_copy(update={"compliance": given, "shaping": None, "dynamics": None})
+
+
 def _inherited(base: Keys, own: Keys, path: Path) -> Keys:
     """A simulator's workspace is no real cell's, and a check of the wrench ends with its change."""
     limits, wrench = (_section(own, key) for key in ("limits", "wrench"))

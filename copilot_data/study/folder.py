@@ -15,7 +15,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.files.config import load_config
 from copilot_core.files.outputs import require_unused, whole_file
-from copilot_core.task import Task
+from copilot_core.task import ANY, Task
 from copilot_core.task_file import load_task
 from copilot_data.study.order import balanced_orders, interleaved
 from copilot_data.study.protocol import Protocol
@@ -117,7 +117,14 @@ class Study:
         for name, place in zip(names, rng.permutation(len(names)), strict=True):
             source, policy = self.protocol.copilot(name, task.name), ""
             if source:
-                (copilot := Copilot(source)).require_task(task)
+                if (trained := (copilot := Copilot(source)).manifest.task.name) not in (
+                    task.name,
+                    ANY,
+                ):
+                    raise UserError(
+                        f"{source} is a copilot for {trained}, not {task.name}: name one for "
+                        f"{task.name} in the protocol."
+                    )
                 policy = copilot.manifest.policy_sha256
             letter = ascii_uppercase[place]
             methods[name] = Method(letter=letter, copilot=source, policy_sha256=policy)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from copilot_core.errors import UserError
+from copilot_core.task import ANY
 from copilot_core.topics import ACTIONS
 from copilot_nodes.console.episodes import EpisodeList
 from copilot_nodes.console.remembered import Remembered, recall, remember
@@ -210,7 +211,9 @@ class Actions:
         cache, services = self._cache, self._services
         if self._robot("mode") == "following" or cache.value("recorder/status", "episode"):
             return False, "switch copilots while the arm holds, between two episodes"
-        if not all(cache.recent(f"scene/{part}_pose") for part in ("fixed", "held")):
+        unused = cache.value("copilot/status", "part_poses") == "unused"
+        known = all(cache.recent(f"scene/{part}_pose") for part in ("fixed", "held"))
+        if not (known or unused or self.setup.task.name == ANY):
             return False, "a copilot needs both parts' poses: start a session with --parts"
         if running := cache.status("copilot/status"):
             done, text = await services.set_parameter("copilot", "copilot", copilot)

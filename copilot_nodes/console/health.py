@@ -71,7 +71,8 @@ def health(setup: Setup, cache: TopicCache, pictures: list[Row]) -> list[Row]:
         Row("Force", *flow(cache, "robot/wrench", frame)),
     ]
     parts = [flow(cache, f"scene/{part}_pose", frame) for part in ("held", "fixed")]
-    if setup.copilot or cache["scene/held_pose"].count:
+    needed = setup.copilot and cache.value("copilot/status", "part_poses") != "unused"
+    if needed or cache["scene/held_pose"].count:
         rows.append(_worse("Parts", cache.status("scene/status"), max(parts, key=lambda p: p[0])))
     if setup.copilot:
         rows.append(

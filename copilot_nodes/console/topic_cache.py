@@ -9,7 +9,7 @@ from copilot_core.inbox import Clock, Sample, flaw
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from copilot_nodes.devices.preset import load_device
-from copilot_nodes.session import DEVICES, Session
+from copilot_nodes.session import DEVICES, USUAL_TASK, Session
 
 OK, WARN, ERROR = 0, 1, 2  # as in DiagnosticStatus
 SILENT_AFTER = 1.0  # s, for a stream
@@ -34,7 +34,7 @@ class Setup(NamedTuple):
     cameras: tuple[Camera, ...] = ()
     sitting: str = ""  # the file of a study's participant
     play: bool = False
-    given: tuple[str, str] = (Session.task, Session.robot)  # as a command takes those two
+    given: tuple[str, str] = (USUAL_TASK, Session.robot)  # as a command takes those two
 
 
 class Services(Protocol):

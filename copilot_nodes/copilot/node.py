@@ -27,7 +27,8 @@ def _is_gain(value: Any) -> bool:
 
 
 def _identity(copilot: Copilot) -> dict[str, str]:
-    return {"policy": copilot.manifest.policy_sha256, "name": copilot.folder.resolve().name}
+    about = {"policy": copilot.manifest.policy_sha256, "name": copilot.folder.resolve().name}
+    return about | {"part_poses": "used" if copilot.spec.uses_poses else "unused"}
 
 
 class CopilotNode(RigNode):

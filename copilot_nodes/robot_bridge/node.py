@@ -5,6 +5,7 @@ import time
 from importlib import import_module
 from typing import cast
 
+from copilot_core.bundle import needs_part_poses
 from copilot_core.errors import UserError
 from copilot_core.inbox import Sample
 from copilot_core.robot import require_person
@@ -20,7 +21,7 @@ _COMMAND = ("pose", "engaged", "gripper")
 _PARTS = ("scene/fixed_pose", "scene/held_pose")
 _NO_PARTS = (
     "the copilot cannot help, since this session has no source of part poses: make a parts file "
-    "with `teleop-copilot teach`, and give it as --parts"
+    "with `teleop-copilot teach`, and give it as --parts, or use --copilot any"
 )
 
 
@@ -66,7 +67,8 @@ class RobotBridgeNode(RigNode):
         self.every(0.25, self._give_way)
         # The simulator and `part_poses` are sources. A rehearsal or another program may be one.
         self._no_parts = ""
-        if self.profile.real and self.setting("copilot", "") and not self.setting("parts", ""):
+        copilot = self.setting("copilot", "") if self.profile.real else ""
+        if copilot and not self.setting("parts", "") and needs_part_poses(copilot):
             self.every(0.25, self._look_for_parts)
 
     def health(self) -> Health:

@@ -17,12 +17,12 @@ def message_class(topic: str) -> Any:
 
 
 def to_sample(message: Any, now: int) -> Sample:
-    """Return a PoseStamped, WrenchStamped or JointState as received at `now`, in ns."""
+    """Return a stamped pose, wrench or twist, or a JointState, as received at `now`, in ns."""
     if hasattr(message, "pose"):
         p, q = message.pose.position, message.pose.orientation
         values = [p.x, p.y, p.z, q.x, q.y, q.z, q.w]
-    elif hasattr(message, "wrench"):
-        f, t = message.wrench.force, message.wrench.torque
+    elif hasattr(message, "wrench") or hasattr(message, "twist"):
+        f, t = _vectors(message)
         values = [f.x, f.y, f.z, t.x, t.y, t.z]
     else:
         values = list(message.position[:1])
@@ -40,10 +40,16 @@ def fill(message: Any, values: list[float], stamp: int, frame: str) -> None:
         p, q = message.pose.position, message.pose.orientation
         p.x, p.y, p.z, q.x, q.y, q.z, q.w = values
     elif len(values) == 6:
-        f, t = message.wrench.force, message.wrench.torque
+        f, t = _vectors(message)
         f.x, f.y, f.z, t.x, t.y, t.z = values
     else:
         message.name, message.position = ["gripper"], values
+
+
+def _vectors(message: Any) -> tuple[Any, Any]:
+    if hasattr(message, "wrench"):
+        return message.wrench.force, message.wrench.torque
+    return message.twist.linear, message.twist.angular
 
 
 def status(name: str, level: bytes, text: str, values: dict[str, str]) -> DiagnosticStatus:

@@ -32,6 +32,7 @@ from copilot_nodes.ros.messages import fill, message_class, status, status_value
 from copilot_nodes.session import (
     BAD_INPUT,
     PARENT_VARIABLE,
+    USUAL_TASK,
     Session,
     require_domain,
 )
@@ -51,10 +52,10 @@ _FAREWELL = 5  # s that DDS gets to shut down, once the node's own work is done
 class RigNode(Node):
     """A node of one rig. It knows the task and the robot's profile."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, task: str = USUAL_TASK) -> None:
         super().__init__(name)
         enlarge_buffers()
-        self.task = load_task(self.setting("task", Session.task))
+        self.task = load_task(self.setting("task", task) or USUAL_TASK)
         self.profile = load_robot(self.setting("robot", Session.robot))
         self.finished = False
         self._outlets: dict[str, tuple[Any, Any]] = {}

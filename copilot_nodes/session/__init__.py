@@ -10,6 +10,7 @@ import signal
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from copilot_core.cameras import is_topic, parse_cameras
@@ -20,6 +21,7 @@ BAD_INPUT = 2  # the exit status that goes with a UserError
 NETWORK_VARIABLE = "TELEOP_COPILOT_NETWORK"
 PARENT_VARIABLE = "TELEOP_COPILOT_PARENT"
 COPILOT_DIED = "the copilot died; this is now plain teleoperation."
+USUAL_TASK = "peg"
 DEVICES = ("sim", "topic")  # the two that need no preset
 
 
@@ -43,7 +45,7 @@ def _argument(default: Any, text: str) -> Any:
 class Session:
     """Each field is a launch argument, and a flag of `teleop-copilot run`."""
 
-    task: str = _argument("peg", "a shipped task, or a task's YAML file")
+    task: str = _argument("", "a shipped task or a YAML file (default: the copilot's own, or peg)")
     robot: str = _argument("sim", "a shipped robot profile, or a profile's YAML file")
     device: str = _argument("sim", "a shipped device such as keyboard, or a preset's YAML file")
     copilot: str = _argument("", "a copilot's folder, or a shipped one's name")
@@ -66,10 +68,12 @@ class Session:
     storage: str = _argument("", "record through rosbag2_py, with this storage plug-in")
     fade: bool = _argument(False, "lower the gain as each operator succeeds; raise it if they fail")
     sitting: str = _argument("", "a participant's file in a user study; `study` gives it")
-    policy: str = _argument("", "a folder made by `imitate`: it drives while the deadman is held")
+    policy: str = _argument("", "made by `imitate` or LeRobot, or module:Class; it needs a deadman")
+    policy_python: str = _argument("", "the Python that runs such a policy, if it is not ours")
     play: bool = _argument(False, "free play in simulation: no time limit, and a guide")
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "task", self.task or _own_task(self.copilot))
         devices = [*DEVICES, *presets("devices")]
         if self.device not in devices and not self.device.lower().endswith((".yaml", ".yml")):
             raise UserError(f"there is no device {self.device}. {suggest(self.device, devices)}")
@@ -96,11 +100,13 @@ class Session:
             raise UserError(
                 "a policy needs a person on the deadman: give a device such as keyboard."
             )
+        if self.policy_python and not self.policy:
+            raise UserError("that Python is for running a policy: give one.")
         if self.policy and (self.fade or self.sitting):
             raise UserError("a study and fading judge the operator: leave out the policy.")
         if self.play and (self.device == "sim" or self.sitting):
             raise UserError("free play is for a person, outside a study: leave out play.")
-        if self.sentence and self.copilot:
+        if self.sentence and self.copilot and self.task != "any":
             raise UserError("a copilot needs its task's model: leave out the sentence.")
         if not 0 <= self.gain <= 1:
             raise UserError(f"the gain is {self.gain}: give a number from 0 to 1.")
@@ -113,18 +119,8 @@ class Session:
     @classmethod
     def from_text(cls, values: dict[str, str]) -> Self:
         """Make a session from launch arguments, which are all text."""
-        typed: dict[str, Any] = {}
-        for spec in fields(cls):
-            text = values.get(spec.name, str(spec.default))
-            kind: Any = type(spec.default)
-            try:
-                truths = {"true": True, "false": False}
-                typed[spec.name] = truths[text.lower()] if kind is bool else kind(text)
-            except (KeyError, ValueError) as error:
-                raise UserError(
-                    f"{spec.name}:={text} is not valid: give a value like {spec.default}."
-                ) from error
-        return cls(**typed)
+        given = (spec for spec in fields(cls) if spec.name in values)
+        return cls(**{s.name: from_text(s.name, values[s.name], s.default) for s in given})
 
     @property
     def ros_namespace(self) -> str:
@@ -140,7 +136,7 @@ class Session:
             return NodeSpec(name, {key: value for key, value in values.items() if value != ""})
 
         simulated = ("pilot", "episodes", "seed", "copilot", "record")
-        driven = ("policy", "cameras") if self.policy else ()
+        driven = ("policy", "policy_python", "cameras") if self.policy else ()
         specs = [
             spec("robot_bridge", "seed", "device", "parts", "shadow", "copilot"),
             spec("teleop_input", "device", "seat", *simulated, *driven),
@@ -166,6 +162,31 @@ class Session:
         """Return the variables that every node gets."""
         # The nodes' arrays are tiny, and idle BLAS threads would spin on the other nodes' cores.
         return {NETWORK_VARIABLE: str(int(self.network)), "OPENBLAS_NUM_THREADS": "1"}
+
+
+def from_text(name: str, text: str, default: Any) -> Any:
+    """Return a launch argument as a value of its default's type."""
+    kind = type(default)
+    try:
+        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError) as error:
+        raise UserError(f"{name}:={text} is not valid: give a value like {default}.") from error
+
+
+def _own_task(copilot: str) -> str:
+    """Return the task that a copilot trained on. What is wrong with its folder is said later."""
+    if not copilot:
+        return USUAL_TASK
+    folder = Path(copilot).expanduser()
+    if not (folder / "manifest.json").is_file():
+        folder = presets("copilots").get(copilot, folder)
+    try:
+        name = json.loads((folder / "manifest.json").read_bytes())["task"]["name"]
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return USUAL_TASK
+    if name not in presets("tasks"):
+        raise UserError(f"{copilot} is a copilot for {name}: give that task's file as the task.")
+    return str(name)
 
 
 def misspelt(names: Iterable[str]) -> list[str]:

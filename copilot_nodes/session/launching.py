@@ -9,7 +9,18 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from copilot_core.errors import UserError
-from copilot_nodes.session import COPILOT_DIED, Session, ends_session, exit_status, misspelt
+from copilot_nodes.session import (
+    COPILOT_DIED,
+    NETWORK_VARIABLE,
+    USUAL_TASK,
+    NodeSpec,
+    Session,
+    ends_session,
+    exit_status,
+    from_text,
+    misspelt,
+)
+from copilot_nodes.session.filtering import FILTER, SETTINGS, TOPICS
 
 _LOG = get_logger("teleop_copilot")
 _ASSISTED_ONLY = ("copilot", "gain", "fade", "sitting")
@@ -27,7 +38,7 @@ def describe(assisted: bool) -> LaunchDescription:
             _LOG.warning(warning)
         values = {spec.name: given[spec.name] for spec in arguments}
         if assisted:
-            values["copilot"] = values["copilot"] or values["task"]
+            values["copilot"] = values["copilot"] or values["task"] or USUAL_TASK
         session = Session.from_text(values)
         return [
             Node(
@@ -46,6 +57,36 @@ def describe(assisted: bool) -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(s.name, default_value=str(s.default), description=s.metadata["help"])
         for s in arguments
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def describe_filter() -> LaunchDescription:
+    """Return the launch description of the copilot alone."""
+    arguments = SETTINGS | {topic: (topic, f"your topic for {topic}") for topic in TOPICS}
+    arguments["network"] = (False, "let other computers see the node; by default none can")
+
+    def start(context: LaunchContext) -> list[Node]:
+        texts = context.launch_configurations
+        given = {key: from_text(key, texts[key], usual) for key, (usual, _) in arguments.items()}
+        spec = NodeSpec(FILTER, {name: given[name] for name in SETTINGS})
+        remaps = [word for topic in TOPICS for word in ("-r", f"{topic}:={given[topic]}")]
+        return [
+            Node(
+                package="teleop_copilot",
+                executable=FILTER,
+                name=FILTER,
+                namespace="",
+                ros_arguments=[*spec.ros_arguments(), *remaps],
+                additional_env={NETWORK_VARIABLE: str(int(given["network"]))},
+                output="screen",
+                on_exit=_on_exit(FILTER),
+            )
+        ]
+
+    declared = [
+        DeclareLaunchArgument(name, default_value=str(usual), description=text)
+        for name, (usual, text) in arguments.items()
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 

@@ -1,4 +1,4 @@
-"""A diffusion policy that drives while a person holds the deadman. Runs without ROS."""
+"""A policy that drives while a person holds the deadman. Runs without ROS."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -7,12 +7,11 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE, POLICY_RATE, ramp
-from copilot_core.diffusion.driver import Driver
-from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement
 from copilot_core.inbox import Clock
 from copilot_core.pilot import View
+from copilot_core.policies import AnyPolicy
 from copilot_nodes.devices import ArmView, Device, Reading
 from copilot_nodes.jumps import separation
 from copilot_nodes.teleop_input.clutch import Clutch
@@ -41,7 +40,7 @@ class Autopilot:
 
     def __init__(
         self,
-        policy: Policy,
+        policy: AnyPolicy,
         connect: Callable[[Look], Device],
         look: Look,
         senses: Senses,
@@ -50,7 +49,8 @@ class Autopilot:
     ) -> None:
         """`connect` makes the operator's device, given how that is to see the arm."""
         self._look, self._senses, self._clock = look, senses, clock
-        self._driver = Driver(policy, 1, np.random.default_rng(seed), lambda rows: self._images)
+        rng = np.random.default_rng(seed)
+        self._driver = policy.driver(1, rng, lambda rows: self._images, live=True)
         self._images: Array | None = None
         self.driving = False
         self._handed_over, self._why = False, ""

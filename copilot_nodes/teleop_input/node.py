@@ -1,7 +1,9 @@
 """The teleop_input node: any device, as the operator's pose, gripper and deadman."""
 
+import faulthandler
 import sys
 import time
+from contextlib import ExitStack
 
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
@@ -10,8 +12,8 @@ from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
 from copilot_core.cameras import parse_cameras
-from copilot_core.diffusion.policy import Policy
 from copilot_core.inbox import as_row, flaw
+from copilot_core.policies import cameras_among, open_policy
 from copilot_nodes.devices import ArmView, Device
 from copilot_nodes.devices.host import RosHost
 from copilot_nodes.devices.preset import Feedback, load_device
@@ -48,6 +50,7 @@ class TeleopInputNode(RigNode):
         if self._name != "sim":
             self.watch("robot/gripper", "robot/wrench", "copilot/residual")
             self.offer("operator/feedback")
+        self._resources = ExitStack()
         self._autopilot = self._with_policy(name) if (name := self.setting("policy", "")) else None
         self._device: Device = self._autopilot or self._connect(self.look)
         self.offer("operator/pose", "operator/gripper", "operator/engaged", "operator/status")
@@ -77,6 +80,7 @@ class TeleopInputNode(RigNode):
         if self._controls:
             self._shake()
             self._controls.close()
+        self._resources.close()
 
     def look(self) -> ArmView | None:
         """Return the robot as a device needs to know it, once it has been heard."""
@@ -104,9 +108,10 @@ class TeleopInputNode(RigNode):
         from copilot_nodes.teleop_input.policy_inputs import GraphInputs  # Slow to import.
 
         Session(device=self._name, policy=name)  # which refuses a simulated operator
-        policy = Policy(name)
-        policy.require_task(self.task)
-        cameras = policy.cameras_among(parse_cameras(self.setting("cameras", "")))
+        faulthandler.cancel_dump_traceback_later()  # A large policy may take minutes to load.
+        opened = open_policy(name, self.setting("policy_python", ""), self.task)
+        policy = self._resources.enter_context(opened)
+        cameras = cameras_among(policy.senses, parse_cameras(self.setting("cameras", "")))
         senses, seed = GraphInputs(self, policy.senses, cameras), self.setting("seed", 0)
         return Autopilot(policy, self._connect, self.look, senses, time.monotonic, seed)
 

@@ -70,6 +70,7 @@ def _inputs(contents: Contents, said: dict[str, str]) -> Inputs | None:
         return Pose(position, rotation / np.linalg.norm(rotation))
 
     command = Command(pose("operator/pose"), rows["operator/gripper"])
-    parts = pose("scene/fixed_pose"), pose("scene/held_pose")
+    scene = ("scene/fixed_pose", "scene/held_pose")  # which a copilot may do without
+    parts = [pose(topic if topic in rows else "robot/pose") for topic in scene]
     rest = float(said["scene_age"]), rows.get(OPENING), float(said.get("last_gain", 1))
-    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], *parts, *rest)
+    return Inputs(command, pose("robot/pose"), rows["robot/wrench"], parts[0], parts[1], *rest)

@@ -20,6 +20,7 @@ _CARRY, _PUSH_ON = 0.1, 0.006  # m/s
 _SLIDE, _PRESS_FOR = 0.04, 5.5  # m, and s
 _LETTING_GO = 0.3  # s
 _SEARCHING = 0.0005  # m of correction sideways
+_ASKEW = 0.05  # share of a lift that lies along the table, when the tool is not quite upright
 
 
 class Errand(IntEnum):
@@ -75,7 +76,7 @@ class StayedOut(NamedTuple):
     errand: Array
     picking: Array  # m: the largest correction until then
     moved: Array  # m between where the part touched the table, and where it ended
-    sideways: Array  # m: the largest correction, once a slide was under way
+    sideways: Array  # m: the largest correction along the table, or any way after half a slide
     searched: Array  # s from the touch to the last correction along the table
 
 
@@ -98,10 +99,11 @@ def stay_out(
         picking = np.where(ran & ~down, np.maximum(picking, size), picking)
         put = np.where((ran & ~down)[:, None], part, put)
         slid_from = np.where((ran & ~down)[:, None], rig.command.pose.position, slid_from)
-        sliding = down & (slid_from[:, 0] - rig.command.pose.position[:, 0] > _SLIDE / 4)
+        halfway = slid_from[:, 0] - rig.command.pose.position[:, 0] > _SLIDE / 2
         moved = np.where(down, norm(part - put)[:, 0], moved)
-        sideways = np.where(sliding, np.maximum(sideways, size), sideways)
-        searched = np.where(down & (across > _SEARCHING), mind.pressed, searched)
+        sideways = np.maximum(sideways, down * np.where(halfway, size, across))
+        searches = across > _SEARCHING + _ASKEW * size
+        searched = np.where(down & searches, mind.pressed, searched)
         rig.abandon(mind.done)
         rig.cell.judge.seconds[mind.seconds > 0] = 0  # The time limit is for those who insert.
     fields = (errand, picking, moved, sideways, searched)

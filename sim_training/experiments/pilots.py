@@ -12,6 +12,7 @@ from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.files.outputs import whole_folder
 from copilot_core.pilot import PilotFactory
+from copilot_core.policies import OwnPolicy
 from copilot_data.episodes.episode import load_episodes
 from sim_training.augmentation.trial_bags import TrialLog
 from sim_training.experiments.task_folder import TaskFolder
@@ -88,6 +89,6 @@ def pilot(lab: TaskFolder, name: str) -> tuple[Setup, PilotFactory]:
     if name == "replay":
         return setup, replay_pilot(lab.folder / BAGS)
     policy = Policy(lab.folder / "policies" / ("bc" if name == "bc" else "expert"))
-    driver: PilotFactory = partial(PolicyPilot, policy)
+    driver: PilotFactory = partial(PolicyPilot, OwnPolicy(policy))
     impaired = IMPAIRMENTS.get(name)
     return setup, partial(impaired, driver) if impaired else driver

@@ -10,6 +10,7 @@ from copilot_core.bundle import Copilot
 from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.files.outputs import whole_folder
+from copilot_core.policies import OwnPolicy
 from copilot_data.bags.bag import Bag, find_bags
 from copilot_data.mapping.topic_map import load_map
 from sim_training.augmentation.trial_bags import CameraSetup, TrialLog
@@ -89,7 +90,7 @@ def _successes(lab: TaskFolder, way: str) -> list[Bag]:
 
 def _judge(lab: TaskFolder, name: str, out: Path) -> None:
     policy = Policy(lab.folder / "policies" / name)
-    figures = roll_out(lab.setup, policy, lab.size.policy_trials, lab.draw("rollouts"))
+    figures = roll_out(lab.setup, OwnPolicy(policy), lab.size.policy_trials, lab.draw("rollouts"))
     write_json(out, figures | {"episodes": policy.manifest.training["episodes"]})
 
 

@@ -1,12 +1,12 @@
-"""A diffusion policy at the controls of the simulator."""
+"""A policy at the controls of the simulator."""
 
 import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.command import POLICY_RATE, Command
-from copilot_core.diffusion.driver import Camera, Driver
-from copilot_core.diffusion.policy import Policy
+from copilot_core.diffusion.driver import Camera
 from copilot_core.pilot import View
+from copilot_core.policies import AnyPolicy
 from copilot_core.task import Task
 from copilot_core.task.cell_frame import CellFrame
 from sim_training.world.force_sensors import open_sensor
@@ -19,7 +19,7 @@ class PolicyPilot:
 
     def __init__(
         self,
-        policy: Policy,
+        policy: AnyPolicy,
         task: Task,
         n: int,
         rng: np.random.Generator,
@@ -29,7 +29,7 @@ class PolicyPilot:
         sensors, noise = rng.spawn(2)
         self._perception, self._frame = Perception(task, n, sensors), CellFrame.of(task)
         self._sensor = open_sensor([sensor], n, sensors)
-        self._driver, self._sees_truth = Driver(policy, n, noise, camera), policy.senses.true_poses
+        self._driver, self._sees_truth = policy.driver(n, noise, camera), policy.senses.true_poses
 
     def reset(self, which: Array, view: View) -> None:
         """Start new trials, with new errors in perception."""

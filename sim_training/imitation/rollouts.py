@@ -1,4 +1,4 @@
-"""Judging a diffusion policy: it drives alone, in scenes that it has not seen."""
+"""Judging a policy: it drives in scenes that it has not seen."""
 
 from contextlib import ExitStack
 from functools import partial
@@ -8,10 +8,11 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.cameras import SIMULATED
-from copilot_core.diffusion.policy import Policy
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
 from copilot_core.intervals import share_summary
+from copilot_core.policies import AnyPolicy
+from copilot_core.policy_step import Assistant
 from copilot_core.task.cell_frame import CellFrame
 from sim_training.evaluation.trials import ended, policy_steps, summarise
 from sim_training.imitation.pilot import PolicyPilot
@@ -22,9 +23,10 @@ from sim_training.world.views import Views
 _LIFTED = 0.01  # m by which a part must rise to count as grasped
 
 
-def roll_out(setup: Setup, policy: Policy, n: int, seed: int) -> dict[str, Any]:
+def roll_out(
+    setup: Setup, policy: AnyPolicy, n: int, seed: int, copilot: Assistant | None = None
+) -> dict[str, Any]:
     """Return the figures of n rollouts, with the share that picked the part up as `grasp`."""
-    policy.require_task(setup.task)
     senses, frame = policy.senses, CellFrame.of(setup.task)
     if real := [name for name in senses.cameras if name not in SIMULATED]:
         raise UserError(
@@ -50,6 +52,6 @@ def roll_out(setup: Setup, policy: Policy, n: int, seed: int) -> dict[str, Any]:
             setup, partial(PolicyPilot, policy, camera=eyes, sensor=setup.robot.sensor), n, seed
         )
         lying, grasped = rig.cell.truth.held.position[:, 2].copy(), np.zeros(n, bool)
-        for _ in policy_steps(rig):
+        for _ in policy_steps(rig, copilot):
             grasped |= rig.cell.truth.held.position[:, 2] > lying + _LIFTED
     return summarise(ended(rig)) | {"grasp": share_summary(grasped)}

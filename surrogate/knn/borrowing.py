@@ -8,7 +8,7 @@ from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.errors import UserError
 from copilot_core.files.paths import presets
-from copilot_core.task import Task
+from copilot_core.task import ANY, Task
 from surrogate.knn.model import SURROGATE_FOLDER, Surrogate, load_surrogate
 from surrogate.knn.state import GROUPS
 from surrogate.simulated.habits import load_operators
@@ -42,7 +42,14 @@ def borrowed(surrogate: Surrogate, depth: float, task: Task) -> Surrogate:
     return replace(surrogate, manifest=manifest, steps=steps._replace(state=state, anchor=anchor))
 
 
-def felt_depth(surrogate: Surrogate) -> float | None:
+def for_task(surrogate: Surrogate, task: Task) -> Surrogate:
+    """Return a lab's own surrogate as a task needs it. `any` does not say how deep its hole was."""
+    if task.name != ANY or surrogate.manifest.lacks:
+        return surrogate
+    return borrowed(surrogate, _felt_depth(surrogate) or task.parts.depth, task)
+
+
+def _felt_depth(surrogate: Surrogate) -> float | None:
     """Return how far above the seat its operators met the mouth; None if they never did."""
     state = surrogate.steps.state
     pressing = state[:, _GROUP == "lead"][:, 2] < -_PRESSING

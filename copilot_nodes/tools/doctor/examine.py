@@ -122,11 +122,11 @@ def _bundle(session: Session, task: Task, robot: RobotProfile) -> list[Finding]:
         return [Finding("bundle", "ok", "no copilot is asked for")]
     with noting(findings, "bundle"):
         copilot = Copilot(session.copilot)
-        copilot.require_task(task)
-        findings.append(Finding("bundle", "ok", f"{session.copilot} is whole, and for {task.name}"))
-        warnings = copilot.untrained_gains(robot.measured)
+        trained = copilot.manifest.task.name
+        findings.append(Finding("bundle", "ok", f"{session.copilot} is whole, and for {trained}"))
+        warnings = copilot.untrained_parts(task) + copilot.untrained_gains(robot.measured)
         findings += [complaint("bundle", warning, "warning") for warning in warnings]
-        if robot.real and not session.parts:
+        if robot.real and copilot.spec.uses_poses and not session.parts:
             cure = "give --parts, unless a node of yours publishes scene/fixed_pose and held_pose"
             findings.append(Finding("bundle", "warning", "it needs the parts' poses", cure))
     return findings

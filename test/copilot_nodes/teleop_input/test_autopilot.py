@@ -8,6 +8,7 @@ import pytest
 from copilot_core.diffusion.features import to_action
 from copilot_core.errors import UserError
 from copilot_core.pilot import View
+from copilot_core.policies import OwnPolicy
 from copilot_nodes.devices.preset import load_device
 from copilot_nodes.teleop_input.autopilot import Autopilot
 from copilot_nodes.teleop_input.controls import Controls
@@ -19,6 +20,7 @@ DEADMAN, GRIPPER, UP = 0, 1, 2
 
 class Straight:
     manifest = SimpleNamespace(horizon=4, executed=4)
+    senses = None
 
     def __init__(self, speed):
         self.step = np.tile([speed / 15, 0, 0, 0, 0, 0], (1, 4, 1))
@@ -35,7 +37,9 @@ class Cockpit(Station):
         def connect(look):
             return Controls(load_device(device), self, PROFILE, 0.0, look, self.actions.append)
 
-        self.controls = Autopilot(Straight(speed), connect, self._look, self, self.clock, 0)
+        self.controls = Autopilot(
+            OwnPolicy(Straight(speed)), connect, self._look, self, self.clock, 0
+        )
 
     def view(self, arm):
         if self.stale:
