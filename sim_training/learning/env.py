@@ -102,7 +102,7 @@ class TrainingEnv:
             return self._operator
 
         skill = load_operators(setup.task).skill
-        self._teacher = TEACHERS[skill]
+        self._teacher = TEACHERS[skill if spec.uses_poses or skill == "mesh" else "any"]
         if skill != "thread":  # Rewards come often enough to learn to beat the teacher.
             self.style = self.style._replace(teaching=(1.0, 0.1))
         self.rig = rig = Rig(replace(setup, conditions=CONDITIONS), pilot, n, seed)

@@ -59,6 +59,7 @@ _BRISK = Teacher(0.0008, 0.002, 0.007, 0.013, 0.004, firm=2.0, firm_turn=0.5, ah
 TEACHERS = {
     "insert": _BRISK,
     "press": _BRISK,
+    "any": _BRISK._replace(press=0.018),  # Without poses, a jam is more often pushed through.
     "mesh": Teacher(0.002, 0.002, 0.005, 0.005, 0.004, firm=2.0, firm_turn=0.5, ahead=1.5),
     "thread": Teacher(0.002, 0.006, 0.006, 0.012, 0.0, firm=0.0, firm_turn=0.0, ahead=0.5),
 }
