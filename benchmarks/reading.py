@@ -25,7 +25,8 @@ from copilot_data.bags.bag import Bag, find_bags
 from copilot_data.bags.reading.messages import RawMessage, typestore
 from copilot_data.bags.streams import read_contents
 from copilot_data.bags.writing.frames import image_message
-from copilot_data.bags.writing.new_bags import NewBag, motion_message
+from copilot_data.bags.writing.messages import motion_message
+from copilot_data.bags.writing.new_bags import NewBag
 from copilot_data.episodes.episode import to_episode
 from copilot_data.mapping.topic_map import TopicMap, load_map
 

@@ -1,7 +1,7 @@
 """What `evaluate` does when it is given a set of parts."""
 
 from argparse import Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from copilot_cli.printing import print_json, print_table, say
 from copilot_core.errors import UserError
@@ -27,7 +27,10 @@ def execute(arguments: Namespace, stress: "Stress") -> None:
     robot, folder = load_robot(arguments.robot), arguments.report
     if folder := folder or (arguments.find_folder and fresh_folder("parts")):
         require_fit(folder, copilot.folder)
-    report = {"copilot": str(arguments.copilot), "policy_sha256": copilot.manifest.policy_sha256}
+    report: dict[str, Any] = {
+        "copilot": str(arguments.copilot),
+        "policy_sha256": copilot.manifest.policy_sha256,
+    }
     report |= {"pilot": arguments.pilot, "seed": arguments.seed, "robot": robot.name}
     report |= {"sensor": stress.sensor or robot.sensor, "conditions": str(stress)}
     with spread_over(arguments.ray, say) as spread:

@@ -43,7 +43,7 @@ def add_bags(
         several: Whether BAGS is a list of paths.
         optional: Whether BAGS may be left out.
     """
-    text = f"a bag, a bare storage file, or a folder of bags{also}"
+    text = f"a bag, a bare storage file, a folder of bags, or a LeRobot dataset{also}"
     many = "+" if several else "?" if optional else None
     parser.add_argument("bags", type=Path, nargs=many, metavar="BAGS", help=text)
     parser.add_argument("--map", type=Path, help="a YAML file that names the bags' topics")
@@ -113,13 +113,14 @@ def chosen_bags(arguments: Namespace, task: str | None = None) -> "list[Bag]":
     from dataclasses import replace
 
     from copilot_data.bags.selection import select
+    from copilot_data.mapping.map_file import features_of, load_map
 
     filters = replace(
         chosen_filters(arguments), for_task=task, with_policies=not vars(arguments).get("recorded")
     )
     if filters.generated is None and vars(arguments).get("recorded"):
         filters = replace(filters, generated=False)
-    selection = select(arguments.bags, filters)
+    selection = select(arguments.bags, filters, None, features_of(load_map(arguments.map)))
     if selection.left_out:
         say(f"note: {selection.sentence()}")
     if vars(arguments).get("recorded"):  # A dataset has these among its notes.

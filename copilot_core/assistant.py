@@ -59,7 +59,8 @@ class Assistant:
         """Forget the correction and the robot's past, and take the next step at once."""
         self._start = self._goal = np.zeros((1, 6))
         self._stepped_at = self._due = self._clock()
-        self._memory = self._sensing = None
+        self._memory: Memory | None = None
+        self._sensing: Sensing | None = None  # It outlasts a pause, which may come in mid-contact.
 
     def take(self, copilot: Copilot) -> None:
         """Run that copilot from the next step on."""
@@ -68,8 +69,7 @@ class Assistant:
         unused = ("robot/wrench",) * (not feels) + _SCENE * (not copilot.spec.uses_poses)
         self._needed = [topic for topic in POLICY_INPUTS if topic not in unused]
         self._needed += [OPENING] * copilot.reads_opening
-        self._memory: Memory | None = None
-        self._sensing: Sensing | None = None  # It outlasts a pause, which may come in mid-contact.
+        self._memory = self._sensing = None
 
     def residual(self, ahead: float = 0.0) -> Array:
         """Return the (1, 6) correction to apply now, or in so many seconds, gain included."""

@@ -15,7 +15,7 @@ _PAUSE = 0.5  # s between two commands, after which what the copilot remembers i
 
 
 class Corrector:
-    """The live node's `Assistant`, stepped by commands, under the bridge's bounds on a correction."""
+    """The live node's `Assistant`, stepped by commands, within the bridge's bounds."""
 
     def __init__(self, copilot: Copilot, robot: RobotProfile, gain: float) -> None:
         self._limits, self._now, self._last = robot.limits, 0.0, -np.inf

@@ -9,6 +9,7 @@ from typing import Any
 
 from copilot_cli.options import add_bags, add_json, chosen_bags, names
 from copilot_cli.printing import print_json, print_table, say
+from copilot_core.errors import UserError
 from copilot_data.export import FORMATS
 
 EXAMPLE = "export bags/ --format lerobot --out dataset/"
@@ -33,6 +34,8 @@ def configure(parser: ArgumentParser) -> None:
         "--without", type=names, action="extend", default=[], metavar="NAMES", help=text
     )
     parser.add_argument("--sentence", default="", help="the task in words, for bags that lack it")
+    text = "for lerobot: its name on the Hugging Face Hub. Nothing is uploaded"
+    parser.add_argument("--repo-id", type=_repository, default="", metavar="USER/NAME", help=text)
     add_json(parser)
 
 
@@ -44,9 +47,11 @@ def execute(arguments: Namespace) -> None:
     from copilot_data.mapping.topic_map import load_map
 
     out, kind, rate = arguments.out, arguments.format, arguments.rate
+    if (name := arguments.repo_id) and kind != "lerobot":
+        raise UserError("--repo-id names a LeRobot dataset: drop it, or give --format lerobot.")
     require_unused(out)
     choices = (rate, arguments.size, tuple(arguments.without), arguments.sentence)
-    options = Options(*choices, load_map(arguments.map))
+    options = Options(*choices, load_map(arguments.map), name)
     done = export(chosen_bags(arguments), out, kind, options)
 
     for note, bags in list(done.notes.items())[:_NOTES_SHOWN]:
@@ -56,12 +61,13 @@ def execute(arguments: Namespace) -> None:
         say(
             f"note: {len(done.notes) - _NOTES_SHOWN} more are in --json, and in the episodes' notes"
         )
-    train = _train_command(out, done.description["features"]) if kind == "lerobot" else None
+    train = _train_command(out, name, done.description["features"]) if kind == "lerobot" else None
+    upload = _upload_commands(out, name) if name else []
     if arguments.json:
         totals = {"episodes": done.episodes, "steps": done.steps, "seconds": done.steps / rate}
         notes = [{"note": note, "bags": bags} for note, bags in done.notes.items()]
         report = {"format": kind, "out": str(out), **totals, **done.description}
-        print_json(report | {"notes": notes, "train": train})
+        print_json(report | {"notes": notes, "train": train, "upload": upload})
         return
     rows = [["feature", "shape", "units", "frame"]]
     for key, feature in done.description["features"].items():
@@ -73,9 +79,19 @@ def execute(arguments: Namespace) -> None:
     print(f"{done.episodes} episode(s), {done.steps} steps at {rate} Hz, are in {out}.")
     if train:
         print(f"To train on it:\n  {shlex.join(train)}")
+    if upload:
+        print("To put it on the Hub, privately:", *map(shlex.join, upload), sep="\n  ")
 
 
-def _train_command(out: Path, features: dict[str, Any]) -> list[str] | None:
+def _upload_commands(out: Path, name: str) -> list[list[str]]:
+    """LeRobot loads only a dataset that has its format's version as a tag."""
+    return [
+        ["hf", "upload", name, str(out), ".", "--repo-type=dataset", "--private"],
+        ["hf", "repos", "tag", "create", name, "v3.0", "--repo-type=dataset"],
+    ]
+
+
+def _train_command(out: Path, name: str, features: dict[str, Any]) -> list[str] | None:
     """Return LeRobot's command for ACT, which fails on depth unless it is told its inputs."""
     inputs = {
         key: {"type": "VISUAL", "shape": [3, *feature["shape"][:2]]}
@@ -88,10 +104,17 @@ def _train_command(out: Path, features: dict[str, Any]) -> list[str] | None:
         inputs[parts] = {"type": "ENV", "shape": features[parts]["shape"]}
     inputs["observation.state"] = {"type": "STATE", "shape": features["observation.state"]["shape"]}
     return [
-        *("lerobot-train", "--dataset.repo_id=local/dataset", f"--dataset.root={out}"),
+        *("lerobot-train", f"--dataset.repo_id={name or 'local/dataset'}", f"--dataset.root={out}"),
         *("--policy.type=act", "--policy.push_to_hub=false"),
         f"--policy.input_features={json.dumps(inputs, separators=(',', ':'))}",
     ]
+
+
+def _repository(text: str) -> str:
+    word = r"\w([\w.-]{0,94}\w)?"
+    if text and not re.fullmatch(f"{word}/{word}", text, re.ASCII):
+        raise ArgumentTypeError(f"give USER/NAME, such as ada/peg, not {text}")
+    return text
 
 
 def _rate(text: str) -> int:

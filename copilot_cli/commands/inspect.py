@@ -45,11 +45,12 @@ def execute(arguments: Namespace) -> int:
 
     from copilot_data.bags.bag import find_unfinished
     from copilot_data.bags.selection import select
-    from copilot_data.mapping.topic_map import load_map
+    from copilot_data.mapping.map_file import features_of, load_map
     from copilot_data.report.folder import PAGE, Report, report_folder
 
     topic_map, errors, folder = load_map(arguments.map), list[str](), arguments.report
-    selection = select(arguments.bags, replace(chosen_filters(arguments), with_copies=True), errors)
+    filters = replace(chosen_filters(arguments), with_copies=True)
+    selection = select(arguments.bags, filters, errors, features_of(topic_map))
     if folder and any(folder.resolve().is_relative_to(b.path.resolve()) for b in selection.bags):
         raise UserError(f"{folder} is inside a bag: choose another --report.")
     unfinished = find_unfinished(arguments.bags)
@@ -102,6 +103,7 @@ def _examine(
     """Return the summaries, and by path why the other bags cannot be read."""
     from tqdm import tqdm
 
+    from copilot_data.bags.lerobot.episodes import DatasetEpisode
     from copilot_data.bags.streams import read_contents
     from copilot_data.curation.flags import flag_among_peers
     from copilot_data.curation.summary import examine
@@ -118,7 +120,8 @@ def _examine(
                 report.add(examined)
             episodes.append(examined.summary)
         except UserError as error:
-            if bag.path.exists():  # Otherwise a recorder has just discarded it.
+            # A bag that has gone was just discarded by its recorder.
+            if bag.path.exists() or isinstance(bag, DatasetEpisode):
                 unreadable[str(bag.path)] = str(error)
     flag_among_peers(episodes)
     return episodes, unreadable

@@ -118,7 +118,7 @@ class ExternalPolicy:
 
 
 class ExternalDriver:
-    """A `Pilot` that moves towards each action at a bounded speed. All its robots start together."""
+    """A `Pilot` that moves towards each action at a bounded speed. Its robots start together."""
 
     def __init__(self, policy: ExternalPolicy, n: int, camera: Camera | None, live: bool) -> None:
         self._policy, self._camera, self._live = policy, camera, live

@@ -71,7 +71,9 @@ class _Checkpoint:
             key: (*feature.shape[1:], 3) if key.startswith(IMAGES) else feature.shape
             for key, feature in config.input_features.items()
         }
-        stats = next((step.stats for step in self._before.steps if hasattr(step, "stats")), {})
+        stats: Arrays = next(
+            (step.stats for step in self._before.steps if hasattr(step, "stats")), {}
+        )
         self._means = {k: np.asarray(stats[k]["mean"]) for k in (STATE, PARTS) if k in stats}
         self.rate = None
         with suppress(OSError, KeyError, TypeError):  # Only its dataset knows, if that is here.

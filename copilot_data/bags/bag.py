@@ -1,7 +1,7 @@
 """Finding rosbag2 bags, and reading one through all of its storage files."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from copilot_data.bags.edits import (
     sidecar,
     write_history,
 )
+from copilot_data.bags.reading.lerobot import is_dataset
 from copilot_data.bags.reading.messages import Definition, RawMessage
 from copilot_data.bags.reading.splits import is_numbered, recordings, require_complete
 from copilot_data.bags.reading.storage import SUFFIXES, UNFINISHED, peek, read_storage
@@ -46,7 +47,10 @@ class Bag:
         labels: Those with the later ones over them, and `tags`, joined by commas, if it has any.
         later: The later labels, the tags, the trim, and whether the bag is excluded.
         definitions: Of its message types, as far as it carries them: complete once it is read.
+        unread_cameras: Those of a LeRobot dataset, whose pictures are not among the messages.
     """
+
+    unread_cameras: Sequence[str] = ()
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -307,6 +311,8 @@ def find_bags(path: Path) -> list[Path]:
                 f"{path} holds no finished bag. If its recorder was killed, save the open episode "
                 f"with `teleop-copilot recover {path}`."
             )
+        if is_dataset(path):
+            raise UserError(f"{path} is a LeRobot dataset, which is only read: give bags.")
         raise UserError(
             f"{path} holds no ROS 2 bag (no {METADATA}, .mcap or .db3 file) and no ROS 1 .bag: "
             "check the path, or record some with `teleop-copilot run --record`."

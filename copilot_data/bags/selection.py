@@ -1,13 +1,16 @@
 """Which bags a command takes: the same filters for all of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from copilot_core.errors import UserError, suggest
 from copilot_data.bags.bag import Bag, find_bags
 from copilot_data.bags.duplicates import find_copies, find_split
+from copilot_data.bags.lerobot.episodes import open_episodes
+from copilot_data.bags.lerobot.roles import Columns
+from copilot_data.bags.reading.lerobot import is_dataset
 
 OUTCOMES = ("success", "failure", "interrupted")
 UNLABELLED, ANY = "unlabelled", "any"
@@ -90,25 +93,23 @@ class Selection:
         return f"{total} of {total + len(self.bags)} bag(s) are left out: {counts}."
 
 
-def select(path: Path, filters: Filters, errors: list[str] | None = None) -> Selection:
+def select(
+    path: Path,
+    filters: Filters,
+    errors: list[str] | None = None,
+    features: dict[str, Columns] | None = None,
+) -> Selection:
     """Return the bags at `path` that pass the filters, and refuse if none does.
 
     Args:
-        path: A bag, or a folder of them.
+        path: A bag, a folder of them, or a LeRobot dataset.
         filters: What they must be.
         errors: If given, it receives a sentence for each bag that cannot be opened, and the rest
             are returned.
+        features: Which columns of a dataset are what, where their names do not say.
     """
-    selection, cures, judged = Selection(), Counter[str](), []
-    for found in find_bags(path):
-        try:
-            judged.append((bag := Bag(found), filters.objection(bag)))
-        except (UserError, FileNotFoundError) as error:
-            if not found.exists():  # A recorder has just discarded it.
-                continue
-            if errors is None:
-                raise
-            errors.append(str(error))
+    selection, cures = Selection(), Counter[str]()
+    judged = list(_judged(path, filters, errors, features or {}))
     present = [bag for bag, _ in judged if not bag.later.excluded]
     selection.copies, selection.split = find_copies(present), find_split(present)
     for bag, objection in judged:
@@ -124,3 +125,20 @@ def select(path: Path, filters: Filters, errors: list[str] | None = None) -> Sel
         cure = cures.most_common(1)[0][0]
         raise UserError(f"in {path}, {selection.sentence()} To take some, {cure}.")
     return selection
+
+
+def _judged(
+    path: Path, filters: Filters, errors: list[str] | None, features: dict[str, Columns]
+) -> Iterator[tuple[Bag, tuple[str, str] | None]]:
+    if is_dataset(path):
+        yield from ((bag, filters.objection(bag)) for bag in open_episodes(path, features))
+        return
+    for found in find_bags(path):
+        try:
+            yield (bag := Bag(found)), filters.objection(bag)
+        except (UserError, FileNotFoundError) as error:
+            if not found.exists():  # A recorder has just discarded it.
+                continue
+            if errors is None:
+                raise
+            errors.append(str(error))

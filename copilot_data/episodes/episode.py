@@ -14,6 +14,7 @@ from copilot_data.bags.resample import resample
 from copilot_data.bags.selection import Filters, select
 from copilot_data.bags.streams import Contents, Stream, read_contents
 from copilot_data.episodes.check import Checked, check, together
+from copilot_data.mapping.map_file import features_of
 from copilot_data.mapping.topic_map import TopicMap, require_poses
 
 
@@ -95,4 +96,5 @@ def read_episodes(bags: list[Bag], topic_map: TopicMap) -> list[Episode]:
 
 def load_episodes(path: Path, topic_map: TopicMap | None = None) -> list[Episode]:
     """Return an episode for each bag at `path` that is not excluded."""
-    return read_episodes(select(path, Filters()).bags, {} if topic_map is None else topic_map)
+    topic_map = {} if topic_map is None else topic_map
+    return read_episodes(select(path, Filters(), None, features_of(topic_map)).bags, topic_map)

@@ -48,6 +48,7 @@ def export(bags: Sequence[Bag], out: Path, kind: str, options: Options) -> Expor
     with _destination(out, kind) as folder, Spool(folder) as spool:
         plan = _Plan(bags, options, spool)
         layout, steps = plan.layout(out), 0
+        layout = replace(layout, name=options.name or layout.name)
         writer: Writer = module.Writer(folder, layout)
         with closing(writer):
             for index, (bag, own) in enumerate(_progress(plan.episodes, "writing")):

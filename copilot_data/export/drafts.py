@@ -39,6 +39,7 @@ class Options:
     without: tuple[str, ...] = ()  # features, cameras, or groups such as depth
     sentence: str = ""  # for bags that have none
     topic_map: TopicMap = field(default_factory=dict)
+    name: str = ""  # of the dataset, such as its repository on the Hub; by default, its folder's
     to_drive: bool = False  # whether a policy of ours learns from it, which needs our own frames
 
 
@@ -84,6 +85,11 @@ class Drafter:
     def draft(self, contents: Contents, name: str) -> Draft | None:
         """Return a bag's episode, which is to be called `name`; None if it has under two steps."""
         options, bag = self._options, contents.bag
+        if bag.unread_cameras and self.omissions.keeps("cameras"):
+            raise UserError(
+                f"{bag.path} has pictures, which are not read from a LeRobot dataset: export the "
+                "bags themselves, or give --without cameras."
+            )
         source = BagTopics(contents, options.topic_map, self.omissions.keeps)
         checked = source.checked
         if options.to_drive:

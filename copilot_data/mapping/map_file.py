@@ -9,6 +9,7 @@ from pydantic import PositiveFloat, ValidationError, field_validator, model_vali
 
 from copilot_core.errors import UserError, suggest
 from copilot_core.files.config import Config, ConfigT, explain, read_mapping
+from copilot_data.bags.lerobot.roles import KINDS, Columns
 from copilot_data.bags.reading.logs import Kind
 
 ROLES: dict[str, Kind] = {
@@ -91,8 +92,16 @@ class Settings(Config):
     base_frame: str = ""  # in which all poses are wanted; else that of the robot's pose
     stamps: Literal["header", "received", "trusted"] = "header"
     origins: dict[str, tuple[float, ...]] = {}  # a frame, or a topic's: its pose in the base frame
+    features: dict[str, Columns] = {}  # of a LeRobot dataset, by role
 
     _any_case = field_validator("stamps", mode="before")(_lower)
+
+    @field_validator("features")
+    @classmethod
+    def _known_roles(cls, features: dict[str, Columns]) -> dict[str, Columns]:
+        for role in features.keys() - KINDS.keys():
+            raise ValueError(f"there is no role {role}. {suggest(role, KINDS)}")
+        return features
 
     @field_validator("origins")
     @classmethod
@@ -150,6 +159,11 @@ def in_full(topic_map: TopicMap) -> MapFile:
     if isinstance(topic_map, MapFile):
         return topic_map
     return MapFile({role: MapEntry(topic=topic) for role, topic in topic_map.items()}, Settings())
+
+
+def features_of(topic_map: TopicMap) -> dict[str, Columns]:
+    """Return what a map says of a LeRobot dataset's features."""
+    return in_full(topic_map).settings.features
 
 
 def load_map(path: Path | None) -> TopicMap:

@@ -79,7 +79,7 @@ class CopilotFilterNode(RigNode):
     def _hear(self, topic: str, message: Any) -> None:
         self._heard[topic] = (message, time.monotonic())
 
-    def _newest(self, topic: str) -> Sample | None:
+    def _latest(self, topic: str) -> Sample | None:
         if topic not in self._heard:
             return None
         message, heard_at = self._heard[topic]
@@ -90,7 +90,7 @@ class CopilotFilterNode(RigNode):
         command = to_sample(message, self.now())
         self._rejected, self._commanded_at = flaw(command, ""), time.monotonic()
         if not self._rejected:
-            state = State(*map(self._newest, STATE_TOPICS))
+            state = State(*map(self._latest, STATE_TOPICS))
             values = self._correct(command, state, self._commanded_at)
             fill(message, values, command.stamp, command.frame)
             self.send_message("corrected", message)

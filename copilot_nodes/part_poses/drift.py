@@ -9,7 +9,8 @@ from copilot_core.arrays import Array
 from copilot_core.geometry import Pose, relative, rotate
 
 _RECENT, _FEWEST = 5, 3  # seatings whose median counts, so that one slip is no alarm
-_NEAR = 0.02  # m from the axis; a part that is this low farther off is beside the fixture
+_BELOW = 0.003  # m past the seat
+_NEAR = 0.04  # m from the axis; a part that is this low farther off is beside the fixture
 
 
 class Drift:
@@ -29,9 +30,25 @@ class Drift:
                 if self._deepest is None or z < self._deepest[0]:
                     self._deepest = (z, rotate(fixed.orientation[0], np.array([x, y, 0])))
                 return
-        if self._deepest:
+        # A part on the table beside the fixture lies lower than one in it.
+        if self._deepest and self._deepest[0] > -self._depth - _BELOW:
             self._offsets.append(self._deepest[1])
-            self._deepest, self.seatings = None, self.seatings + 1
+            self.seatings += 1
+        self._deepest = None
+
+    def take_shift(self, least: float) -> Array | None:
+        """Return how far the fixture has moved, once two seatings in a row agree on that.
+
+        One alone may be a slip in the fingers, or a part that was put down beside it. Seatings
+        then count from the new place.
+        """
+        last = np.array(self._offsets)[-2:]
+        if len(last) < 2 or np.linalg.norm(last, axis=1).min() <= least:
+            return None
+        if np.linalg.norm(last[0] - last[1]) > least:
+            return None
+        self._offsets.clear()
+        return last.mean(axis=0)
 
     @property
     def distance(self) -> float | None:

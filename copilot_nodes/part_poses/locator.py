@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from copilot_core.command import CLOSED_BELOW
 from copilot_core.geometry import Pose, compose
 from copilot_core.inbox import Clock, Sample, as_pose, flaw
@@ -52,6 +54,7 @@ class Locator:
         self._grip = Grip(task.parts.length, parts.fingers, follows)
         self._opening, self._closing, self._robot_expires = 1.0, True, -math.inf
         self._seen: dict[str, Sighting] = {}
+        self._corrected = np.zeros(3)  # m by which the taught fixture has been moved
         self._complaints: dict[str, str] = {}
         for part, source in self._sources.items():
             if source.taught:
@@ -86,6 +89,8 @@ class Locator:
         held = grip.update(now, tool, self._opening, self._closing, self.lying("held"))
         if fixed := self.lying("fixed"):
             self.drift.update(fixed, held if grip.state in ("carried", "left") else None)
+            if self._sources["fixed"].taught:
+                self._follow_fixture(fixed)
         return held
 
     def on_estimate(self, part: str, sample: Sample) -> None:
@@ -145,6 +150,7 @@ class Locator:
         values["held"] = "unknown" if troubles["held"] else self._grip.state
         values |= {f"{part}_source": source.kind for part, source in self._sources.items()}
         drift = self.drift.distance
+        values["corrected_mm"] = f"{1000 * math.hypot(*self._corrected):.1f}"
         values["seatings"] = str(self.drift.seatings)
         values["drift_mm"] = "" if drift is None else f"{1000 * drift:.1f}"
         if not self._sources:
@@ -157,7 +163,15 @@ class Locator:
             where = f"parts seat {1000 * drift:.1f} mm from where the fixture is thought to be"
             return False, f"{where}: something has moved, so {cure}", values
         held = "in the gripper" if values["held"] == "carried" else "where it lies"
-        return True, f"both parts are known, the held one {held}", values
+        moved = f"; the fixture has moved by {values['corrected_mm']} mm since it was taught"
+        sentence = f"both parts are known, the held one {held}"
+        return True, sentence + moved * bool(self._corrected.any()), values
+
+    def _follow_fixture(self, fixed: Pose) -> None:
+        if (shift := self.drift.take_shift(self._parts.drift)) is not None:
+            self._corrected += shift
+            moved = fixed._replace(position=fixed.position + shift)
+            self._seen["fixed"] = self._seen["fixed"]._replace(pose=moved)
 
     def _trouble(self, part: str) -> str:
         source = self._sources.get(part)

@@ -1,9 +1,9 @@
 """Simulated trials written as ordinary bags, without ROS."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from copilot_core.geometry import Pose, displace, from_rotvec
 from copilot_core.policy_step import Assistant
 from copilot_core.task.cell_frame import CellFrame
 from copilot_core.topics import TYPES
-from copilot_data.bags.reading.messages import RawMessage, typestore
+from copilot_data.bags.reading.messages import RawMessage
 from copilot_data.bags.writing.episode_writer import EpisodeWriter
 from copilot_data.bags.writing.frames import image_message, info_message
+from copilot_data.bags.writing.messages import motion_message
 from sim_training.evaluation.trials import policy_steps
 from sim_training.rig import SUBSTEPS, Rig
 from sim_training.world.drives import ArmDrive
@@ -54,7 +55,7 @@ class TrialRecord(NamedTuple):
             stamp = start + step * 10**9 // PHYSICS_RATE
             if topic != "sim/qpos":
                 names = self.joints if topic == "robot/joint_states" else ["gripper"]
-                yield _message(topic, TYPES[topic], stamp, self.frame, values, names)
+                yield motion_message(topic, stamp, values, self.frame, names)
             elif camera_setup:
                 camera_setup.views.show(values, self.fixed)
                 yield from _frames(camera_setup, stamp, self.frame, first=step == 0)
@@ -172,28 +173,4 @@ def _frames(camera_setup: CameraSetup, stamp: int, frame: str, first: bool) -> I
             )
         yield image_message(name, stamp, color)
         yield image_message(name, stamp, depth)
-        yield _message(f"camera/{name}/pose", _POSE, stamp, frame, np.hstack(pose)[0])
-
-
-def _make(kind: str, *fields: Any) -> Any:
-    return typestore().types[kind.replace("/", "/msg/")](*fields)
-
-
-def _message(
-    topic: str, kind: str, stamp: int, frame: str, values: Array, names: Iterable[str] = ()
-) -> RawMessage:
-    header = _make(
-        "std_msgs/Header", _make("builtin_interfaces/Time", *divmod(stamp, 10**9)), frame
-    )
-    first, rest, body = values[:3].tolist(), values[3:].tolist(), list[Any]()
-    if kind == _POSE:
-        halves = [_make("geometry_msgs/Point", *first), _make("geometry_msgs/Quaternion", *rest)]
-        body = [_make("geometry_msgs/Pose", *halves)]
-    elif kind == TYPES["robot/wrench"]:
-        halves = [_make("geometry_msgs/Vector3", *half) for half in (first, rest)]
-        body = [_make("geometry_msgs/Wrench", *halves)]
-    else:  # positions, and then speeds if there are any
-        joints = list(names)
-        body = [joints, *np.split(values, [len(joints)]), np.zeros(0)]
-    data = typestore().serialize_cdr(typestore().types[kind](header, *body), kind)
-    return RawMessage(f"/{topic}", kind, stamp, bytes(data))
+        yield motion_message(f"camera/{name}/pose", stamp, np.hstack(pose)[0], frame, kind=_POSE)

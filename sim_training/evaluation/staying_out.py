@@ -92,14 +92,14 @@ def stay_out(
     rig = Rig(setup, on_the_table, len(errand), seed)
     mind, (picking, moved, sideways, searched) = rig.pilot, np.zeros((4, rig.n))
     assert isinstance(mind, OnTheTable)
-    put, slid_from = np.zeros((rig.n, 2)), rig.command.pose.position
+    put, slid_from = np.zeros((rig.n, 2)), np.zeros(rig.n)
     for ran in policy_steps(rig, copilot):
         down, part = ran & (mind.pressed > 0), rig.cell.truth.held.position[:, :2]
         size, across = (norm(rig.memory.residual[:, :axes])[:, 0] for axes in (3, 2))
         picking = np.where(ran & ~down, np.maximum(picking, size), picking)
-        put = np.where((ran & ~down)[:, None], part, put)
-        slid_from = np.where((ran & ~down)[:, None], rig.command.pose.position, slid_from)
-        halfway = slid_from[:, 0] - rig.command.pose.position[:, 0] > _SLIDE / 2
+        put[ran & ~down] = part[ran & ~down]
+        slid_from[ran & ~down] = rig.command.pose.position[ran & ~down, 0]
+        halfway = slid_from - rig.command.pose.position[:, 0] > _SLIDE / 2
         moved = np.where(down, norm(part - put)[:, 0], moved)
         sideways = np.maximum(sideways, down * np.where(halfway, size, across))
         searches = across > _SEARCHING + _ASKEW * size

@@ -4,14 +4,10 @@ import heapq
 import re
 from itertools import count, repeat
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from copilot_core.topics import JOINTS, TYPES
-from copilot_data.bags.reading.messages import RawMessage, typestore
 from copilot_data.bags.streams import Stream
 from copilot_data.bags.writing.bag_file import BagFile
+from copilot_data.bags.writing.messages import motion_message
 
 
 class NewBag(BagFile):
@@ -48,27 +44,3 @@ def write_streams(
         for stamp, topic, values in heapq.merge(*rows):
             bag.write(motion_message(topic, stamp, values))
         return bag.finish(labels)
-
-
-def motion_message(topic: str, stamp: int, values: list[float]) -> RawMessage:
-    """Return a pose, a wrench or a number as a message on one of our topics."""
-
-    def make(name: str, *fields: Any) -> object:
-        return typestore().types[name.replace("/", "/msg/")](*fields)
-
-    kind = TYPES[topic]
-    header = make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(stamp, 10**9)), "")
-    fields: tuple[Any, ...]
-    if len(values) == 7:
-        point = make("geometry_msgs/Point", *values[:3])
-        turn = make("geometry_msgs/Quaternion", *values[3:])
-        fields = (header, make("geometry_msgs/Pose", point, turn))
-    elif len(values) == 6:
-        halves = (make("geometry_msgs/Vector3", *half) for half in (values[:3], values[3:]))
-        fields = (header, make("geometry_msgs/Wrench", *halves))
-    elif kind == JOINTS:
-        fields = (header, ["gripper"], np.array(values), np.zeros(0), np.zeros(0))
-    else:
-        fields = (bool(values[0]),)
-    data = typestore().serialize_cdr(typestore().types[kind](*fields), kind)
-    return RawMessage(f"/{topic}", kind, stamp, bytes(data))

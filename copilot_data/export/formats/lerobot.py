@@ -1,6 +1,7 @@
 """LeRobot v3: Parquet for numbers and depth, MP4 for colour, and one file of each per episode."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
+from copilot_data.export.card import card
 from copilot_data.export.model import Feature, Layout, Take
 from copilot_data.export.picture import Picture
 from copilot_data.export.statistics import Statistics
@@ -57,6 +59,7 @@ class Writer:
         self._tasks: dict[str, int] = {}
         self._rows: list[dict[str, Any]] = []
         self._episodes = self._steps = 0
+        self._counts: Counter[str] = Counter()
 
     def add(self, take: Take) -> None:
         """Write an episode's videos and its table."""
@@ -98,13 +101,18 @@ class Writer:
                     statistics[feature].add(columns[feature.name].reshape(steps, -1))
         for key, values in _report(own, steps).items():
             row |= _under(f"stats/{key}", values)
+        kinds = {key: take.facts[key] for key in ("assisted", "generated")}
+        kinds["success"] = take.facts["outcome"] == "success"
+        kinds["simulated"] = "sim_outcome" in json.loads(str(take.facts["labels"]))
+        kinds["by_policy"] = bool(np.any(columns.get("by_policy", False)))
+        self._counts.update(kind for kind, holds in kinds.items() if holds)
         self._rows.append(row | take.facts)
         self._episodes, self._steps = self._episodes + 1, self._steps + steps
         if len(self._rows) == _EPISODES_PER_FILE:
             self._write_rows()
 
     def finish(self) -> dict[str, Any]:
-        """Write the `meta` folder."""
+        """Write the `meta` folder and the card."""
         self._write_rows()
         self._write_tasks()
         layout = self._layout
@@ -126,6 +134,9 @@ class Writer:
         stats, ours = _report(self._totals, self._steps), layout.describe(key_of)
         for name, content in {"info": info, "stats": stats, "teleop_copilot": ours}.items():
             self._path(f"meta/{name}.json").write_text(json.dumps(content, indent=1))
+        self._counts.update(episodes=self._episodes, steps=self._steps)
+        text = card(layout.name, ours, self._counts, list(self._tasks))
+        self._path("README.md").write_text(text, encoding="utf-8", errors="backslashreplace")
         return ours
 
     def close(self) -> None:

@@ -121,14 +121,25 @@ def test_a_new_simulated_scene_ends_the_grasp():
     assert cell.go(opening=1.0, seconds=TICK).held == pytest.approx(HOLDER)
 
 
-@pytest.mark.parametrize(("shifts", "warns"), [([1, 9, 0, 1], False), ([0, 0, 5, 5, 5], True)])
-def test_seatings_that_keep_missing_the_taught_place_draw_a_warning(shifts, warns):
+@pytest.mark.parametrize(
+    ("shifts", "moved"), [([1, 9, 0, 1], 0), ([9, -9], 0), ([0, 5, 5], 5), ([20, 20, 20], 20)]
+)
+def test_two_seatings_that_agree_move_a_taught_fixture(shifts, moved):
     cell = Cell(**TAUGHT)
     for shift in shifts:
         cell.assemble([shift / 1000, 0, 0])
     well, sentence, values = cell.locator.report()
-    assert values["seatings"] == str(len(shifts)) and well != warns
-    assert ("5.0 mm" in sentence and "teach them again" in sentence) == warns
+    assert well and values["seatings"] == str(len(shifts))
+    shift = cell.locator.lying("fixed").position[0] - MOUTH
+    assert shift == pytest.approx([moved / 1000, 0, 0])
+    assert (f"moved by {moved}.0 mm" in sentence) == bool(moved)
+
+
+def test_a_part_that_is_put_down_beside_the_fixture_moves_nothing():
+    cell = Cell(**TAUGHT)
+    for _ in range(3):
+        cell.assemble([0.03, 0, -0.004])
+    assert cell.locator.lying("fixed").position[0] == pytest.approx(MOUTH)
 
 
 def test_a_stale_source_goes_silent_and_comes_back():
