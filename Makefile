@@ -32,7 +32,7 @@ PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 CREATED := $(VENV)/.ros-$(ROS)
 TORCH_INSTALLED := $(VENV)/.torch-$(firstword $(shell echo '$(TORCH) $(TORCH_INDEX)' | cksum))
 
-.PHONY: help install install-dev demo play test test-slow test-loaders docs lint format benchmarks clean
+.PHONY: help install install-dev demo play test test-slow test-loaders lerobot docs lint format benchmarks clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -58,6 +58,9 @@ test-slow: $(VENV)/.dev  ## the tests that are too long for CI
 test-loaders: $(VENV)/.dev  ## open our datasets with the real trainers' loaders
 	PYTHON312=$(PYTHON312) test/loaders/build.sh $(LOADERS)
 	LOADERS=$(LOADERS) $(PYTEST) -m slow test/loaders $(ARGS)
+
+lerobot:  ## build LeRobot's own environment, without which test/test_lerobot.py is skipped
+	PYTHON312=$(PYTHON312) test/loaders/build.sh $(LOADERS) lerobot
 
 docs: $(VENV)/.dev  ## build the manual as a site, into site/
 	$(BIN)/mkdocs build

@@ -16,6 +16,7 @@ _STICK = 0.08  # m/s at a full deflection
 _LEAD = (0.03, 0.3)  # m and rad by which the command may lead the tool
 _FARTHEST = 0.15  # m from the tool, beyond which an action is not followed
 _LASTS = 0.25  # s for which an action is followed
+_SETTLE = 0.1  # s at the tool after a press, in which the session ties the device to the arm
 _LONGEST_STEP = 0.05  # s
 
 
@@ -24,6 +25,7 @@ class Follower:
 
     def __init__(self, clock: Clock) -> None:
         self._clock, self._stepped_at, self._expires = clock, clock(), -math.inf
+        self._starts = math.inf
         self._goal: Pose | None = None
         self._velocity = np.zeros((1, 6))
         self._pose: Pose | None = None
@@ -51,8 +53,8 @@ class Follower:
         now, self.trouble = self._clock(), ""
         seconds, self._stepped_at = min(now - self._stepped_at, _LONGEST_STEP), now
         if not arm.following or self._pose is None:
-            self._pose = arm.tool
-        elif now <= self._expires:
+            self._pose, self._starts = arm.tool, now + _SETTLE
+        elif self._starts <= now <= self._expires:
             goal = self._goal or displace(self._pose, self._velocity * seconds)
             if norm(goal.position - arm.tool.position).item() > _FARTHEST:
                 self.trouble = f"the action is over {_FARTHEST} m from the tool, so the arm stays"

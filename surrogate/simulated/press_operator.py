@@ -6,7 +6,7 @@ from copilot_core.arrays import Array
 from copilot_core.task.grasp import PAD
 from surrogate.simulated.operator import NOTICE, Phase, Plan, Seen, SimulatedOperator
 
-_STARTED = 0.6  # share of the way that the fingers allow, from which the part looks started
+_STARTED = 0.0007  # m that the part must be in, and within which the pads must be of the fixture
 _ABOVE = 0.004  # m between the part's top and the pads while they close
 _SHUT = 0.1  # the opening of fingers that hold nothing
 
@@ -18,7 +18,8 @@ class PressOperator(SimulatedOperator):
         error, push, then = super()._plan(seen, wrong)
         task, phase, opening = self._task, self._phase, seen.opening[:, 0]
         rising, pushing = phase == Phase.TURN_BACK, phase == Phase.TURN
-        started = (seen.fixed - seen.held)[:, 2] > _STARTED * (task.grasp.height - PAD)
+        landed = (seen.tool - seen.fixed)[:, 2] < PAD + _STARTED
+        started = landed & ((seen.fixed - seen.held)[:, 2] > _STARTED)
 
         over = seen.held - seen.tool + [0, 0, task.parts.length + PAD + _ABOVE]
         error[phase > Phase.INSERT] = 0

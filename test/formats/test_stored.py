@@ -5,6 +5,7 @@ Their operator was simulated, and a script filled in the study's forms.
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from copilot_core.assistant import Assistant
@@ -25,6 +26,7 @@ from copilot_nodes.devices.preset import load_device
 from sim_training.evaluation.trials import run_trials, summarise
 from sim_training.experiments.run import Record
 from sim_training.learning.networks import ActorCritic
+from sim_training.part_family.designs import load_part_set
 from sim_training.rig import Setup
 from surrogate.knn.model import load_surrogate
 from surrogate.pilots import find_pilots
@@ -61,6 +63,13 @@ def test_a_bag_with_its_later_labels():
 def test_a_study():
     rows = analyse(Study(STORED / "study").sessions())["methods"]
     assert [(row["seconds"], row["workload"]) for row in rows] == [(14.63, 3), (9.05, 2), (7.19, 1)]
+
+
+def test_a_copilot_of_version_2():
+    copilot = Copilot(STORED.with_name("2") / "copilot")
+    assert (copilot.manifest.version, copilot.columns, copilot.spec.uses_poses) == (2, 73, False)
+    assert copilot.infer(np.ones((1, 73))).any()
+    assert load_part_set(STORED / "part_set.yaml")["round_1"].clearance == 0.64
 
 
 def test_a_copilot_still_helps_and_can_be_trained_on_from():

@@ -1,12 +1,13 @@
 #!/bin/sh
 # Builds the environments in which real trainers load our exports:
 #
-#     PYTHON312=python3.12 test/loaders/build.sh FOLDER
+#     PYTHON312=python3.12 test/loaders/build.sh FOLDER [lerobot]
 #     LOADERS=FOLDER pytest -m slow test/loaders
 #
 # They are apart from the project's own, since they need another Python and gigabytes that an
 # export does not. If PYTHON312 already has torch and torchvision, such as CPU builds, those are
-# used; otherwise pip fetches its default ones. A second run does only what has changed.
+# used; otherwise pip fetches its default ones. With `lerobot`, only that one is built.
+# A second run does only what has changed.
 set -eu
 
 folder=${1:?"give a folder for the environments, as in: $0 .loaders"}
@@ -29,7 +30,9 @@ install() {
     touch "$stamp"
 }
 
-install torch 'lerobot[dataset,accelerate-dep]==0.7.1' h5py psutil
+install lerobot 'lerobot[dataset,accelerate-dep]==0.7.1' h5py psutil
+install lerobot --no-deps --editable "$(dirname "$0")/../../plugins/lerobot"
+[ "${2:-}" = lerobot ] && exit
 # Its dataset class needs none of its simulators and renderers.
-install torch --no-deps robomimic==0.3.0
+install lerobot --no-deps robomimic==0.3.0
 install tensorflow tensorflow-cpu==2.22.0 tensorflow-datasets==4.9.10 importlib-resources

@@ -70,7 +70,7 @@ def check(found):
 
 def test_lerobot_loads_it(bags, tmp_path, run):
     made.export(bags, tmp_path / "peg", "lerobot")
-    run("torch", HERE / "with_lerobot.py", tmp_path / "peg", "found.npz")
+    run("lerobot", HERE / "with_lerobot.py", tmp_path / "peg", "found.npz")
     check(np.load(tmp_path / "found.npz"))
 
 
@@ -83,7 +83,7 @@ def test_lerobot_trains_on_it(bags, tmp_path, run):
     small |= {"n_vae_encoder_layers": 1, "chunk_size": 5, "n_action_steps": 5, "device": "cpu"}
     small |= {"pretrained_backbone_weights": "null", "optimizer_lr": 1e-3}
     printed = run(
-        *("torch", "-m", "lerobot.scripts.lerobot_train", *command[1:]),
+        *("lerobot", "-m", "lerobot.scripts.lerobot_train", *command[1:]),
         *(f"--policy.{key}={value}" for key, value in small.items()),
         *("--steps=12", "--log_freq=4", "--batch_size=4", "--num_workers=0", "--output_dir=run"),
         "--trackio.enable=false",
@@ -107,7 +107,7 @@ def test_tensorflow_datasets_loads_it(bags, tmp_path, run):
 
 def test_robomimic_loads_it(bags, tmp_path, run):
     made.export(bags, tmp_path / "peg.hdf5", "hdf5")
-    run("torch", HERE / "with_robomimic.py", tmp_path / "peg.hdf5", "found.npz")
+    run("lerobot", HERE / "with_robomimic.py", tmp_path / "peg.hdf5", "found.npz")
     found = np.load(tmp_path / "found.npz")
     check(found)
     np.testing.assert_array_equal(found["next_wrench"][:30], found["wrench"][1:31])

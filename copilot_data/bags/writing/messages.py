@@ -19,7 +19,7 @@ def motion_message(
     kind: str = "",
 ) -> RawMessage:
     """Return a pose, a wrench, a switch, or joints' positions and then any speeds and efforts."""
-    kind, values = kind or TYPES[topic], np.asarray(values, float)
+    kind, values = kind or TYPES[topic], np.ascontiguousarray(values, float)
     time = _make("builtin_interfaces/Time", *divmod(stamp, 10**9))
     header, first, rest = _make("std_msgs/Header", time, frame), values[:3], values[3:]
     fields: list[Any] = [bool(values[0])]

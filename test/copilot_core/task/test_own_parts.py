@@ -94,12 +94,11 @@ def test_a_task_needs_its_mesh_files_only_once(tmp_path):
     [
         (lambda f: write_meshes(f, units="m"), "in millimetres: write `units: mm`"),
         (lambda f: write_obj(f / "held.obj", BAR.scale(0.001)), "in metres"),
-        (lambda f: write_obj(f / "held.obj", BAR, slice(1, None)), "not watertight, with 3 open"),
-        (lambda f: write_obj(f / "held.obj", BAR.refine(41)), "20,172 triangles"),
+        (lambda f: write_obj(f / "held.obj", BAR, slice(6, None)), "not watertight, with"),
         (lambda f: (f / "held.obj").write_text("nonsense"), "no triangles"),
         (lambda f: (f / "held.obj").unlink(), "cannot read"),
         (lambda f: write_meshes(f, BAR.translate((0, 0, 20))), "is not inside"),
-        (lambda f: write_meshes(f, box(10, 6, -12, -1)), "stands out"),
+        (lambda f: write_meshes(f, box(10, 6, -12, -1)), "nothing is left to grip"),
     ],
 )
 def test_a_bad_mesh_is_refused_with_the_cure(tmp_path, spoil, words):
