@@ -6,7 +6,7 @@ PYTHON312 ?= python3.12
 LOADERS ?= .loaders
 ARGS ?=
 
-BENCHMARKS := coffee_break latency device_latency console_load recorder crashes faults overload soak reading export
+BENCHMARKS := coffee_break python_step latency device_latency console_load recorder crashes faults overload soak reading export
 VENV := .venv
 BIN := $(VENV)/bin
 

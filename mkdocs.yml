@@ -53,6 +53,7 @@ nav:
           - tutorials/real_arm.md
       - glossary.md
   - Guides:
+      - Add it to your stack: [any.md, python.md, filter.md, lerobot.md]
       - Operate: [console.md, devices.md, cameras.md, safety.md]
       - Set up a cell: [franka.md, parts.md, own_parts.md, real_to_sim.md]
       - Work with data: [recording.md, curating.md, bags.md, csv.md, datasets.md, augmenting.md]

@@ -11,12 +11,20 @@ from copilot_cli.main import make_parser
 from copilot_nodes.session.supervisor import Graph
 
 from support import cli
+from support.bags import demonstrate
 from support.graph import Probe, patient_robot, quiet, until
 from support.manual import DOCS, PAGES, ROOT, blocks, commands
 from support.opengl import need_opengl
 
 RUN_ELSEWHERE = {"datasets.md"}  # Its programs need the trainers that test/loaders installs.
-RUN_HERE = {"cameras.md", "evaluating.md", "gymnasium.md", "sessions.md"}
+RUN_HERE = {
+    "cameras.md",
+    "evaluating.md",
+    "gymnasium.md",
+    "imitation.md",
+    "python.md",
+    "sessions.md",
+}
 
 
 def anchors(page):
@@ -87,6 +95,24 @@ def test_the_pilot_and_the_sensor_are_evaluated(tmp_path):
     done = cli.run("evaluate", "peg", *own, "--trials", 2, "--no-intent", "--json", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "my_sensors:Biased" in done.stdout
+
+
+def test_the_librarys_programs_step_and_train(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    demonstrate(tmp_path / "bags", 4)
+    loop, notebook = programs("python.md")
+    exec(loop, {})
+    assert capsys.readouterr().out == "waiting for contact\n"
+    small = notebook.replace("minutes=3", "steps=1, robot='gripper'")
+    exec(small.replace("trials=200", "trials=1, robot='gripper'"), names := {})
+    assert names["figures"]["assisted"]["trials"] == 1
+
+
+def test_the_policy_is_evaluated(tmp_path):
+    (tmp_path / "my_policy.py").write_text(*programs("imitation.md"))
+    words = ("evaluate", "my_policy:Still", "--task", "peg", "--robot", "gripper", "--trials", 1)
+    done = cli.run(*words, cwd=tmp_path)
+    assert done.returncode == 0 and "1 timeout" in done.stdout, done.stderr
 
 
 def test_the_topic_program_lifts_the_arm(tmp_path):

@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-import teleop_copilot
 from copilot_core.bundle import Copilot as Bundle
 from teleop_copilot import Copilot, UserError
 
-from support.bags import demonstrate
 from support.contact import PRESSING
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -104,13 +102,3 @@ def test_settings_are_checked():
         Copilot(stiffness=-1)
     with pytest.warns(UserWarning, match="stiffness is 9000"):
         Copilot(stiffness=9000, damping=200)
-
-
-def test_from_bags_to_figures(tmp_path):
-    demonstrate(tmp_path / "bags", 4)
-    episodes = teleop_copilot.read_episodes(tmp_path / "bags")
-    surrogate = teleop_copilot.fit(episodes)
-    assert surrogate.manifest.episodes == len(episodes) == 4
-    out = teleop_copilot.train(surrogate, "peg", tmp_path / "copilot", robot="gripper", steps=1)
-    figures = teleop_copilot.evaluate(out, robot="gripper", trials=1, pilot="demonstrator")
-    assert figures["assisted"]["trials"] == figures["unassisted"]["trials"] == 1
