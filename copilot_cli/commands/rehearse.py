@@ -28,7 +28,7 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.robot import load_robot
     from copilot_core.task_file import load_task
     from copilot_nodes.session.supervisor import node_command, require_ros
-    from copilot_nodes.tools.rehearsal.checks import require_rehearsable
+    from copilot_nodes.rehearsal.checks import require_rehearsable
 
     session = Session(task=arguments.task, robot=arguments.robot, namespace=arguments.namespace)
     load_task(session.task)

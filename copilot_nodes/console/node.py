@@ -66,7 +66,7 @@ class ConsoleNode(RigNode):
         )
         self._pictures = Pictures(setup.cameras, cache, lambda: self.now() / 1e9)
         controls = Controls(self._publish, time.monotonic, self.profile.timeouts.operator)
-        self._clients = Clients(setup, cache, self._actions, controls, self._pictures)
+        self._pages = Clients(setup, cache, self._actions, controls, self._pictures)
         self._shown = {*_SHOWN, *(_REAL if self.profile.real else _SIMULATED), "/diagnostics"}
         if setup.sitting:  # A participant sees no correction, and a verdict needs no page.
             self._shown -= {"copilot/residual", "sim/status", "operator/pose"}
@@ -86,7 +86,7 @@ class ConsoleNode(RigNode):
 
         listener = address.bind()
         self._port = listener.getsockname()[1]
-        self._server = Server(self._clients, listener, token, context)
+        self._server = Server(self._pages, listener, token, context)
         # Not through the logger, which would publish the token on /rosout.
         lines = [f"The console is at {address.url(self._port, token)}"]
         if address.tls == tls.SELF_SIGNED:
@@ -96,7 +96,7 @@ class ConsoleNode(RigNode):
 
     def health(self) -> Health:
         """Return how many pages are open."""
-        pages = len(self._clients.pages)
+        pages = len(self._pages.pages)
         text = {0: "no page is open", 1: "one page is open"}.get(pages, f"{pages} pages are open")
         return OK, text, {"pages": str(pages), "port": str(self._port)}
 
@@ -109,7 +109,7 @@ class ConsoleNode(RigNode):
         """Subscribe to what pages show only while one is open: some of it is made only then."""
         if not self._server.running:
             raise UserError("the console's web server has failed: see the message above.")
-        wanted = {*self._shown, *self._pictures.wanted().values()} if self._clients.pages else set()
+        wanted = {*self._shown, *self._pictures.wanted().values()} if self._pages.pages else set()
         for topic in self._subscribed.keys() - wanted:
             self.destroy_subscription(self._subscribed.pop(topic))
         for topic in wanted - self._subscribed.keys():
@@ -136,7 +136,7 @@ class ConsoleNode(RigNode):
 
     def _on_action(self, message: Any) -> None:
         if message.data in ACTIONS:
-            self._server.call(self._clients.spawn, self._act(message.data))
+            self._server.call(self._pages.spawn, self._act(message.data))
         else:
             self.get_logger().warning(f"operator/action has no word {message.data[:40]!r}")
 

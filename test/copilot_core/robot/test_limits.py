@@ -67,7 +67,7 @@ def test_the_first_step_imports_nothing():
 import sys
 import numpy as np
 from copilot_core.geometry import Pose
-from copilot_core.limits import limit
+from copilot_core.robot.limits import limit
 from copilot_core.robot import load_robot
 robot, pose = load_robot("fr3"), Pose(np.zeros((1, 3)), np.array([[1.0, 0, 0, 0]]))
 before = set(sys.modules)

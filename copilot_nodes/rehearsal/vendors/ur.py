@@ -8,8 +8,8 @@ from std_msgs.msg import Float64
 
 from copilot_core.robot.hardware import Ros2
 from copilot_nodes.ros.node import RigNode
-from copilot_nodes.tools.rehearsal.manager import Manager
-from copilot_nodes.tools.rehearsal.vendors.driver import Driver
+from copilot_nodes.rehearsal.manager import Manager
+from copilot_nodes.rehearsal.vendors.driver import Driver
 
 _LOCKED = 5.0  # s after a protective stop in which it cannot be unlocked
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from copilot_core.robot.hardware import Ros2
 from copilot_nodes.ros.interfaces import interface
 from copilot_nodes.ros.node import RigNode
-from copilot_nodes.tools.rehearsal.manager import Manager
-from copilot_nodes.tools.rehearsal.vendors.driver import Driver
+from copilot_nodes.rehearsal.manager import Manager
+from copilot_nodes.rehearsal.vendors.driver import Driver
 
 _REPORTS = 100  # Hz
 _SERVICES = {

@@ -3,6 +3,6 @@
 import sys
 
 from copilot_nodes.ros.node import run_node
-from copilot_nodes.tools.rehearsal.arm import RehearsalNode
+from copilot_nodes.rehearsal.arm import RehearsalNode
 
 sys.exit(run_node(RehearsalNode))

@@ -14,8 +14,8 @@ from copilot_core.robot.hardware import Ros2, Wrench
 from copilot_nodes.robots import RobotState
 from copilot_nodes.ros.messages import fill
 from copilot_nodes.ros.node import RigNode
-from copilot_nodes.tools.rehearsal.manager import Manager
-from copilot_nodes.tools.rehearsal.vendors.driver import Driver
+from copilot_nodes.rehearsal.manager import Manager
+from copilot_nodes.rehearsal.vendors.driver import Driver
 
 
 class Broadcaster:
