@@ -32,7 +32,9 @@ NAMES = {
     "sim_training.world.parts.peg": "Model",
     "sim_training.world.realtime": "RealTimeCell",
     "sim_training.world.views": "Views",
-    "teleop_copilot": "Copilot.step Copilot.reset Status UserError read_episodes fit train evaluate",
+    "teleop_copilot": (
+        "Copilot.step Copilot.reset Status UserError read_episodes fit train evaluate"
+    ),
 }
 
 

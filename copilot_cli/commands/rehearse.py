@@ -27,8 +27,8 @@ def execute(arguments: Namespace) -> None:
     """Become the arm's node, until Ctrl-C."""
     from copilot_core.robot import load_robot
     from copilot_core.task_file import load_task
-    from copilot_nodes.session.supervisor import node_command, require_ros
     from copilot_nodes.rehearsal.checks import require_rehearsable
+    from copilot_nodes.session.supervisor import node_command, require_ros
 
     session = Session(task=arguments.task, robot=arguments.robot, namespace=arguments.namespace)
     load_task(session.task)

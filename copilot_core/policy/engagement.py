@@ -86,7 +86,8 @@ def slow_descent(
 
     It grows only by what the command descends, and is given back no faster than that speed, so
     the part goes where the operator sent it, only later. Poses are known to a few millimetres, and
-    the limit holds over that much to either side of the mouth. A part that touches is not slowed.
+    the limit holds over that much to either side of the mouth. A part that touches is not slowed,
+    nor is one whose operator has come to rest.
     """
     xp, out = namespace(now.tracking_error), now.out
     held = inputs.held.position - inputs.fixed.position
@@ -105,10 +106,11 @@ def slow_descent(
     speed = xp.where(sunk | (height < -_UNSURE), _INSIDE * bounds.approach_speed, speed)
     most = xp.minimum(clamp(lift, _SLOWING_SHARE * bounds.lift, bounds.lift), -outward)
     least = xp.minimum(lift + descent - speed / POLICY_RATE, most)
-    least = xp.where(engagement.resting, xp.minimum(least, lift / 2), least)
     over = norm(held - dot(held, out) * out) < bounds.radius
     slows = over & (inputs.command.gripper < CLOSED_BELOW) & (bounds.approach_speed > 0)
-    return xp.where(slows & ~engagement.touching, clamp(least, 0.0, bounds.lift), 0.0)
+    return xp.where(
+        slows & ~(engagement.touching | engagement.resting), clamp(least, 0.0, bounds.lift), 0.0
+    )
 
 
 def guard_grasp(inputs: Inputs, memory: Memory, now: Measured, bounds: Assistance) -> Array:

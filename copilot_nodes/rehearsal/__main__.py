@@ -2,7 +2,7 @@
 
 import sys
 
-from copilot_nodes.ros.node import run_node
 from copilot_nodes.rehearsal.arm import RehearsalNode
+from copilot_nodes.ros.node import run_node
 
 sys.exit(run_node(RehearsalNode))

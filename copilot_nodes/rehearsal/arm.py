@@ -11,14 +11,14 @@ from copilot_core.geometry import Pose, rotate
 from copilot_core.inbox import as_pose, as_row
 from copilot_core.robot import RobotProfile, load_robot
 from copilot_core.robot.arm import load_arm
-from copilot_nodes.robots.drivers.sim import SimulatedRobot
-from copilot_nodes.ros.messages import to_sample
-from copilot_nodes.ros.node import ERROR, OK, Health, RigNode
 from copilot_nodes.rehearsal.broadcaster import Broadcaster
 from copilot_nodes.rehearsal.checks import require_rehearsable
 from copilot_nodes.rehearsal.hand import Hand
 from copilot_nodes.rehearsal.manager import Manager
 from copilot_nodes.rehearsal.vendors import make_driver
+from copilot_nodes.robots.drivers.sim import SimulatedRobot
+from copilot_nodes.ros.messages import to_sample
+from copilot_nodes.ros.node import ERROR, OK, Health, RigNode
 from sim_training.world.mounts import TOOL_LENGTH
 
 _RATE = 75  # Hz

@@ -11,11 +11,11 @@ from sensor_msgs.msg import JointState
 
 from copilot_core.geometry import cross, inverse, multiply, rotate
 from copilot_core.robot.hardware import Ros2, Wrench
+from copilot_nodes.rehearsal.manager import Manager
+from copilot_nodes.rehearsal.vendors.driver import Driver
 from copilot_nodes.robots import RobotState
 from copilot_nodes.ros.messages import fill
 from copilot_nodes.ros.node import RigNode
-from copilot_nodes.rehearsal.manager import Manager
-from copilot_nodes.rehearsal.vendors.driver import Driver
 
 
 class Broadcaster:

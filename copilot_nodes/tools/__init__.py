@@ -1,1 +1,1 @@
-"""What runs outside a session: `doctor`, `first-run`, `accept` and `rehearse`."""
+"""What runs outside a session: `doctor`, `first-run` and `accept`."""

@@ -49,7 +49,7 @@ def gaps(task: Task, robot: RobotProfile, states: Array, targets: Array) -> Gaps
     """Step both back ends from n of the CPU's saved states, towards (n, STEPS, 8) targets."""
     n = len(states)
     rows, rng = np.arange(n), np.random.default_rng(0)
-    factors = rng.uniform(0.7, 1.3, (3, n))
+    friction, gains = rng.uniform(0.7, 1.3, n), rng.uniform(0.7, 1.3, (2, n, 2))
 
     here, physics = Cell(task, robot, n, rng), WarpPhysics(task, robot, n)
     there = Cell(task, robot, n, Draws(rng, physics.like).as_generator(), physics=physics)
@@ -57,7 +57,7 @@ def gaps(task: Task, robot: RobotProfile, states: Array, targets: Array) -> Gaps
     there.join(rows, upload(states_of(here.physics, rows), physics.like), np.zeros(n))
     for cell in (here, there):
         like = cell.physics.like
-        cell.physics.vary(rows, *factors)
+        cell.physics.vary(rows, friction, *gains)
         cell.advance(~zeros(n, like, bool), upload(targets, like))
 
     tool, held = (

@@ -24,7 +24,10 @@ def shipped_surrogate(task: Task) -> Surrogate:
         raise UserError(f"no shipped surrogate has the skill {skill}: give bags of {task.name}.")
     copilot = Copilot(presets("copilots")[_SHIPPED[skill]])
     surrogate = load_surrogate(copilot.folder / SURROGATE_FOLDER)
-    return borrowed(surrogate, copilot.manifest.task.parts.depth, task)
+    theirs, ours = copilot.manifest.task.layout, task.layout
+    starts = surrogate.starts.copy()  # Its holder and its hand start where this task has them.
+    starts[:, :4] += np.tile(np.subtract(ours.held, ours.fixed) - theirs.held + theirs.fixed, 2)
+    return borrowed(replace(surrogate, starts=starts), copilot.manifest.task.parts.depth, task)
 
 
 def borrowed(surrogate: Surrogate, depth: float, task: Task) -> Surrogate:

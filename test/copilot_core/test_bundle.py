@@ -39,9 +39,10 @@ def test_a_cut_off_policy_is_refused(bundle):
         Copilot(bundle)
 
 
-def test_another_task_is_refused():
-    with pytest.raises(UserError, match="a copilot for peg, not gear"):
-        Copilot("peg").require_task(load_task("gear"))
+def test_another_task_is_warned_of():
+    (warning,) = Copilot("peg").untrained_parts(load_task("gear"))
+    assert "trained on peg, not gear" in warning
+    assert not Copilot("any").untrained_parts(load_task("gear"))
 
 
 def test_gains_outside_the_trained_range_are_named():
@@ -59,7 +60,7 @@ def test_a_copilot_keeps_to_the_task_that_it_is_given():
     task = trained.model_copy(update={"assistance": bounds, "parts": parts})
 
     def sizes(copilot):
-        memory = fresh_memory(pressing := scene(lead=-0.02, force=20))
+        memory = fresh_memory(pressing := scene(tracking_error=-0.02, force=20))
         for _ in range(10):
             memory = copilot.step(pressing, memory)
         return np.array([np.linalg.norm(part) for part in np.split(memory.residual[0], [2, 3])])

@@ -4,8 +4,8 @@ import math
 from typing import ClassVar
 
 from copilot_core.robot.hardware import Ros2
-from copilot_nodes.ros.node import RigNode
 from copilot_nodes.rehearsal.manager import Manager
+from copilot_nodes.ros.node import RigNode
 
 
 class Driver:

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 from rclpy.action import ActionServer
 
 from copilot_core.robot.hardware import Ros2
+from copilot_nodes.rehearsal.manager import Manager
+from copilot_nodes.rehearsal.vendors.driver import Driver
 from copilot_nodes.robots.ros2_control import SETUP
 from copilot_nodes.ros.interfaces import interface
 from copilot_nodes.ros.node import RigNode
-from copilot_nodes.rehearsal.manager import Manager
-from copilot_nodes.rehearsal.vendors.driver import Driver
 
 _DEFAULT_THRESHOLD = 20.0  # N, until the robot is told another: too low for contact work
 

@@ -7,9 +7,9 @@ from typing import ClassVar
 from std_msgs.msg import Float64
 
 from copilot_core.robot.hardware import Ros2
-from copilot_nodes.ros.node import RigNode
 from copilot_nodes.rehearsal.manager import Manager
 from copilot_nodes.rehearsal.vendors.driver import Driver
+from copilot_nodes.ros.node import RigNode
 
 _LOCKED = 5.0  # s after a protective stop in which it cannot be unlocked
 

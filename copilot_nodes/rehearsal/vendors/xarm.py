@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any, ClassVar
 
 from copilot_core.robot.hardware import Ros2
-from copilot_nodes.ros.interfaces import interface
-from copilot_nodes.ros.node import RigNode
 from copilot_nodes.rehearsal.manager import Manager
 from copilot_nodes.rehearsal.vendors.driver import Driver
+from copilot_nodes.ros.interfaces import interface
+from copilot_nodes.ros.node import RigNode
 
 _REPORTS = 100  # Hz
 _SERVICES = {

@@ -78,7 +78,7 @@ def test_each_fault_of_a_real_rig_is_named_with_its_cure(tmp_path):
         "cameras warning: /top/image is blank",
         "cameras fault: /side/image holds depth",
         "nothing publishes /top/camera_info",
-        "is a copilot for nut, not peg | train one",
+        "trained on nut, not peg",
     ):
         assert words in said
 

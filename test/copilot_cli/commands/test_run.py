@@ -69,9 +69,9 @@ def test_bad_input_is_refused_once_before_any_node_starts(tmp_path, flags, words
     assert not list(tmp_path.iterdir())
 
 
-def test_a_bundle_for_another_task_is_refused(tmp_path):
-    flags = ["--task", cli.renamed_task(tmp_path), "--record", tmp_path / "bags"]
-    assert "a copilot for peg, not dowel" in cli.refusal("run", "--copilot", "peg", *flags)
+def test_a_folder_that_holds_no_copilot_is_refused(tmp_path):
+    flags = ["--copilot", tmp_path, "--record", tmp_path / "bags"]
+    assert "manifest.json" in cli.refusal("run", *flags)
     assert not (tmp_path / "bags").exists()
 
 

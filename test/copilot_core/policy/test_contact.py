@@ -106,4 +106,4 @@ def test_slowing_starts_no_motion_and_can_be_turned_off():
 
 
 def test_it_lifts_a_part_just_clear_of_the_fixture_and_no_higher():
-    assert run([scene(lead=-0.004)] * 20).residual[0, 2] == pytest.approx(0.004 + 0.007)
+    assert run([scene(tracking_error=-0.004)] * 20).residual[0, 2] == pytest.approx(0.004 + 0.007)

@@ -1,6 +1,7 @@
 """The real nodes, each in its own process, over DDS."""
 
 import re
+import shutil
 import signal
 import time
 from collections import deque
@@ -170,11 +171,14 @@ def test_the_copilot_can_be_turned_down_switched_off_and_killed(tmp_path, robot)
 
 
 def test_a_copilot_that_refuses_to_start_ends_the_session(tmp_path, robot):
-    task = cli.renamed_task(tmp_path)
-    log = tmp_path / "log"
-    with log.open("w") as file, Graph(quiet(task, robot, copilot="peg"), log=file) as graph:
+    bundle, log = shutil.copytree(Copilot("peg").folder, tmp_path / "peg"), tmp_path / "log"
+    (bundle / "policy.onnx").write_bytes(b"")
+    with (
+        log.open("w") as file,
+        Graph(quiet(robot=robot, copilot=str(bundle)), log=file) as graph,
+    ):
         assert until(graph.poll, "the session ends") == BAD_INPUT
-    assert "is a copilot for peg, not dowel" in log.read_text()
+    assert "damaged" in log.read_text()
     assert "Traceback" not in log.read_text()
 
 

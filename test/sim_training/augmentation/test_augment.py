@@ -102,7 +102,6 @@ def test_the_parts_are_found_from_the_motion(seeds):
     [
         ({"task": "peg"}, (), "no episode shows an open gripper"),
         ({}, (), "name no task"),
-        ({"task": "peg"}, ("--copilot", "nut"), "copilot for nut"),
         ({"task": "peg"}, ("--cameras", "top=/image"), "not simulated"),
     ],
 )

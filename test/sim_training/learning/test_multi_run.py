@@ -19,7 +19,7 @@ from support.cli import snapshot
 
 def shipped_run(name):
     copilot = Copilot(name)
-    setup = Setup(copilot.manifest.task, load_robot("gripper"))
+    setup = Setup(copilot.manifest.task, load_robot("fr3"))
     options = Options(seed=copilot.manifest.training["seed"])
     return Run(load_surrogate(copilot.folder / SURROGATE_FOLDER), setup, options)
 

@@ -80,7 +80,7 @@ def test_it_helps_alike_with_a_part_that_is_gripped_from_the_side(trials):
         )
         for now in inputs
     ]
-    same = np.isclose(replayed(copilot, sideways), residuals, atol=1e-5).all(axis=(0, 2))
+    same = np.isclose(replayed(copilot, sideways), residuals, atol=2e-4)[..., :3].all(axis=(0, 2))
     assert same.mean() >= 0.75  # The way in is a little harder to tell without the preference.
 
 

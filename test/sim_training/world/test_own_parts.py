@@ -86,7 +86,7 @@ def test_the_part_stays_in_its_holder_upside_down(tmp_path):
             "cannot go straight in",
         ),
         (lambda f: write_meshes(f, BAR + box(70, 70, 5, 25)), "too wide for the gripper"),
-        (lambda f: write_task(f, parts={"length": 0.02}), "fingers would hit the fixture"),
+        (lambda f: write_task(f, grasp={"height": 0.012}), "fingers would hit the fixture"),
         (lambda f: write_task(f, parts={"length": 0.2}, grasp={"height": 0.05}), "palm"),
         (lambda f: write_task(f, layout={"held": [0.5, 0.04]}), "open gripper would meet"),
         (lambda f: write_task(f, layout={"fixed": [0.9, 0]}), "outside the workspace"),
@@ -118,7 +118,7 @@ def test_the_command_proves_a_task_and_draws_it(tmp_path, capsys, monkeypatch):
     assert "6 of 6" in report["findings"][-1]["text"]
     assert report["task"]["parts"]["depth"] == 0.01
     assert (0xE3, 0xAC, 0x45) in {colour for _, colour in Image.open(picture).getcolors(10**5)}
-    assert main(["check", str(write_task(tmp_path, parts={"length": 0.02}))]) == 2
+    assert main(["check", str(write_task(tmp_path, grasp={"height": 0.012}))]) == 2
 
 
 @pytest.mark.slow
