@@ -110,7 +110,7 @@ def observe(inputs: Inputs, memory: Memory, spec: PolicySpec) -> Observed:
     if not spec.uses_poses:
         slowed = slowed * (search.presses > 0)  # Only a touch tells where the mouth is.
         fixed, search, reach = follow_search(inputs, memory, now, engagement)
-    lift = guard_grasp(inputs, memory, now, spec.assistance)
+    lift = guard_grasp(inputs, memory, now, engagement.resting, spec.assistance)
     guard = xp.concat([lift * now.held_axis, xp.zeros_like(now.held_axis)], axis=-1)
     released = _lifted(release(memory.residual), now.out, slowed, spec.assistance.lift)
     idle = xp.where((lift > 0) & (failed == 0), guard, released)

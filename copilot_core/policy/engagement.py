@@ -22,6 +22,7 @@ _TAKE_UP = 0.008  # m by which the lift may grow in a step, to stop a part from 
 _CLEAR = 0.007  # m above the mouth, or the first touch if that is higher, to which it may lift
 _LEVER = 0.05  # m of sway that a radian counts for
 _UNSURE = 0.004  # m by which the mouth may be higher or lower than it seems
+_JITTER = 0.002  # m by which a part at rest may seem to move
 _BRAKING = 8.0  # m/s that a descent may be faster, for each metre farther from the mouth
 _SUNK = 0.0005  # m below the first touch, from which a part is going in
 _INSIDE = 2.0  # times the approach speed at which a part may go on, once it is in
@@ -86,8 +87,7 @@ def slow_descent(
 
     It grows only by what the command descends, and is given back no faster than that speed, so
     the part goes where the operator sent it, only later. Poses are known to a few millimetres, and
-    the limit holds over that much to either side of the mouth. A part that touches is not slowed,
-    nor is one whose operator has come to rest.
+    the limit holds over that much to either side of the mouth. A part that touches is not slowed.
     """
     xp, out = namespace(now.tracking_error), now.out
     held = inputs.held.position - inputs.fixed.position
@@ -106,17 +106,19 @@ def slow_descent(
     speed = xp.where(sunk | (height < -_UNSURE), _INSIDE * bounds.approach_speed, speed)
     most = xp.minimum(clamp(lift, _SLOWING_SHARE * bounds.lift, bounds.lift), -outward)
     least = xp.minimum(lift + descent - speed / POLICY_RATE, most)
+    least = xp.where(engagement.resting, xp.minimum(least, lift / 2), least)
     over = norm(held - dot(held, out) * out) < bounds.radius
     slows = over & (inputs.command.gripper < CLOSED_BELOW) & (bounds.approach_speed > 0)
-    return xp.where(
-        slows & ~(engagement.touching | engagement.resting), clamp(least, 0.0, bounds.lift), 0.0
-    )
+    return xp.where(slows & ~engagement.touching, clamp(least, 0.0, bounds.lift), 0.0)
 
 
-def guard_grasp(inputs: Inputs, memory: Memory, now: Measured, bounds: Assistance) -> Array:
+def guard_grasp(
+    inputs: Inputs, memory: Memory, now: Measured, resting: Array, bounds: Assistance
+) -> Array:
     """Return the (n, 1) lift along the held part that keeps the fingers above the lowest grasp.
 
-    It grows only by what an open gripper's command descends, so it never starts a motion.
+    It grows only by what an open gripper's command descends, so it never starts a motion. While
+    the operator rests, it stays as it is, however the part's pose jitters.
     """
     xp, up = namespace(now.tracking_error), now.held_axis
     offset = inputs.command.pose.position - inputs.held.position
@@ -129,4 +131,6 @@ def guard_grasp(inputs: Inputs, memory: Memory, now: Measured, bounds: Assistanc
     descent = clamp(-dot(now.command_step[:, :3], up), 0.0, bounds.lift)
     growth = xp.where(inputs.command.gripper < CLOSED_BELOW, 0.0, descent)
     most = clamp(dot(memory.residual[:, :3], up) + growth, 0.0, bounds.lift)
-    return xp.where(picking, clamp(bounds.lowest_grasp - height, 0.0, most), 0.0)
+    wanted = clamp(bounds.lowest_grasp - height, 0.0, most)
+    kept = xp.where(resting & (wanted > most - _JITTER), most - growth, 0.0)
+    return xp.where(picking, xp.maximum(wanted, kept), 0.0)

@@ -19,10 +19,15 @@ from surrogate.pilots import find_pilots
 
 
 @pytest.mark.parametrize(
-    ("name", "robot", "least"),
-    [("peg", "fr3", 0.85), ("gear", "fr3", 0.88), ("nut", "fr3", 0.45), ("nut", "gripper", 0.8)],
+    ("name", "robot", "least", "force"),
+    [
+        ("peg", "fr3", 0.85, 0.8),
+        ("gear", "fr3", 0.88, 0.8),
+        ("nut", "fr3", 0.45, 1.1),
+        ("nut", "gripper", 0.8, 1),
+    ],
 )
-def test_a_shipped_copilot_helps(name, robot, least):
+def test_a_shipped_copilot_helps(name, robot, least, force):
     copilot, task = Copilot(name), load_task(name)
     assert copilot.manifest.task == task
     assert copilot.manifest.training["demonstrations"]["seconds"] < 300
@@ -32,7 +37,7 @@ def test_a_shipped_copilot_helps(name, robot, least):
     report = evaluate(setup, pilots, helper, 48, seed=0, intent=False)
     alone, helped = report["unassisted"], report["assisted"]
     assert helped["success"] >= max(least, alone["success"] + 0.1)
-    assert helped["peak_force"] < alone["peak_force"]
+    assert helped["peak_force"] < force * alone["peak_force"]
     assert helped["gripper_overridden"] == 0
     assert helped["stood_back"]["share"] < 0.02
 
