@@ -2,20 +2,12 @@
 
 import asyncio
 import json
-import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
 from typing import Any
 
 from copilot_nodes.console.topic_cache import Services, Setup, TopicCache
-
-_NICEST = 19
-
-
-def yield_to_session(pid: int) -> None:
-    """Let a process have only the processor time that the live nodes leave."""
-    os.setpriority(os.PRIO_PROCESS, pid, _NICEST)
 
 
 class EpisodeList:
@@ -52,7 +44,6 @@ class EpisodeList:
         async with self._one_at_a_time:
             command = (sys.executable, "-m", "copilot_nodes.console.review", *words)
             process = await asyncio.create_subprocess_exec(*command, stdin=DEVNULL, stdout=PIPE)
-            yield_to_session(process.pid)
             output, _ = await process.communicate()
         if process.returncode:
             return {"name": name, "problem": "It cannot be read: look at the terminal."}

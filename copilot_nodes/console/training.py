@@ -13,7 +13,6 @@ from subprocess import DEVNULL, Popen
 from typing import Any
 
 from copilot_core.errors import UserError
-from copilot_nodes.console.episodes import yield_to_session
 from copilot_nodes.console.topic_cache import Setup
 from copilot_nodes.session.supervisor import stop_processes
 from sim_training.report.wording import verdict
@@ -108,7 +107,7 @@ class Training:
                 process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=terminal)
             loop.add_reader(ours, read)
             try:
-                yield_to_session(process.pid)
+                os.setpriority(os.PRIO_PROCESS, process.pid, 19)  # The live nodes come first.
                 await ended.wait()
                 await asyncio.to_thread(process.wait)
             finally:

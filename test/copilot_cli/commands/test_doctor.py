@@ -65,7 +65,14 @@ def test_each_fault_of_a_real_rig_is_named_with_its_cure(tmp_path):
         device = preset_file(tmp_path, extends="spacemouse", settings=settings)
         cameras = "top=/top/image,side=/side/image"
         said = doctor(
-            "--robot", robot, "--device", device, "--cameras", cameras, "--copilot", "nut"
+            "--robot",
+            robot,
+            "--device",
+            device,
+            "--cameras",
+            cameras,
+            "--copilot=nut",
+            "--task=peg",
         )
     for words in (
         "ros ok: rmw_",

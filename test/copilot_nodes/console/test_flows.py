@@ -222,7 +222,7 @@ def test_any_episode_is_reviewed_relabelled_and_discarded(page):
         page.click("[aria-label='Discard: ep_0002']")
         until((rig.folder / ".discarded/ep_0002").exists, "it is moved aside")
         page.click("[aria-label='Review ep_0002']")
-        shows(page, "#review-about", re.compile(r"ada · copilot lab · peak \d+ N"))
+        shows(page, "#review-about", re.compile(r"sim-1 · copilot lab · peak \d+ N"))
         shows(page, "#title", "Replay of ep_0002")
         assert len(page.get_attribute("#review-plot polyline", "points").split()) > 50
         assert not drives(page, rig)

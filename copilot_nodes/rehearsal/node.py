@@ -1,5 +1,6 @@
 """The rehearsal arm and its pose controller, with the habits of CRISP's or of FZI's."""
 
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,7 +19,7 @@ from copilot_nodes.rehearsal.manager import Manager
 from copilot_nodes.rehearsal.vendors import make_driver
 from copilot_nodes.robots.drivers.sim import SimulatedRobot
 from copilot_nodes.ros.messages import to_sample
-from copilot_nodes.ros.node import ERROR, OK, Health, RigNode
+from copilot_nodes.ros.node import ERROR, OK, Health, RigNode, run_node
 from sim_training.world.mounts import TOOL_LENGTH
 
 _RATE = 75  # Hz
@@ -133,3 +134,7 @@ class RehearsalNode(RigNode):
         state, stiffness = self._state, self._truth.measured.stiffness
         unfelt = rotate(state.tool.orientation, self._fed) - state.wrench[:, :3]
         return self._target._replace(position=self._target.position + unfelt / stiffness)
+
+
+if __name__ == "__main__":
+    sys.exit(run_node(RehearsalNode))
