@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from copilot_core.arrays import Array, select, take_rows
+from copilot_core.arrays import Array, dot, select, take_rows
 from copilot_core.command import OPEN_ABOVE, Command, clamp_pose, without_residual
 from copilot_core.diffusion.features import ACTION_SIZE, Moment, after
 from copilot_core.diffusion.policy import Policy
-from copilot_core.geometry import Pose
+from copilot_core.geometry import Pose, to_matrix
 from copilot_core.pilot import View
 
 Camera = Callable[[Array], Array]
@@ -42,8 +42,17 @@ class Driver:
             images = self._camera(due) if self._camera else None
             self._plans[due], self._played[due] = self._policy.plan(now, images, self._rng), 0
         actions = self._plans[np.arange(len(fresh)), self._played]
-        pose, gripper = after(select(fresh, view.tool, self.command.pose), actions)
+        pose, gripper = after(select(fresh, _unlifted(view), self.command.pose), actions)
         self._played += 1
         near = clamp_pose(pose, without_residual(view.tool, view.residual), *view.lead)
         self.command = Command(near, gripper)
         return self.command
+
+
+def _unlifted(view: View) -> Pose:
+    """Return the pose from which a plan starts: the tool's, less a copilot's lift.
+
+    The copilot adds its lift again, so a plan that included it would hover over the hole.
+    """
+    axis = to_matrix(view.tool.orientation)[..., 2]
+    return view.tool._replace(position=view.tool.position - dot(view.residual[:, :3], axis) * axis)
