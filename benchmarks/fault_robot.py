@@ -3,9 +3,10 @@
 import json
 import math
 import runpy
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import IO
 
@@ -43,7 +44,10 @@ class RobotRig(FaultRig):
     def __init__(self, session: Session, log: IO[str], seed: int) -> None:
         # The vendors' message types are generated as the tests do it, and kept in their cache.
         interfaces = runpy.run_path(str(_ROOT / "test" / "support" / "interfaces.py"))
-        environment = interfaces["with_interfaces"](_ROOT / ".pytest_cache" / "d" / "interfaces")
+        with redirect_stdout(sys.stderr):  # The first build says much.
+            environment = interfaces["with_interfaces"](
+                _ROOT / ".pytest_cache" / "d" / "interfaces"
+            )
         services = ("robot/arm", "sim/reflex", "sim/deactivate", "sim/claim")
         super().__init__(session, log, seed, services)
         self.environment |= environment

@@ -7,6 +7,7 @@ import pytest
 
 from copilot_core.diffusion.features import to_action
 from copilot_core.errors import UserError
+from copilot_core.geometry import Pose
 from copilot_core.pilot import View
 from copilot_core.policies import OwnPolicy
 from copilot_nodes.devices.preset import load_device
@@ -139,3 +140,12 @@ def test_a_stale_input_stops_it_until_the_next_press_and_it_says_why(station):
     assert station.controls.trouble == "the policy has stopped, since scene/held_pose is stale"
     station.press()
     assert station.run(0.5)[0] > 0.01 and not station.controls.trouble
+
+
+def test_a_plan_keeps_a_copilots_correction_but_not_its_lift():
+    down, residual = np.array([[1.0, 0, 0, 0]]), np.array([[0.002, 0, 0.01, 0, 0, 0]])
+    tool = Pose(np.array([[0.5, 0, 0.1]]), down)
+    view = View(tool, np.zeros((1, 1)), None, tool, tool, residual, PROFILE.max_tracking_error)
+    driver = OwnPolicy(Straight(0.0)).driver(1, np.random.default_rng(0))
+    driver.reset(np.ones(1, bool), view)
+    assert driver.act(view).pose.position[0] == pytest.approx([0.5, 0, 0.09])
