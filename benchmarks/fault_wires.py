@@ -61,6 +61,11 @@ class Wires:
             node.listen(topic, partial(self._pass_on, topic), raw=True, depth=10)
         node.every(0.01, self._send_due)
 
+    @property
+    def drained(self) -> bool:
+        """Whether no delayed message is still on its way."""
+        return not self._late
+
     def _pass_on(self, topic: str, data: bytes) -> None:
         self.newest[topic] = data
         if not self.tampering or self.tampering.topic != topic:

@@ -89,6 +89,8 @@ def inject(rig: PegRig, fault: Fault, profile: RobotProfile) -> Result:
         gone = max(_last_correction(rig) - began, 0) if plain else None
     ended = time.time()
     rig.wait(0.2)
+    # DDS keeps a publisher's order. A late `pressed` after the next release would be a new press.
+    rig.require(lambda: rig.wires.drained, "the delayed messages have arrived")
     rig.require(lambda: rig.status.time > ended, "the bridge is heard")
 
     held = next((change.time for change in rig.changes if change.mode != "following"), None)
