@@ -7,7 +7,7 @@ import numpy as np
 
 from copilot_core.arrays import Array, norm, select
 from copilot_core.command import CLOSED_BELOW, POLICY_RATE, Command
-from copilot_core.geometry import Pose
+from copilot_core.geometry import Pose, cross, to_matrix
 from copilot_core.pilot import Pilot, PilotFactory, View
 from copilot_core.policy_step import Assistant
 from copilot_core.task import Task
@@ -20,7 +20,7 @@ _CARRY, _PUSH_ON = 0.1, 0.006  # m/s
 _SLIDE, _PRESS_FOR = 0.04, 5.5  # m, and s
 _LETTING_GO = 0.3  # s
 _SEARCHING = 0.0005  # m of correction sideways
-_ASKEW = 0.05  # share of a lift that lies along the table, when the tool is not quite upright
+_ASKEW = 0.02  # rad by which the tool may yield after the copilot has taken its axis
 
 
 class Errand(IntEnum):
@@ -77,7 +77,7 @@ class StayedOut(NamedTuple):
     picking: Array  # m: the largest correction until then
     moved: Array  # m between where the part touched the table, and where it ended
     sideways: Array  # m: the largest correction along the table, or any way after half a slide
-    searched: Array  # s from the touch to the last correction along the table
+    searched: Array  # s from the touch to the last correction across the tool's axis
 
 
 def stay_out(
@@ -102,7 +102,9 @@ def stay_out(
         halfway = slid_from - rig.command.pose.position[:, 0] > _SLIDE / 2
         moved = np.where(down, norm(part - put)[:, 0], moved)
         sideways = np.maximum(sideways, down * np.where(halfway, size, across))
-        searches = across > _SEARCHING + _ASKEW * size
+        # A lift follows the tool's axis, which an operator's grip may leave some degrees askew.
+        axis = to_matrix(rig.cell.truth.tool.orientation)[..., 2]
+        searches = norm(cross(rig.memory.residual[:, :3], axis))[:, 0] > _SEARCHING + _ASKEW * size
         searched = np.where(down & searches, mind.pressed, searched)
         rig.abandon(mind.done)
         rig.cell.judge.seconds[mind.seconds > 0] = 0  # The time limit is for those who insert.
