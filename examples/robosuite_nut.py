@@ -1,7 +1,7 @@
 """The copilot `any` in robosuite's square nut assembly. docs/python.md says how to install it.
 
 The operator is a script that misjudges the peg anew at each try, pushes, and lifts if it is stuck.
-The lines that the copilot needs are marked.
+The lines that the copilot needs are marked. Arguments: the attempts, and the misjudgement in mm.
 """
 
 import json
@@ -18,7 +18,8 @@ from scipy.spatial.transform import Rotation
 import teleop_copilot
 
 RATE, TRIES = 20, 3  # Hz, and tries at the peg
-MISJUDGEMENT = 0.006  # m on each axis, since this nut has 6.5 mm to spare on a side
+# m on each axis. The nut has 6.5 mm to spare on a side.
+MISJUDGEMENT = float(sys.argv[2]) / 1000 if len(sys.argv) > 2 else 0.014
 DOWN = Rotation.from_euler("xyz", [np.pi, 0, np.pi / 2])
 
 
