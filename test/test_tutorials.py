@@ -58,6 +58,12 @@ class Reader(Person):
     def call(self, service, *more, **fields):
         return super().call(service.replace("sim/reset", "sim/again"), *more, **fields)
 
+    def arm(self):
+        """Put the peg back first, as the tutorial says: an arm that presses is not armed."""
+        self.until_says("robot_bridge", "not armed")
+        self.new_scene()
+        super().arm()
+
     def insert(self):
         """Record careful attempts until one succeeds."""
         task, rng = load_task("peg"), np.random.default_rng(0)

@@ -27,6 +27,8 @@ from support.opengl import need_opengl
 
 BASELINES = ("gd_expert", "gd_bc", "residual_bc", "fixture", "published", "no_intent")
 
+pytestmark = pytest.mark.slow  # Even the smallest experiment trains a dozen networks.
+
 
 def words(out, name="all"):
     return ["experiment", name, "--size", "tiny", "--out", str(out), "--cores", "1"]

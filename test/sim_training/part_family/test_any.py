@@ -96,7 +96,7 @@ def test_it_stays_out_of_it_on_the_table():
 def test_it_helps_with_a_part_that_goes_in_sideways():
     setup, pilots, copilot = cell(to_task("part", TUNING["rectangular_1"]))
     alone, helped = (summarise(run_trials(setup, pilots, who, 32, 0)) for who in (None, copilot))
-    assert helped["success"] >= max(0.75, alone["success"] + 0.1)
+    assert helped["success"] >= alone["success"] + 0.15
 
 
 def test_the_held_out_parts_are_frozen():
@@ -123,6 +123,7 @@ def test_a_set_of_parts_gets_a_page(tmp_path):
     assert "for one task" in commands.refusal(*words, "--stress")
 
 
+@pytest.mark.slow
 def test_it_adapts_to_a_labs_bags_with_or_without_a_task(tmp_path):
     demonstrate(tmp_path / "bags", 4, without=("scene/fixed_pose", "scene/held_pose"))
     for name, task in (("any", ()), ("peg", ("--task", "peg"))):
