@@ -241,13 +241,15 @@ class Bridge:
 
     def _halt(self, mode: Mode, reason: str) -> None:
         # A fault leaves a holding arm's target alone. Latched anew, it would sag once more.
-        if mode != Mode.FAULT or self.mode == Mode.FOLLOWING or self.busy or not self.armed:
+        # Sent again after a freeze, it would pull the arm from where the watchdog has stilled it.
+        latches = mode != Mode.FAULT or self.mode == Mode.FOLLOWING or self.busy or not self.armed
+        if latches:
             self.target = self.state.tool
         self.mode = mode
         self.reason = reason if self.armed or mode != Mode.HOLDING else self._not_armed
         self._released, self._route, self._work = False, None, None
         self.correction.clear()
-        if self.armed:
+        if self.armed and latches:
             self._robot.send(self.target, None)
 
     def _engage(self) -> None:
