@@ -63,7 +63,9 @@ class Governor:
         metres, radians = separation(before.tool, state.tool)
         unseen = state.time - before.time > self._profile.timeouts.robot
         moved = metres > _SETTLING[0] or radians > _SETTLING[1]
-        if metres > self._profile.limits.engage_within or (unseen and moved):
+        # Where the wrench is fed, the watchdog has by then made the arm's own pose its target.
+        stilled = bool((topics := self._profile.ros2) and topics.wrench_feed)
+        if metres > self._profile.limits.engage_within or (unseen and (moved or stilled)):
             return state.tool
         if self._too_far(target, state.tool):
             return clamp_pose(target, state.tool, *self._profile.max_tracking_error)
