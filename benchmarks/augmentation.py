@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from identification import command, record
+from identification import record
+from user_command import command
 
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table

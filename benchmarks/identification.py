@@ -6,12 +6,12 @@ the nominal and the identified profile, and both are judged on the detuned arm.
 """
 
 import argparse
-import json
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from user_command import command
 
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table, say
@@ -42,12 +42,6 @@ HIDDEN = Dynamics(
     spread=0,
 )
 _EPOCH = 1_700_000_000 * 10**9
-
-
-def command(*words: object) -> dict[str, Any]:
-    """Run one of our commands as a user does, and return its report."""
-    line = [sys.executable, "-m", "copilot_cli", *map(str, words), "--json"]
-    return json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def record(setup: Setup, folder: Path, episodes: int, seed: int) -> None:

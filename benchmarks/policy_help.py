@@ -6,8 +6,6 @@ part has stopped short. Those episodes are recorded too, and a second policy tra
 """
 
 import argparse
-import json
-import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from user_command import command
 
 from copilot_cli.options import add_json, add_seed, count
 from copilot_cli.printing import print_json, print_table
@@ -68,12 +67,6 @@ class Supervised:
         self.taken |= takes_over
         self.driven += ~self.taken
         return select(self.taken, self._operator.act(view), self._policy.act(view))
-
-
-def command(*words: object) -> dict[str, Any]:
-    """Run one of our commands as a user does, and return its report."""
-    line = [sys.executable, "-m", "copilot_cli", *map(str, words), "--json"]
-    return json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def record(setup: Setup, pilot: PilotFactory, folder: Path, n: int, seed: int) -> int:

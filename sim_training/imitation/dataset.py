@@ -11,7 +11,7 @@ from tqdm import tqdm
 from copilot_core.arrays import Array
 from copilot_core.diffusion.features import Moment, Senses, to_action, to_state
 from copilot_core.errors import UserError
-from copilot_core.geometry import Pose, displacement
+from copilot_core.geometry import as_pose, displacement
 from copilot_data.bags.bag import Bag
 from copilot_data.bags.streams import read_contents
 from copilot_data.episodes.check import together
@@ -48,11 +48,11 @@ def to_dataset(demonstrations: Sequence[Demonstration], senses: Senses, horizon:
     for shown in demonstrations:
         steps = np.arange(len(shown.state))
         earlier, later = np.maximum(steps - 1, 0), np.minimum(steps + 1, steps[-1])
-        target, grip = _pose(shown.action), shown.action[:, 7:]
+        target, grip = as_pose(shown.action), shown.action[:, 7:]
         fixed, held = (None, None)
         if shown.parts is not None:
-            fixed, held = _pose(shown.parts), _pose(shown.parts[:, 7:])
-        tool, coming = _pose(shown.state), _pose(shown.action[later])
+            fixed, held = as_pose(shown.parts), as_pose(shown.parts[:, 7:])
+        tool, coming = as_pose(shown.state), as_pose(shown.action[later])
         now = Moment(tool, shown.state[:, 7:], grip[earlier], shown.wrench, fixed, held)
         ahead = np.minimum(steps[:, None] + np.arange(horizon), steps[-1])
         chunk = to_action(displacement(target, coming), grip)[ahead]
@@ -65,10 +65,6 @@ def to_dataset(demonstrations: Sequence[Demonstration], senses: Senses, horizon:
         raise UserError("a policy drove all of these episodes: give some that a person drove.")
     state, actions = (np.concatenate(rows).astype(np.float32) for rows in (states, chunks))
     return Dataset(state, actions, np.concatenate(images) if images else None)
-
-
-def _pose(rows: Array) -> Pose:
-    return Pose(rows[:, :3], rows[:, 3:7])
 
 
 def read_demonstrations(
