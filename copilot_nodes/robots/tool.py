@@ -73,8 +73,11 @@ class Tool:
                 "put it: make the robot's own setting, `frames.end_effector` and `arm` agree"
             )
 
-    def tare(self, read: Callable[[], RobotState]) -> Steps:
-        """Zero the wrench, if what it reads is small enough to be drift."""
+    def tare(self, read: Callable[[], RobotState], required: bool = True) -> Steps:
+        """Zero the wrench, if what it reads is small enough to be drift.
+
+        A larger reading is refused if the zeroing is `required`, and otherwise left as it is.
+        """
         settings, readings = self._profile.wrench, []
         until = self._clock() + _TARE_SECONDS
         while settings.tare and self._clock() < until:
@@ -83,9 +86,10 @@ class Tool:
             yield "zeroing the wrench, so keep off the arm"
         if readings:
             mean = np.mean(readings, axis=0)
-            if (force := np.linalg.norm((mean - settings.bias)[0, :3])) > settings.tare:
+            if (force := np.linalg.norm((mean - settings.bias)[0, :3])) <= settings.tare:
+                self._bias = mean
+            elif required:
                 raise UserError(
                     f"the wrench reads {force:.1f} N: free the tool, check the payload, or "
                     "measure the bias with `teleop-copilot first-run`"
                 )
-            self._bias = mean

@@ -22,7 +22,7 @@ from support.rehearsal import Environment, profile, rehearsal, rerun
 
 X, Y, Z = np.eye(3)
 BRISK, FORCE = 0.15, 15
-IN_CI, SLOW = ("sim", "rehearsal", "franka"), ("xarm7_ros2", "franka_fzi", "franky", "ur5e")
+IN_CI, SLOW = ("sim", "rehearsal", "franka", "xarm7_ros2"), ("franka_fzi", "franky", "ur5e")
 
 
 class InSimulator:

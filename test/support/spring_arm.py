@@ -33,6 +33,8 @@ class SpringArm:
         self.controlled = self.silent = self.blind = self.jammed = self.stuck = False
         self.goals, self.fastest, self.running = [], 0.0, 0
         self.read_fault, self._started = "", False
+        self.wander = np.zeros(6)  # by which each new push changes the wrench's offset for good
+        self._pushed = False
 
     @contextmanager
     def connect(self, profile):
@@ -48,6 +50,9 @@ class SpringArm:
 
     def read(self):
         self._goals.poll()
+        if self.push.any() and not self._pushed:
+            self.bias = self.bias + self.wander
+        self._pushed = self.push.any()
         if not self.silent:
             position = self.rest.position + self.controlled * (
                 self.push / self.stiffness - [0, 0, self.sag]

@@ -84,6 +84,8 @@ class TopicRobot:
         yield from self._await_well()
         if self._started:  # Its bring-up may have been restarted, and have forgotten everything.
             yield from self._prepare()
+            if self._names.wrench_feed:  # Its controller would move 1 mm for each newton of drift.
+                yield from self._tool.tare(self.read, required=False)
             yield from self._take_control()
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Finding out how a robot's wrench is to be read, from pushes by hand."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Literal
 
@@ -19,7 +20,7 @@ PUSHES = {
     "level, along the base's x axis (straight ahead of the robot)": (1.0, 0.0, 0.0),
     "level, along the base's y axis (to the robot's own left)": (0.0, 1.0, 0.0),
 }
-_FELT, _STEADY = 5.0, 0.5  # N, and s for which a push must last
+_FELT, _STEADY = 5.0, 1.0  # N, and s for which a push must last
 _ASKEW = np.radians(35)  # by which a hand may miss the direction
 _LEVER = 0.08  # m from the fingertips at which a push on them may seem to act
 _STIFFER = 1.5  # times the profile's stiffness. Friction adds to what a hand feels.
@@ -65,8 +66,7 @@ class WrenchSurvey:
 
     def check_directions(self) -> str:
         """Find the sign and the axes with which three pushes point where they should."""
-        bias = np.array([self.found.bias])
-        pushes = [_await_push(self._motion, self._person, words, bias) for words in PUSHES]
+        pushes = [_await_push(self._motion, self._person, words) for words in PUSHES]
         given = self.found
         choices = [given] + [  # On a tie, the profile's own stays.
             given.model_copy(update={"sign": sign, "axes": axes})
@@ -91,7 +91,8 @@ class WrenchSurvey:
         return f"sign {best.sign} in {best.axes} axes, {verdict}; {within}"
 
     def _read(self, settings: Wrench, pushes: list[tuple[Pose, Array]]) -> Array:
-        tool = Tool(self._robot.model_copy(update={"wrench": settings}), self._motion.clock)
+        unbiased = settings.model_copy(update={"bias": (0.0,) * 6})
+        tool = Tool(self._robot.model_copy(update={"wrench": unbiased}), self._motion.clock)
         return np.vstack([tool.state(pose, raw, 1.0, 0.0).wrench for pose, raw in pushes])
 
     def _askew(self, settings: Wrench, pushes: list[tuple[Pose, Array]]) -> float:
@@ -103,7 +104,7 @@ class WrenchSurvey:
 def check_spring(motion: ScriptedMotion, person: Person) -> str:
     """An armed robot must yield to a push, the way that its wrench says and as its profile says."""
     rest, limit = motion.position, motion.profile.compliance.stiffness
-    pose, wrench = _await_push(motion, person, "aside, about 1 cm", np.zeros((1, 6)))
+    pose, wrench = _await_push(motion, person, "aside, about 1 cm")
     force = float(np.linalg.norm(wrench[0, :3]))
     yielded = float((pose.position[0] - rest) @ wrench[0, :3]) / force
     said = f"the arm yielded {1000 * yielded:.1f} mm to {force:.1f} N"
@@ -115,26 +116,38 @@ def check_spring(motion: ScriptedMotion, person: Person) -> str:
     return f"{said}, which is {force / yielded:.0f} N/m"
 
 
-def _await_push(
-    motion: ScriptedMotion, person: Person, words: str, bias: Array
-) -> tuple[Pose, Array]:
-    """Return the pose and the wrench under a steady push, once it has been let go again."""
-    bridge, felt = motion.bridge, []
+def _await_push(motion: ScriptedMotion, person: Person, words: str) -> tuple[Pose, Array]:
+    """Return the pose under a steady push, and the wrench that went away when it was let go.
 
-    def force() -> float:
-        return float(np.linalg.norm((bridge.state.wrench - bias)[0, :3]))
+    A push moves the arm, and the offset of a joint-torque estimate changes as the arm moves. So
+    the push is held against the reading just after it, and not against the bias.
+    """
+    rest = _await_reading(motion, lambda force: True, "reading")[1][0, :3]
+    person.tell(f"Push the fingertips {words}, with about 10 N (the weight of a litre), and hold.")
+    pose, pushed = _await_reading(
+        motion, lambda force: np.linalg.norm(force - rest) > _FELT, "push"
+    )
+    person.tell("Let go.")
+    _, after = _await_reading(
+        motion, lambda force: np.linalg.norm(force - pushed[0, :3]) > _FELT, "end of the push"
+    )
+    return pose, pushed - after
+
+
+def _await_reading(
+    motion: ScriptedMotion, fits: Callable[[Array], object], what: str
+) -> tuple[Pose, Array]:
+    """Return the pose and the mean wrench, once the force has fitted for long enough to settle."""
+    bridge, felt = motion.bridge, []
 
     def steady() -> bool:
         felt.append(bridge.state)
-        if bridge.state.blind or force() < _FELT:
+        if bridge.state.blind or not fits(bridge.state.wrench[0, :3]):
             felt.clear()
-        return bool(felt) and felt[-1].time - felt[0].time > 2 * _STEADY
+        return bool(felt) and felt[-1].time - felt[0].time > _STEADY
 
-    person.tell(f"Push the fingertips {words}, with about 10 N (the weight of a litre), and hold.")
-    motion.await_person(steady, "push")
-    person.tell("Let go.")
-    motion.await_person(lambda: force() < _FELT / 2, "end of the push")
-    return felt[-1].tool, np.mean([state.wrench for state in felt[len(felt) // 2 :]], axis=0)
+    motion.await_person(steady, what)
+    return felt[-1].tool, np.mean([state.wrench for state in felt[-len(felt) // 4 :]], axis=0)
 
 
 def _length(rows: Array) -> Array:

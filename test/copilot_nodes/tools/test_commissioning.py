@@ -71,6 +71,13 @@ def test_the_first_run_needs_the_cells_own_workspace(corners, words):
         in_workspace(load_robot("franka"), corners)
 
 
+def test_the_first_run_bears_an_offset_that_changes_as_the_arm_is_pushed_about():
+    arm = SpringArm()
+    arm.wander = np.array([1.0, -0.8, 0.3, 0.5, -0.4, 0.2])
+    found = results(FirstRun(FRANKA, arm.connect, Person(arm)).checks())
+    assert [line[:6] for line in found.values()] == ["passed"] * 6, found
+
+
 def test_the_first_run_clears_a_robot_that_was_left_stopped():
     arm = SpringArm()
     arm.read_fault = "a reflex has stopped the robot"
