@@ -15,7 +15,7 @@ def execute(arguments: Namespace, stress: "Stress") -> None:
     """Try the copilot on every part, and report."""
     from copilot_core.bundle import Copilot
     from copilot_core.robot import load_robot
-    from sim_training.fan_out import spread_over
+    from sim_training.fan_out import on_every_core, spread_over
     from sim_training.part_family.designs import load_part_set
     from sim_training.part_family.evaluation import evaluate_set
     from sim_training.part_family.page import write_page
@@ -33,7 +33,7 @@ def execute(arguments: Namespace, stress: "Stress") -> None:
     }
     report |= {"pilot": arguments.pilot, "seed": arguments.seed, "robot": robot.name}
     report |= {"sensor": stress.sensor or robot.sensor, "conditions": str(stress)}
-    with spread_over(arguments.ray, say) as spread:
+    with spread_over(arguments.ray, say, local=on_every_core) as spread:
         asked = (arguments.pilot, arguments.trials, arguments.seed)
         figures = report | evaluate_set(designs, copilot, robot, stress, *asked, spread)
 

@@ -64,7 +64,8 @@ class Assistant:
 
     def take(self, copilot: Copilot) -> None:
         """Run that copilot from the next step on."""
-        self._copilot, self._spec = copilot, copilot.spec.model_dump_json(exclude_defaults=True)
+        self._step = copilot.for_one_robot()
+        self._spec = copilot.spec.model_dump_json(exclude_defaults=True)
         feels = copilot.spec.uses_force and self._robot.sensor != "none"
         unused = ("robot/wrench",) * (not feels) + _SCENE * (not copilot.spec.uses_poses)
         self._needed = [topic for topic in POLICY_INPUTS if topic not in unused]
@@ -107,7 +108,7 @@ class Assistant:
         inputs = _inputs(samples)._replace(gain=last_gain)
         before = self._memory or fresh_memory(inputs)
         before = before._replace(sensing=self._sensing or before.sensing)
-        self._memory = self._copilot.step(inputs, before)
+        self._memory = self._step(inputs, before)
         self._sensing = self._memory.sensing
         self._goal = self._applied * self._memory.residual
         # While disengaged it may still be correcting: at the pick, or while it fades out.

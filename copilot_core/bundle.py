@@ -1,6 +1,8 @@
 """A trained copilot on disk, and running it without torch."""
 
+from collections.abc import Callable
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,12 +12,13 @@ from pydantic import model_validator
 from copilot_core.arrays import Array
 from copilot_core.baselines.published import Published, Scales
 from copilot_core.baselines.stored import open_tuned
-from copilot_core.command import POLICY_RATE
+from copilot_core.command import POLICY_RATE, Command
 from copilot_core.errors import UserError
 from copilot_core.files.config import Config, load_config
 from copilot_core.files.networks import Network
 from copilot_core.files.paths import presets
 from copilot_core.files.size_limits import NETWORK_BYTES, read_up_to
+from copilot_core.one_robot import POSE, SIX
 from copilot_core.policy.observation import FIRST_LAYOUT, width
 from copilot_core.policy_step import (
     OBSERVATION_LAYOUT,
@@ -24,11 +27,13 @@ from copilot_core.policy_step import (
     Memory,
     PolicySpec,
     apply_action,
+    fresh_memory,
     observe,
     spec_for,
 )
 from copilot_core.robot import Compliance, RobotProfile
 from copilot_core.task import ANY, Task
+from copilot_core.tracing import traced
 
 MANIFEST, POLICY = "manifest.json", "policy.onnx"
 CRITIC = "critic.npz"  # only for training on from a bundle
@@ -160,6 +165,21 @@ class Copilot:
             return self._baseline.step(inputs, memory)
         observed = observe(inputs, memory, self.spec)
         return apply_action(observed, self.infer(observed.observation), self.spec)
+
+    def for_one_robot(self) -> Callable[[Inputs, Memory], Memory]:
+        """Return `step` for a batch of one, ten times as fast. Making it takes 0.1 s."""
+        if self._baseline:
+            return self.step
+        inputs = Inputs(Command(POSE, SIX[:, :1]), POSE, SIX, POSE, POSE)
+        before = traced(partial(observe, spec=self.spec), inputs, memory := fresh_memory(inputs))
+        after = traced(partial(apply_action, spec=self.spec), before(inputs, memory), SIX)
+
+        def step(inputs: Inputs, memory: Memory) -> Memory:
+            observed = before(inputs, memory)
+            action = self.infer(observed.observation)
+            return after(observed._replace(heeded=observed.heeded > 0), action)
+
+        return step
 
 
 def needs_part_poses(name: str | Path) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.assistant import Assistant, Report
 from copilot_core.bundle import Copilot
-from copilot_core.command import POLICY_RATE, clip_offset
+from copilot_core.command import POLICY_RATE
 from copilot_core.inbox import Sample
+from copilot_core.one_robot import clip_offset
 from copilot_core.robot import RobotProfile
 
 _PAUSE = 0.5  # s between two commands, after which what the copilot remembers is out of date

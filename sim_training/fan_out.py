@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from copilot_core.errors import UserError, install
+from sim_training.workers import usable_cores, worker_pool
 
 T = TypeVar("T")
 Files = dict[str, bytes]  # a folder, by the paths within it
@@ -28,19 +29,32 @@ def here(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterato
     return (function(*job) for job in jobs)
 
 
+def on_every_core(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+    """Run the jobs in a process for each core. Threads would share the physics, but not Python."""
+    if (cores := min(usable_cores(), len(jobs))) < 2:
+        yield from here(function, jobs)
+        return
+    with worker_pool(cores, "allow it fewer cores with `taskset`") as pool:
+        yield from pool.map(function, *zip(*jobs, strict=True))
+
+
 @contextmanager
 def spread_over(
-    address: str | None, say: Callable[[str], object] = lambda line: None, cores: int = 1
+    address: str | None,
+    say: Callable[[str], object] = lambda line: None,
+    cores: int = 1,
+    local: JobRunner = here,
 ) -> Iterator[JobRunner]:
-    """Yield the Ray cluster at `address`, or without one, `here`.
+    """Yield the Ray cluster at `address`, or without one, `local`.
 
     Args:
         address: HOST:PORT of the cluster's head.
         say: Is told when a node is lost.
         cores: What a job gets on a cluster. Any `Setup` among its arguments takes as many threads.
+        local: What runs the jobs on this computer.
     """
     if address is None:
-        yield here
+        yield local
         return
     if importlib.util.find_spec("ray") is None:
         raise UserError(f"--ray needs Ray: {install('cluster')}.")

@@ -1,6 +1,5 @@
 """The live graph's control loop, over n simulated cells: pilot, residual, limits, robot."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +15,7 @@ from copilot_core.robot.shaping import feed_forward
 from copilot_core.task import Task
 from copilot_core.task.cell_frame import CellFrame
 from sim_training.backends import Backend, open_backend
+from sim_training.workers import usable_cores
 from sim_training.world.cell import Cell
 from sim_training.world.judge import Outcome
 from sim_training.world.layout import draw_placement
@@ -59,7 +59,7 @@ class Rig:
         self.setup, self.n = setup, n
         # Separate streams, so that a copilot changes neither the scenes nor the pilot's draws.
         self._rng, sensors, hands, self._dynamics_rng = np.random.default_rng(seed).spawn(4)
-        threads = setup.threads or len(os.sched_getaffinity(0))
+        threads = setup.threads or usable_cores()
         physics, (sensors, hands) = open_backend(setup.backend, setup, n, threads, [sensors, hands])
         self.cell = Cell(setup.task, setup.robot, n, sensors, 1, physics, setup.conditions.sensors)
         self.like = like = physics.like

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from copilot_core import bundle
 from copilot_core.corrector import Corrector
 from copilot_core.errors import UserError
-from copilot_core.geometry import displace
 from copilot_core.inbox import Sample, as_pose, flaw
+from copilot_core.one_robot import displace
 from copilot_core.robot import load_robot, with_gains
 from copilot_core.task_file import load_task
 

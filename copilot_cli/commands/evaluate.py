@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["EXAMPLE", "configure", "execute", "measure", "print_report"]
 
 EXAMPLE = "evaluate peg --robot gripper,fr3 --trials 200 --report report/"
+_WORTH_WORKERS = 20  # trials. Fewer are done before a process has started.
 _CONDITIONS = {  # key: least, most, metavar, help
     "latency_ms": (0, 2000, "MS", "added between each target and the robot"),
     "stiffness": (0.1, 4, "FACTOR", "on the robot's stiffness"),
@@ -122,7 +123,7 @@ def measure(
     from sim_training.evaluation.conditions import sweep
     from sim_training.evaluation.evaluate import Evaluation
     from sim_training.evaluation.footage import Footage
-    from sim_training.fan_out import spread_over
+    from sim_training.fan_out import here, on_every_core, spread_over
     from sim_training.pilots import choose_pilots
     from sim_training.report.folder import PAGE, fresh_folder, require_fit, write_report
     from sim_training.rig import Setup
@@ -147,7 +148,8 @@ def measure(
     report |= {"copilot": str(arguments.copilot), "policy_sha256": copilot.manifest.policy_sha256}
     checks = (not given.get("no_intent"), footage, over_reliant)
     asked = Evaluation(setups[0], pilots, copilot, arguments.trials, arguments.seed, *checks)
-    with spread_over(given.get("ray"), say) as spread:
+    local = on_every_core if arguments.trials >= _WORTH_WORKERS else here
+    with spread_over(given.get("ray"), say, local=local) as spread:
         report |= {"mujoco": version("mujoco")} | sweep(asked, setups, stresses, spread)
     show(report)
     if footage is None:

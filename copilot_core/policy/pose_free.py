@@ -59,8 +59,12 @@ def assume_poses(inputs: Inputs, memory: Memory, bounds: Assistance) -> tuple[In
     urged = memory.sway[:, :3] + inputs.command.pose.position - tool.position
     motion = xp.where(known, -was_out, urged)
     along = (motion[:, None] @ to_matrix(tool.orientation))[:, 0] @ constant(_WAYS.T, motion)
-    way = xp.argmax(along * constant(_PREFERENCE, motion), axis=1)
-    held = Pose(tool.position, multiply(tool.orientation, constant(_TURNS, motion)[way]))
+    scores, turns = along * constant(_PREFERENCE, motion), constant(_TURNS, motion)
+    best, turn = scores[:, :1], turns[:1]
+    for way in range(1, len(_WAYS)):
+        score = scores[:, way : way + 1]
+        best, turn = xp.maximum(best, score), xp.where(score > best, turns[way : way + 1], turn)
+    held = Pose(tool.position, multiply(tool.orientation, turn))
     out = to_matrix(held.orientation)[..., 2]
     tries = _pushes(memory.sway, out) & (carried > _CARRIED) & (moved < _IN_TRANSIT)
     ahead = Pose(tool.position - _NOWHERE * out * ~tries, held.orientation)

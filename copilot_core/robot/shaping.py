@@ -50,18 +50,33 @@ def feed_forward(robot: RobotProfile) -> FeedForward | None:
     return for_gains(shaping.lag, stiffness, damping, np.array([shaping.mass, 0.0]))
 
 
-def shape(path: Path, goal: Array, gains: FeedForward, dt: float) -> tuple[Path, Array]:
-    """Return the path `dt` seconds on, and the (n, 7) pose to send the controller.
+def follow(path: Path, goal: Array, gains: FeedForward, dt: float) -> tuple[Path, Array]:
+    """Return the path `dt` seconds on, and its acceleration. `goal` is on the path's side.
 
     The path is critically damped, so it never passes its goal, and it is stable for any `dt`.
     """
-    xp, rate = namespace(goal), 2 / gains.lag
-    goal = xp.concat([goal[:, :3], same_side(goal[:, 3:], path.pose[:, 3:])], axis=1)
+    rate = 2 / gains.lag
     pull = rate**2 * (goal - path.pose - dt * path.velocity) - 2 * rate * path.velocity
     acceleration = pull / (1 + rate * dt) ** 2
     velocity = path.velocity + dt * acceleration
-    pose = path.pose + dt * velocity
-    ahead = gains.per_speed * velocity + gains.per_acceleration * acceleration
-    position = pose[:, :3] + clip_norm(ahead[:, :3], _FARTHEST[0])
-    orientation = pose[:, 3:] + clip_norm(ahead[:, 3:], _FARTHEST[1] / 2)
-    return Path(pose, velocity), xp.concat([position, orientation / norm(orientation)], axis=1)
+    return Path(path.pose + dt * velocity, velocity), acceleration
+
+
+def lead(path: Path, acceleration: Array, gains: FeedForward) -> Array:
+    """Return the (..., 7) poses that pull an arm along a path."""
+    ahead = gains.per_speed * path.velocity + gains.per_acceleration * acceleration
+    position = path.pose[..., :3] + clip_norm(ahead[..., :3], _FARTHEST[0])
+    orientation = path.pose[..., 3:] + clip_norm(ahead[..., 3:], _FARTHEST[1] / 2)
+    return namespace(ahead).concat([position, orientation / norm(orientation)], axis=-1)
+
+
+def on_side_of(goal: Array, pose: Array) -> Array:
+    """Return (..., 7) goals whose quaternions have the sign that lies nearer `pose`."""
+    parts = [goal[..., :3], same_side(goal[..., 3:], pose[..., 3:])]
+    return namespace(goal).concat(parts, axis=-1)
+
+
+def shape(path: Path, goal: Array, gains: FeedForward, dt: float) -> tuple[Path, Array]:
+    """Return the path `dt` seconds on, and the (n, 7) pose to send the controller."""
+    path, acceleration = follow(path, on_side_of(goal, path.pose), gains, dt)
+    return path, lead(path, acceleration, gains)

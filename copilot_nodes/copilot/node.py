@@ -12,8 +12,9 @@ from copilot_core.assistant import Assistant
 from copilot_core.bundle import ALWAYS_ON, Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
-from copilot_core.geometry import displace, from_rotvec
+from copilot_core.geometry import from_rotvec
 from copilot_core.inbox import Inbox, Sample, as_pose
+from copilot_core.one_robot import displace
 from copilot_core.topics import OPENING, POLICY_INPUTS
 from copilot_nodes.copilot.fading import Fader
 from copilot_nodes.ros.messages import status_values

@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 
 from copilot_core.errors import UserError
-from copilot_core.geometry import displace
 from copilot_core.inbox import Clock, Inbox, Sample, as_pose
+from copilot_core.one_robot import displace
 from copilot_core.robot import RobotProfile
 from copilot_nodes.jumps import JumpDetector, separation
 from copilot_nodes.robot_bridge.correction import Correction
@@ -48,7 +48,7 @@ class Bridge:
         self.state = robot.read()
         self.target = self.state.tool
         self._command, self._sent_at = self.target, clock()
-        self._shaper = Shaper(profile, self.target)
+        self._shaper = Shaper(profile)
         self._released = False  # A deadman that is down at start-up moves nothing.
         self._rival = ""
         self._route: Route | None = None
@@ -265,7 +265,7 @@ class Bridge:
             )
             return
         self.mode, self._sent_at, self.target = Mode.FOLLOWING, self._clock(), self.state.tool
-        self._shaper = Shaper(self._profile, self.target)
+        self._shaper.rest(self.target)
         self.reason = f"going {self._route.name}" if self._route else "the deadman is held"
 
     def _follow(self) -> None:

@@ -5,9 +5,9 @@ from collections import OrderedDict
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.command import clip_offset
-from copilot_core.geometry import Pose, displacement
+from copilot_core.geometry import Pose
 from copilot_core.inbox import Clock, Inbox, Sample, as_pose
+from copilot_core.one_robot import clip_offset, displacement
 from copilot_core.robot import RobotProfile
 
 _REMEMBERED = 64  # operator commands

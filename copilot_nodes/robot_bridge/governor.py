@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from copilot_core.command import clamp_pose
-from copilot_core.geometry import Pose, displacement
+from copilot_core.arrays import Array
+from copilot_core.geometry import Pose
 from copilot_core.inbox import Clock
+from copilot_core.one_robot import POSE, SIX, clamp_pose, displacement
 from copilot_core.robot import RobotProfile
 from copilot_core.robot.limits import limit
 from copilot_core.robot.slowdown import Slowdown
+from copilot_core.tracing import traced
 from copilot_nodes.jumps import separation
 from copilot_nodes.robots import RobotState
 
@@ -23,6 +25,11 @@ class Governor:
         self._profile, self._clock = profile, clock
         self._slowing = Slowdown(profile) if profile.arm else None
         self.slowed = ""
+
+        def allowed(wanted: Pose, previous: Pose, tool: Pose, wrench: Array, dt: float) -> Pose:
+            return limit(wanted, previous, tool, wrench, profile, dt)
+
+        self._limit = traced(allowed, POSE, POSE, POSE, SIX, 1.0)
 
     def unreadable(self, state: RobotState) -> str:
         """Return why a state says nothing of where the arm is, or nothing."""
@@ -44,7 +51,7 @@ class Governor:
     def allow(self, wanted: Pose, previous: Pose, state: RobotState, dt: float) -> Pose:
         """Return the target to send for `wanted`, `dt` seconds after `previous`."""
         profile, self.slowed = self._profile, ""
-        target = limit(wanted, previous, state.tool, state.wrench, profile, dt)
+        target = self._limit(wanted, previous, state.tool, state.wrench, dt)
         if self._slowing and state.angles is not None:
             share, cause = self._slowing.share(state.angles, displacement(previous, target))
             # A target that has been left too far from the arm comes back at full speed.

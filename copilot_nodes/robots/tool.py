@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.command import clamp_pose
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, cross, inverse, multiply, rotate
 from copilot_core.inbox import Clock
+from copilot_core.one_robot import clamp_pose
 from copilot_core.robot import RobotProfile
 from copilot_core.robot.arm import load_arm
 from copilot_core.robot.kinematics import Chain

@@ -3,9 +3,9 @@
 import numpy as np
 
 from copilot_core.arrays import Array
-from copilot_core.command import integrate_rate
 from copilot_core.geometry import Pose
 from copilot_core.inbox import Clock
+from copilot_core.one_robot import integrate_rate
 from copilot_core.robot import RobotProfile
 from copilot_nodes.devices import ArmView
 from copilot_nodes.devices.preset import MOTIONS, Preset

@@ -1,6 +1,9 @@
 """A copilot's whole evaluation: with it and without it, operator by operator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +19,7 @@ from sim_training.evaluation.step_counts import StepCounts, summarise_counts
 from sim_training.evaluation.trials import Trials, pooled, run_trials, summarise
 from sim_training.fan_out import JobRunner, here
 from sim_training.rig import Rig, Setup
+from surrogate.mixed_pilots import MixedPilots
 
 WAYS = ("unassisted", "assisted")
 _TRIALS_PER_CHECK = 5
@@ -28,7 +32,7 @@ class Job(NamedTuple):
     """One batch of trials. Its result depends on nothing else, so it can be run anywhere."""
 
     kind: Kind
-    name: str  # of the pilot
+    name: str  # of the pilot; none where they share the batch
     setup: Setup
     pilot: PilotFactory
     copilot: Assistant | None
@@ -63,22 +67,28 @@ class Evaluation:
             for done in range(0, share, _BATCH)
         ]
         seeds = np.random.SeedSequence(self.seed).generate_state(len(plan)).tolist()
-        over_reliant = dict(zip(self.pilots, (self.over_reliant or {}).values(), strict=False))
         jobs = []
         for copilot in (None, self.copilot):
             for (name, done, n), seed in zip(plan, seeds, strict=True):
                 kind: Kind = "filmed" if self.footage and not done else "trials"
-                jobs.append(job := Job(kind, name, self.setup, self.pilots[name], copilot, n, seed))
-                few = job._replace(n=-(-n // _TRIALS_PER_CHECK))
-                if self.intent:
-                    jobs.append(few._replace(kind="intent"))
-                if self.intent and copilot:
-                    jobs.append(few._replace(kind="disturbed"))
-                if self.intent and not uses_poses(self.copilot):
-                    jobs.append(few._replace(kind="staying_out"))
-                if self.intent and name in over_reliant:
-                    jobs.append(few._replace(kind="leaning", pilot=over_reliant[name]))
-        return jobs
+                jobs.append(Job(kind, name, self.setup, self.pilots[name], copilot, n, seed))
+        return [*self._checks(), *jobs] if self.intent else jobs
+
+    def _checks(self) -> Iterator[Job]:
+        """Yield the checks of trust. The pilots share each batch, since a small one is slow."""
+        trials, most = -(-self.trials // _TRIALS_PER_CHECK), _BATCH // _TRIALS_PER_CHECK
+        sizes = [min(most, trials - done) for done in range(0, trials, most)]
+        seeds = np.random.SeedSequence([self.seed, 1]).generate_state(len(sizes)).tolist()
+        everyone = partial(MixedPilots, list(self.pilots.values()))
+        for (n, seed), copilot in product(zip(sizes, seeds, strict=True), (self.copilot, None)):
+            yield (job := Job("intent", "", self.setup, everyone, copilot, n, seed))
+            if copilot:
+                yield job._replace(kind="disturbed")
+            if not uses_poses(self.copilot):
+                yield job._replace(kind="staying_out")
+            if self.over_reliant:
+                leaning = partial(MixedPilots, list(self.over_reliant.values()))
+                yield job._replace(kind="leaning", pilot=leaning)
 
     def report(self, done: list[tuple[Job, Any]]) -> dict[str, Any]:
         """Return the figures, given each job with its result."""
@@ -94,7 +104,7 @@ class Evaluation:
         report: dict[str, Any] = {way: summary(way, "trials", "filmed") for way in WAYS}
         report["pilots"] = {
             name: {way: summary(way, "trials", "filmed", name=name) for way in WAYS}
-            for name in dict.fromkeys(job.name for job, _ in done)
+            for name in dict.fromkeys(job.name for job, _ in done if job.name)
         }
         for way in WAYS:
             report[way] |= summarise_counts([r.counts for r in results(way, "trials", "filmed")])

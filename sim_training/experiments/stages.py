@@ -1,17 +1,12 @@
 """Work in stages, each of which leaves one output. One whose output is there is not run again."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import NamedTuple
 
-from copilot_core.errors import UserError
+from sim_training.workers import worker_pool
 
 
 class Stage(NamedTuple):
@@ -35,42 +30,15 @@ def run_stages(stages: Sequence[Stage], cores: int) -> Iterator[tuple[Stage, flo
     """Run those that are not done, and yield each with its processor seconds as it ends."""
     waiting = [stage for stage in stages if not stage.out.exists()]
     running: dict[Future[float], Stage] = {}
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _init_worker) as pool:
-        try:
-            while waiting or running:
-                unfinished = {stage.out for stage in (*waiting, *running.values())}
-                ready = [s for s in waiting if not any(n.out in unfinished for n in s.needs)]
-                for stage in ready[: cores - len(running)]:
-                    waiting = [other for other in waiting if other is not stage]
-                    running[pool.submit(_timed, stage.make, stage.out)] = stage
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
-        except BaseException as error:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            if isinstance(error, BrokenProcessPool):
-                raise UserError(
-                    "a worker was killed, perhaps for want of memory: run the same command with "
-                    "fewer --cores."
-                ) from error
-            raise
-
-
-def _init_worker() -> None:
-    """Keep a worker to one thread, and let it end with its parent, however that ends."""
-    os.environ.update(OMP_NUM_THREADS="1", TQDM_DISABLE="1")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    from tqdm import tqdm  # It reads the environment as it is imported.
-
-    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a killed worker would leak.
-
-    def follow() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=follow, daemon=True).start()
+    with worker_pool(cores, "run the same command with fewer --cores") as pool:
+        while waiting or running:
+            unfinished = {stage.out for stage in (*waiting, *running.values())}
+            ready = [s for s in waiting if not any(n.out in unfinished for n in s.needs)]
+            for stage in ready[: cores - len(running)]:
+                waiting = [other for other in waiting if other is not stage]
+                running[pool.submit(_timed, stage.make, stage.out)] = stage
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
 
 
 def _timed(make: Callable[[Path], object], out: Path) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 
 from copilot_core.arrays import Array, namespace, upload, zeros
 from copilot_core.command import clamp_pose
-from copilot_core.geometry import Pose, as_pose, same_side
-from copilot_core.robot.shaping import FeedForward, Path, shape
+from copilot_core.geometry import Pose, as_pose
+from copilot_core.robot.shaping import FeedForward, Path, follow, lead, on_side_of
 from sim_training.world.scene import PHYSICS_RATE
 
 
@@ -30,13 +30,12 @@ class Shaper:
 
         That is within `max_error` of the tool, which is taken to move as the path does meanwhile.
         """
-        xp, first, paths, sent = namespace(targets), self._path.pose, [], []
-        for step in range(targets.shape[1]):
-            goal = targets[:, step, :7]
-            self._path, pose = shape(self._path, goal, self._gains, 1 / PHYSICS_RATE)
-            paths.append(self._path.pose)
-            sent.append(pose)
-        here = xp.concat([tool.position, same_side(tool.orientation, first[:, 3:])], axis=1)
-        tools = (here - first)[:, None] + xp.stack(paths, axis=1)
-        near = clamp_pose(as_pose(xp.stack(sent, axis=1)), as_pose(tools), *max_error)
-        return xp.concat([*near, targets[..., 7:]], axis=-1)
+        xp, first, steps = namespace(targets), self._path.pose, []
+        for goal in on_side_of(targets[..., :7].swapaxes(0, 1), first):
+            self._path, acceleration = follow(self._path, goal, self._gains, 1 / PHYSICS_RATE)
+            steps.append((*self._path, acceleration))
+        poses, velocities, accelerations = (xp.stack(each) for each in zip(*steps, strict=True))
+        sent = lead(Path(poses, velocities), accelerations, self._gains)
+        tools = on_side_of(xp.concat(list(tool), axis=1), first) - first + poses
+        near = clamp_pose(as_pose(sent), as_pose(tools), *max_error)
+        return xp.concat([*(part.swapaxes(0, 1) for part in near), targets[..., 7:]], axis=-1)
