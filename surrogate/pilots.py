@@ -18,6 +18,7 @@ from surrogate.simulated.nut_operator import NutOperator
 from surrogate.simulated.operator import SimulatedOperator
 from surrogate.simulated.over_reliance import SUFFIX, over_reliant
 from surrogate.simulated.press_operator import PressOperator
+from surrogate.strategies import FAMILY, NAMES, find_strategies
 
 _SKILLS = {
     "insert": SimulatedOperator,
@@ -34,6 +35,8 @@ def find_pilots(name: str, task: Task) -> dict[str, PilotFactory]:
     """
     if ":" in name:
         return {name: partial(_UserPilot, name, import_class("pilot", name, ("reset", "act")))}
+    if name in (FAMILY, *NAMES) and FAMILY not in load_operators(task).families:
+        return find_strategies(name, task)
     return {key: simulated(habits, task) for key, habits in find_habits(name, task).items()}
 
 
