@@ -106,5 +106,5 @@ $(VENV)/.installed: setup.py $(CONSTRAINTS) | $(CREATED) $(TORCH_INSTALLED)
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP_INSTALL) --editable '.[$(EXTRAS),gpu,cluster,gym,docs,dev]'
+	$(PIP_INSTALL) --editable '.[$(EXTRAS),gpu,drake,cluster,gym,docs,dev]'
 	touch $@

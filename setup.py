@@ -78,6 +78,7 @@ setup(
         "train": ["matplotlib>=3.8", "onnx>=1.16", "threadpoolctl>=3.1", "torch>=2.6"],
         "devices": ["dynamixel-sdk>=3.8", "evdev-binary>=1.9", "pyspacemouse>=2.1,<3"],
         "gpu": ["mujoco-warp>=4.2,<4.3"],
+        "drake": ["drake>=1.51,<2"],  # It brings MOSEK, a proprietary solver that we never call.
         "cluster": ["ray>=2.61"],
         "gym": ["gymnasium>=1.1"],
         "compare": ["gymnasium>=1.1", "stable-baselines3>=2.9"],  # for benchmarks/usual_way.py

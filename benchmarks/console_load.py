@@ -35,7 +35,7 @@ from copilot_nodes.teleop_input.node import RATE
 _TIMED = ("robot/command", "robot/pose", "target/pose", "console/joy")
 _GAPS = {"p99_gap_ms": 99, "longest_gap_ms": 100}
 _START_UP, _SETTLE = 60.0, 2.0  # s
-_FLAGS = [
+FLAGS = [
     *("--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -91,7 +91,8 @@ class Probe(RigNode):
         self.send_message("input/engaged", Bool(data=self.following or now % 0.5 > 0.1))
 
 
-def _cpu_seconds(pid: int) -> float:
+def cpu_seconds(pid: int) -> float:
+    """Return the processor time that a process has used."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
@@ -109,13 +110,13 @@ def _alternate(probe: Probe, url: str, pid: int, rounds: int, seconds: float) ->
         time.sleep(0.2)
     windows: dict[str, list[tuple[float, ...]]] = {"closed": [], "open": []}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.add_init_script(_COUNT_FRAMES)
         whole = browser.new_browser_cdp_session()
 
         def used() -> Any:
-            return np.array([_cpu_seconds(pid), _browser_seconds(whole), page.evaluate("drawn")])
+            return np.array([cpu_seconds(pid), _browser_seconds(whole), page.evaluate("drawn")])
 
         for condition in ["closed", "open"] * rounds:
             page.goto(url if condition == "open" else "about:blank")

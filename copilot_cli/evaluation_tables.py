@@ -7,6 +7,7 @@ from copilot_core.formatting import figure
 from sim_training.evaluation.trust import HEADINGS, trust_rows
 
 _WAYS = ("unassisted", "assisted")
+_ENGINES = {"mujoco": "MuJoCo", "drake": "Drake"}
 _DIGITS = {"success": 3, "seconds": 1, "peak_force": 1}
 
 
@@ -14,7 +15,8 @@ def print_report(report: dict[str, Any]) -> None:
     """Print the report for a person."""
     print(
         f"{report['task']} on {report['robot']} ({report['conditions']['name']}) with the force "
-        f"sensor {report['sensor']}, in simulation, with simulated operators. [95 % intervals]"
+        f"sensor {report['sensor']}, simulated in {_ENGINES[report['engine']]}, with simulated "
+        "operators. [95 % intervals]"
     )
     groups = report["pilots"] | ({"all": report} if len(report["pilots"]) > 1 else {})
     _print_comparison(["pilot"], [([name], group) for name, group in groups.items()])

@@ -182,6 +182,11 @@ class Copilot:
         return step
 
 
+def shipped_for(task: Task) -> str:
+    """Return the name of the shipped copilot that suits a task best."""
+    return task.name if task.name in presets("copilots") else ANY
+
+
 def needs_part_poses(name: str | Path) -> bool:
     """Return whether a copilot reads the parts' poses, without loading its network."""
     return load_config(Manifest, _find(name) / MANIFEST).spec.uses_poses

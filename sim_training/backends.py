@@ -1,4 +1,4 @@
-"""Which physics a rig runs on. Warp and torch are imported only once they are wanted."""
+"""Which physics a rig runs on. Warp, torch and Drake are imported only once they are wanted."""
 
 import sys
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
 from sim_training.world.physics import Physics
 
-Backend = Literal["cpu", "warp"]
+Backend = Literal["cpu", "warp", "drake"]
 
 _CHECKED = 1024  # worlds on a GPU, which then uses the kernels that training will
 
@@ -80,10 +80,35 @@ def _failure(setup: Scene, worlds: int) -> str | None:
         return f"Warp failed its check ({type(error).__name__}: {first_line(error)})"
 
 
+def require_drake(setup: Scene) -> None:
+    """Refuse what cannot be run in Drake."""
+    if setup.robot.arm or setup.robot.dynamics:
+        raise UserError(
+            f"Drake runs only the floating gripper, and not {setup.robot.name}: give --robot gripper."
+        )
+    if setup.task.parts.resistance:
+        raise UserError("our Drake scenes have no retention force or press fit: drop --engine.")
+    if not find_spec("pydrake"):
+        raise UserError(f"Drake is not installed: {install('drake')}.")
+
+
 def open_backend(
-    backend: Backend, setup: Scene, n: int, threads: int, seeds: list[np.random.Generator]
+    backend: Backend,
+    setup: Scene,
+    n: int,
+    threads: int,
+    seeds: list[np.random.Generator],
+    friction: float,
 ) -> tuple[Physics, list[np.random.Generator]]:
-    """Return the physics of n scenes, and for each of `seeds` a source of arrays of its kind."""
+    """Return the physics of n scenes, and for each of `seeds` a source of arrays of its kind.
+
+    `friction` is a factor on the task's, for Drake, which cannot vary it from trial to trial.
+    """
+    if backend == "drake":
+        require_drake(setup)
+        from sim_training.drake.physics import DrakePhysics
+
+        return DrakePhysics(setup.task, setup.robot, n, friction), seeds
     if backend == "cpu":
         return Physics(setup.task, setup.robot, n, threads), seeds
     if problem := _obstacle(setup):

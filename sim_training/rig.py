@@ -60,7 +60,9 @@ class Rig:
         # Separate streams, so that a copilot changes neither the scenes nor the pilot's draws.
         self._rng, sensors, hands, self._dynamics_rng = np.random.default_rng(seed).spawn(4)
         threads = setup.threads or usable_cores()
-        physics, (sensors, hands) = open_backend(setup.backend, setup, n, threads, [sensors, hands])
+        physics, (sensors, hands) = open_backend(
+            setup.backend, setup, n, threads, [sensors, hands], setup.conditions.friction[0]
+        )
         self.cell = Cell(setup.task, setup.robot, n, sensors, 1, physics, setup.conditions.sensors)
         self.like = like = physics.like
         self.pilot = pilot(setup.task, n, hands)

@@ -58,6 +58,13 @@ def find_habits(name: str, task: Task) -> dict[str, Habits]:
     return chosen
 
 
+def quirky_pilots(task: Task) -> list[PilotFactory]:
+    """Return the family `quirky`, for training. A thread has none, since it is pressed on."""
+    operators = load_operators(task)
+    members = operators.families.get("quirky", {}) if operators.skill != "thread" else {}
+    return [simulated(habits, task) for habits in members.values()]
+
+
 def simulated(habits: Habits, task: Task) -> PilotFactory:
     """Return what makes operators who have these habits, and the skill that the task needs."""
     return partial(_SKILLS[load_operators(task).skill], habits)

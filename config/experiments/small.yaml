@@ -1,6 +1,7 @@
 # Sizes for two cores.
 version: 1
 tasks: [gear, peg, nut]
+robot: gripper            # the profile of a simulated robot
 imitation: small          # a preset of config/imitation, or a YAML file
 recorded_seconds: 290     # of the demonstrator, at most; every copilot and pilot comes from them
 steps: {gear: 200000, peg: 200000, nut: 400000}   # for each trained copilot

@@ -1,16 +1,21 @@
-"""Do the whole job in simulation: record, fit, train, evaluate, and assist live."""
+"""See a copilot at work, then make one in simulation: record, train, evaluate, assist live."""
 
 import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from copilot_cli.commands import evaluate, train
 from copilot_cli.options import add_json, add_seed, count, positive
 from copilot_cli.printing import figure, print_json, print_table, say
 from copilot_core.errors import UserError
 from copilot_nodes.session import Session
+
+if TYPE_CHECKING:
+    from sim_training.rig import Setup
+
+_FIRST_TRIALS, _FIRST_FRAMES = 8, 60
 
 EXAMPLE = "demo --out runs/first"
 
@@ -24,8 +29,8 @@ def configure(parser: ArgumentParser) -> None:
     sizes = (
         ("--episodes", count, 12, "demonstrations to record"),
         ("--minutes", positive, 1.0, "of training"),
-        ("--trials", count, 160, "per condition in the evaluation"),
-        ("--live", count, 4, "assisted episodes in the live session"),
+        ("--trials", count, 120, "per condition in the evaluation"),
+        ("--live", count, 3, "assisted episodes in the live session"),
     )
     for flag, kind, default, text in sizes:
         parser.add_argument(flag, type=kind, default=default, help=f"{text} (default: {default})")
@@ -42,7 +47,6 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.task_file import load_task
     from copilot_data.episodes.episode import load_episodes
     from copilot_nodes.session.supervisor import require_ros
-    from sim_training.learning import train as learning
     from sim_training.rig import Setup
     from sim_training.world.parts import parts_of
     from surrogate.knn.fit import MIN_EPISODES, fit
@@ -50,23 +54,25 @@ def execute(arguments: Namespace) -> None:
     out = arguments.out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
     require_ros()
     require_unused(out)
-    bags = str(out / "demonstrations")
-    session = Session(task=arguments.task, record=bags, seed=arguments.seed, console="off")
+    session = Session(task=arguments.task, console="off")
     setup = Setup(load_task(session.task), load_robot(session.robot))
     parts_of(setup.task)  # Bad dimensions are said here, not in a node's log.
     if arguments.episodes < MIN_EPISODES:
         raise UserError(f"too few demonstrations to fit: give --episodes {MIN_EPISODES} or more.")
     seed, copilot = arguments.seed, str(out / "copilot")
 
-    say(f"[1/5] Recording {arguments.episodes} episodes of the simulated demonstrator through ROS")
-    shown = _perform(replace(session, episodes=arguments.episodes), out / "demonstrations.log")
+    say("[1/5] Filming the shipped copilot, with a simulated novice")
+    _first_sight(setup, seed, out / "first_sight.webp")
 
-    say("[2/5] Fitting the surrogate")
-    surrogate = fit(load_episodes(Path(session.record)))
+    say(f"[2/5] Recording {arguments.episodes} simulated demonstrations, and fitting the surrogate")
+    shown = _demonstrate(setup, arguments.episodes, seed, out / "demonstrations")
+    surrogate = fit(load_episodes(out / "demonstrations"))
     with whole_folder(out / "operator") as folder:
         surrogate.save(folder)
 
     say(f"[3/5] Training a copilot for {arguments.minutes:g} minutes")
+    from sim_training.learning import train as learning  # torch would delay the first sight.
+
     options = learning.Options(minutes=arguments.minutes, seed=seed)
     trained = learning.train(surrogate, setup, Path(copilot), options, say)
 
@@ -83,6 +89,45 @@ def execute(arguments: Namespace) -> None:
     report |= {"error_mm": surrogate.manifest.error_mm, "surrogate": trained.evaluation}
     report["minutes"] = round((time.monotonic() - began) / 60, 1)
     (print_json if arguments.json else _print)(report)
+
+
+def _first_sight(setup: "Setup", seed: int, path: Path) -> None:
+    """Write a clip of one scene without the shipped copilot and with it."""
+    from copilot_core.bundle import Copilot, shipped_for
+    from copilot_core.files.outputs import whole_file
+    from sim_training.evaluation.evaluate import evaluate as run
+    from sim_training.evaluation.footage import Footage
+    from sim_training.report.clip import NoClipError, draw_clip
+    from surrogate.pilots import find_pilots
+
+    task, footage = setup.task, Footage()
+    copilot = Copilot(shipped_for(task)).working_on(task, setup.robot)
+    novice = dict([next(iter(find_pilots("held_out", task).items()))])
+    run(setup, novice, copilot, _FIRST_TRIALS, seed, intent=False, footage=footage)
+    try:
+        clip = draw_clip(pair := footage.choose(), task.rules.force_limit, _FIRST_FRAMES)
+    except NoClipError as error:
+        say(f"warning: {error}")
+        return
+    with whole_file(path) as scratch:
+        scratch.write_bytes(clip)
+    say(f"See it in a browser: {path.resolve().as_uri()}\n{pair.caption}")
+
+
+def _demonstrate(setup: "Setup", episodes: int, seed: int, bags: Path) -> dict[str, Any]:
+    """Write bags of the demonstrator, faster than in real time, and sum them up."""
+    from copilot_core.files.outputs import whole_folder
+    from sim_training.augmentation.trial_bags import TrialLog
+    from sim_training.evaluation.trials import ended, summarise
+    from sim_training.rig import Rig
+    from surrogate.pilots import find_pilots
+
+    (pilot,) = find_pilots("demonstrator", setup.task).values()
+    log = TrialLog(rig := Rig(setup, pilot, episodes, seed)).run()
+    with whole_folder(bags) as folder:
+        for trial in range(episodes):
+            log.write(trial, folder, time.time_ns(), {"operator": "demonstrator", "device": "sim"})
+    return summarise(ended(rig))
 
 
 def _perform(session: Session, log: Path) -> dict[str, Any]:
@@ -113,7 +158,7 @@ def _print(report: dict[str, Any]) -> None:
     evaluate.print_report(report)
     print()
     lines = {
-        "demonstrator, live in ROS, unassisted": report["demonstrations"],
+        "demonstrator, unassisted": report["demonstrations"],
         "its surrogate, unassisted": report["surrogate"]["unassisted"],
         "held-out operators, without the copilot": report["unassisted"],
         "held-out operators, with the copilot": report["assisted"],

@@ -45,7 +45,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--pilot",
         default="held_out",
-        help="held_out (default), tuning, demonstrator, FAMILY.OPERATOR, surrogate, a folder "
+        help="held_out (default), strategies, tuning, demonstrator, FAMILY.OPERATOR, surrogate, a folder "
         "made by `fit` or `imitate`, bags to replay, or module:Class",
     )
     parser.add_argument(
@@ -59,8 +59,14 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--robot",
-        default="fr3",
-        help="a robot profile (default: fr3), several with commas between them, or all",
+        help="a robot profile (default: fr3; in Drake, gripper), several with commas between "
+        "them, or all",
+    )
+    parser.add_argument(
+        "--engine",
+        choices=("mujoco", "drake"),
+        default="mujoco",
+        help="the physics: mujoco (default), or drake, in which nothing was trained or tuned",
     )
     parser.add_argument(
         "--trials",
@@ -97,7 +103,12 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.diffusion.policy import is_policy
     from copilot_core.policies import external_name
 
-    if is_policy(arguments.copilot) or external_name(arguments.copilot):
+    drake = arguments.engine == "drake"
+    arguments.robot = arguments.robot or ("gripper" if drake else "fr3")
+    policy = is_policy(arguments.copilot) or external_name(arguments.copilot)
+    if drake and (policy or arguments.parts):
+        raise UserError("Drake judges a copilot on one task, not a policy or a set: drop --engine.")
+    if policy:
         return evaluate_policy.execute(arguments)
     if arguments.under or arguments.policy_python:
         raise UserError(f"{arguments.copilot} is no policy: drop --copilot and --policy-python.")
@@ -120,6 +131,7 @@ def measure(
 
     from copilot_core.bundle import Copilot
     from copilot_core.task_file import load_task
+    from sim_training.backends import require_drake
     from sim_training.evaluation.conditions import sweep
     from sim_training.evaluation.evaluate import Evaluation
     from sim_training.evaluation.footage import Footage
@@ -135,6 +147,10 @@ def measure(
     for warning in copilot.untrained_parts(task):
         say(f"warning: {warning}")
     setups = [Setup(task, robot) for robot in _robots(arguments.robot, copilot)]
+    if (engine := given.get("engine", "mujoco")) == "drake":
+        for setup in setups:
+            require_drake(setup)
+        setups = [replace(setup, backend="drake") for setup in setups]
     pilots, starts, over_reliant = choose_pilots(
         arguments.pilot, given.get("impaired"), copilot, task
     )
@@ -148,9 +164,10 @@ def measure(
     report |= {"copilot": str(arguments.copilot), "policy_sha256": copilot.manifest.policy_sha256}
     checks = (not given.get("no_intent"), footage, over_reliant)
     asked = Evaluation(setups[0], pilots, copilot, arguments.trials, arguments.seed, *checks)
-    local = on_every_core if arguments.trials >= _WORTH_WORKERS else here
+    local = on_every_core if arguments.trials >= _WORTH_WORKERS or engine == "drake" else here
     with spread_over(given.get("ray"), say, local=local) as spread:
-        report |= {"mujoco": version("mujoco")} | sweep(asked, setups, stresses, spread)
+        report |= {"engine": engine, engine: version(engine)}
+        report |= sweep(asked, setups, stresses, spread)
     show(report)
     if footage is None:
         return report

@@ -10,7 +10,6 @@ from copilot_cli.commands import run
 from copilot_cli.options import add_seed
 from copilot_cli.printing import say
 from copilot_core.errors import UserError
-from copilot_core.files.paths import presets
 from copilot_nodes.session import Session
 
 if TYPE_CHECKING:
@@ -41,6 +40,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> int:
     """Run until Ctrl-C, in a DDS domain that no robot is in."""
+    from copilot_core.bundle import shipped_for
     from copilot_core.robot import load_robot
     from copilot_core.task_file import load_task
     from copilot_nodes.console.address import TOKEN_VARIABLE, choose_token, parse_address
@@ -51,8 +51,7 @@ def execute(arguments: Namespace) -> int:
     if arguments.console == "off":
         raise UserError("play is played in the console: for a session without it, use `run`.")
     values = {name: getattr(arguments, name) for name in (*_FLAGS, "seed")}
-    task = load_task(arguments.task).name
-    copilot = arguments.copilot or (task if task in presets("copilots") else "any")
+    copilot = arguments.copilot or shipped_for(load_task(arguments.task))
     values["copilot"] = "" if copilot == "none" else copilot
 
     address, token = parse_address(arguments.console, arguments.tls), choose_token()

@@ -28,7 +28,8 @@ def open_tuned(kind: str, folder: Path, sha256: str, spec: PolicySpec) -> Assist
     if not file.is_file() or hashlib.sha256(read_up_to(file, JSON_BYTES)).hexdigest() != sha256:
         raise damaged
     tuned = load_config(Tuned, file)
-    if set(tuned.values) != set((virtual_fixture if kind == "fixture" else guided).RANGES._fields):
+    ranges = (virtual_fixture if kind == "fixture" else guided).RANGES
+    if {*tuned.values, *ranges._field_defaults} != set(ranges._fields):
         raise damaged
     if kind == "fixture":
         return virtual_fixture.VirtualFixture(virtual_fixture.Rule(**tuned.values), spec)

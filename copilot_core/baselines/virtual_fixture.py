@@ -19,9 +19,12 @@ class Rule(NamedTuple):
     press: Array  # N along the axis, beyond which it lifts
     wiggle: Array  # m: the radius of a search around the command
     wiggle_rate: Array  # Hz
+    spiral: Array = 0.0  # s in which that radius grows from nothing, again and again; 0 is a circle
 
 
-RANGES = Rule((0, 1), (0, 1.5), (0, 3), (0, 2), (2, 20), (0, 0.004), (0.3, 2.5))
+RANGES = Rule((0, 1), (0, 1.5), (0, 3), (0, 2), (2, 20), (0, 0.004), (0.3, 2.5), (0, 0))
+SPIRAL_RANGES = RANGES._replace(centring=(0, 0), levelling=(0, 0), spiral=(0.2, 3))
+NOTHING = Rule(0, 0, 0, 0, 1e6, 0, 0)
 
 
 class VirtualFixture:
@@ -39,7 +42,8 @@ class VirtualFixture:
 
         aimed = (seen["held_from_fixed"] + seen["command_from_tool"])[:, :2]
         phase = 2 * np.pi * rule.wiggle_rate * observed.memory.active
-        search = rule.wiggle * np.hstack([np.cos(phase), np.sin(phase)])
+        grown = np.where(rule.spiral > 0, observed.memory.active / (rule.spiral + 1e-9) % 1, 1.0)
+        search = grown * rule.wiggle * np.hstack([np.cos(phase), np.sin(phase)])
         across = search - rule.centring * aimed + rule.yielding * force[:, :2]
         lift = residual[:, 2:] + force[:, 2:] - rule.press / gains.stiffness
         askew = np.hstack([seen["held_axis"][:, :2], heading]) + seen["command_turn_from_tool"]

@@ -1,4 +1,4 @@
-"""Our copilot, less one of the things that we added to the published method."""
+"""What does the work? Each piece of our copilot alone, and the whole less one piece."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +14,10 @@ from sim_training.experiments.task_folder import TaskFolder, write_json
 
 VARIANTS = {
     "none": "no copilot",
+    "rules": "the rules alone",
+    "spiral": "force relief and a spiral search",
+    "teacher_only": "the teacher's loss alone",
+    "ppo_only": "PPO alone",
     "ours": "ours",
     "no_force": "no force input",
     "no_calibration": "no calibration",

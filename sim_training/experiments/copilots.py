@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -25,6 +26,11 @@ from sim_training.world.judge import Outcome
 from surrogate.knn.model import load_surrogate
 from surrogate.knn.pilot import KnnPilot
 
+SCRIPTED = {
+    "fixture": virtual_fixture.RANGES,
+    "spiral": virtual_fixture.SPIRAL_RANGES,
+    "rules": None,
+}
 _ELITE = 0.25  # share of a round's trials around which the next one searches
 _WIDENED = 1.15  # Chance alone makes the best trials' settings look alike.
 _GUIDED_ROUNDS = 2
@@ -37,19 +43,22 @@ def train_copilot(lab: TaskFolder, name: str, out: Path) -> None:
         operator = pilot(lab, "bc")[1]
     if name == "no_calibration":
         operator = partial(KnnPilot, surrogate, aim_error=0.0, noise=NOISE)
-    variant = Variant(name, operator, name == "published", keeps_intent=name != "no_intent")
+    variant = Variant(name, operator, name == "published", name != "no_intent")
+    variant = replace(variant, imitates=name != "ppo_only", reinforces=name != "teacher_only")
     steps, feels = lab.size.steps[lab.task], name not in ("no_force", "published")
     options = Options(steps=steps, seed=lab.seed, uses_force=feels, variant=variant)
     train(surrogate, lab.setup, out, options)
 
 
-def tune_fixture(lab: TaskFolder, out: Path) -> None:
-    """Tune the hand-written rule."""
+def tune_fixture(lab: TaskFolder, name: str, out: Path) -> None:
+    """Write one of `SCRIPTED`: the whole rule, the rule without poses, or none of it."""
 
     def make(values: Array) -> Assistant:
         return virtual_fixture.VirtualFixture(virtual_fixture.Rule(*values), _spec(lab))
 
-    values = _tune(lab, make, virtual_fixture.RANGES, lab.size.tuning_rounds)
+    ranges, values = SCRIPTED[name], virtual_fixture.NOTHING._asdict()
+    if ranges:
+        values = _tune(lab, make, ranges, lab.size.tuning_rounds)
     with whole_folder(out) as folder:
         _write(lab, "fixture", Tuned(values=values), folder)
 

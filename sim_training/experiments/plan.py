@@ -10,8 +10,8 @@ def for_copilot(lab: TaskFolder, name: str) -> list[Stage]:
     out = f"copilots/{name}"
     if name in ("none", "shipped"):
         return []
-    if name == "fixture":
-        return [lab.stage(out, copilots.tune_fixture)]
+    if name in copilots.SCRIPTED:
+        return [lab.stage(out, copilots.tune_fixture, name)]
     if (policy := name.removeprefix("gd_")) != name:
         return [lab.stage(out, copilots.tune_guided, policy, needs=for_pilot(lab, policy))]
     needs = [lab.stage(pilots.SURROGATE, pilots.fit_surrogate, needs=for_pilot(lab, "replay"))]

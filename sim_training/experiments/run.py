@@ -81,7 +81,7 @@ def run_experiments(
                 for task, cells in plan.items()
             }
             minutes = sum(record.seconds.get(key(stage), 0) for stage in needed[name]) / 60
-            text = "\n".join([*modules[name].report(figures), _footer(minutes)])
+            text = "\n".join([*modules[name].report(figures), _footer(size.robot, minutes)])
             result = {"version": 1, "seed": seed, "core_minutes": round(minutes, 1)}
             write_json(out / f"{name}.json", result | {"figures": figures})
             with whole_file(out / f"{name}.md") as scratch:
@@ -115,10 +115,10 @@ def _opened(out: Path, wanted: Record) -> Iterator[Record]:
         os.close(handle)
 
 
-def _footer(minutes: float) -> str:
+def _footer(robot: str, minutes: float) -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     return (
-        "Simulated pilots, on a simulated floating gripper. With all that it needs, this took "
+        f"Simulated pilots, on the simulated robot {robot}. With all that it needs, this took "
         f"{minutes:.0f} minutes of one core ({models[0] if models else platform.machine()}).\n"
     )

@@ -18,6 +18,7 @@ class Size(Config):
 
     version: int = 1
     tasks: Annotated[tuple[TaskName, ...], Field(min_length=1)]
+    robot: str = "gripper"
     imitation: str
     recorded_seconds: Annotated[float, Field(ge=30, le=3600)]
     steps: dict[TaskName, PositiveInt]

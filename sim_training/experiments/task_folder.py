@@ -30,8 +30,8 @@ class TaskFolder:
 
     @property
     def setup(self) -> Setup:
-        """The task, on the floating gripper."""
-        return Setup(load_task(self.task), load_robot("gripper"), threads=1)
+        """The task, on the size's robot."""
+        return Setup(load_task(self.task), load_robot(self.size.robot), threads=1)
 
     def family(self, name: str) -> PilotFactory:
         """Return a family of simulated operators, who share the trials equally."""

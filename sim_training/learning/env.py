@@ -49,6 +49,7 @@ class EnvSpec(NamedTuple):
     exploration: float  # the actions' standard deviation, to begin with
     whole_trials: float  # share of trials that start before the pick
     teaching: tuple[float, float] = (3.0, 1.0)  # the weight of the teacher's loss: first, and last
+    reinforces: bool = True  # whether PPO's loss counts
 
 
 class Observations(NamedTuple):

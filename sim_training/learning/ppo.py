@@ -134,8 +134,9 @@ class Learner:
                     ratio = change.clamp(max=_OVERFLOW).exp()
                     clipped = ratio.clamp(1 - _CLIP, 1 + _CLIP)
                     gain = torch.min(ratio * advantage[own], clipped * advantage[own])
+                    loss = loss - self._style.reinforces * gain.mean()
                     # Past the action's bounds there is no gradient to bring the mean back.
-                    loss = loss - gain.mean() + (mean.abs() - 1).relu().square().mean()
+                    loss = loss + (mean.abs() - 1).relu().square().mean()
                     missed = mean[:, : teacher_action.shape[1]] - teacher_action[own]
                     loss = loss + teacher_weight * missed.square().sum(-1).mean()
                 self._optimiser.zero_grad()

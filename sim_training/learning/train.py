@@ -39,6 +39,8 @@ from surrogate.knn.calibration import calibrate, target_success
 from surrogate.knn.model import SURROGATE_FOLDER, Surrogate
 from surrogate.knn.pilot import KnnPilot
 from surrogate.knn.plausibility import require_some_success
+from surrogate.mixed_pilots import MixedPilots
+from surrogate.pilots import quirky_pilots
 
 _ON_GPU, _WITHOUT_GPU = 1024, 16  # environments on Warp, whose CPU mode is only for checking it
 _USUAL_AIM = 0.001  # m
@@ -54,6 +56,8 @@ class Variant:
     operator: PilotFactory | None = None  # to train against, in the calibrated surrogate's place
     published: bool = False  # in its observation, reward and bounds
     keeps_intent: bool = True
+    imitates: bool = True  # the teacher
+    reinforces: bool = True  # by PPO
 
 
 @dataclass(frozen=True)
@@ -159,7 +163,9 @@ def train(
             envs = _environments(setup, own, surrogate, spec, seed, variant)
         env = envs[0]
         refits = bool(options.start and options.start.manifest.task.name in (task.name, ANY))
-        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits, env.style)
+        style = env.style._replace(reinforces=variant.reinforces)
+        style = style if variant.imitates else style._replace(teaching=(0.0, 0.0))
+        learner = Learner(options.seed, torch.as_tensor(env.rig.like).device, refits, style)
         if saved:
             learner.from_arrays(saved[1])
         elif options.start:
@@ -180,14 +186,20 @@ def train(
 def _environments(
     floating: Setup, own: Setup, surrogate: Surrogate, spec: PolicySpec, seed: int, variant: Variant
 ) -> list[TrainingEnv]:
-    """Return those that take turns: the robot's own arm twice as often as a floating gripper."""
+    """Return those that take turns: the robot's own arm twice as often as a floating gripper.
+
+    In one of the arm's turns, operators with habits that five minutes of one person may not show
+    take the surrogate's place.
+    """
     n = ENVIRONMENTS if floating.backend == "cpu" else _ON_GPU if has_gpu() else _WITHOUT_GPU
     kind = PublishedEnv if variant.published else TrainingEnv
     env = kind(floating, surrogate, spec, n, seed, None, variant.operator)
     if not own.robot.arm or floating.backend != "cpu" or variant.published:
         return [env]
     arm = kind(own, surrogate, spec, n, seed + 1, None, variant.operator)
-    return [arm, env, arm]
+    if variant.operator or not (quirky := quirky_pilots(own.task)):
+        return [arm, env, arm]
+    return [arm, env, kind(own, surrogate, spec, n, seed + 2, None, partial(MixedPilots, quirky))]
 
 
 def _calibrate(surrogate: Surrogate, setup: Setup, options: Options) -> Progress:

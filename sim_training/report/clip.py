@@ -23,15 +23,19 @@ class NoClipError(Exception):
     """The clip could not be drawn. The message is one line that says why."""
 
 
-def draw_clip(pair: Pair, force_limit: float) -> bytes:
-    """Return the clip, drawn by the back end in MUJOCO_GL or else by the first that works."""
+def draw_clip(pair: Pair, force_limit: float, frames: int = 160) -> bytes:
+    """Return the clip, drawn by the back end in MUJOCO_GL or else by the first that works.
+
+    A trial of more policy steps than `frames` plays faster.
+    """
     complaints = []
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         mujoco.mj_saveModel(pair.model, str(folder / "scene.mjb"))
         for way, take in (("unassisted", pair.unassisted), ("assisted", pair.assisted)):
             np.savez(folder / f"{way}.npz", **take._asdict())
-        command = [sys.executable, "-m", "sim_training.report.render", scratch, str(force_limit)]
+        command = [sys.executable, "-m", "sim_training.report.render", scratch]
+        command += [str(force_limit), str(frames)]
         for back_end in back_ends():
             environment = os.environ | {"MUJOCO_GL": back_end}
             try:

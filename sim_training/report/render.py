@@ -12,13 +12,12 @@ from copilot_core.command import POLICY_RATE
 from copilot_core.errors import first_line
 
 _INSET = (132, 112)  # pixels
-_MOST_FRAMES = 160  # A longer trial plays faster.
 _LAST_FRAME_MS = 2500
 _MOST_BYTES = 950_000
 _QUALITIES = (72, 55, 35, 15)  # tried in turn until the clip is small enough
 
 
-def render(folder: Path, force_limit: float) -> bytes:
+def render(folder: Path, force_limit: float, frames: int) -> bytes:
     """Return the two trials side by side."""
     # Importing MuJoCo loads OpenGL, and that may be what fails.
     from sim_training.evaluation.footage import TrialMotion
@@ -27,7 +26,7 @@ def render(folder: Path, force_limit: float) -> bytes:
 
     takes = [TrialMotion(**np.load(folder / f"{way}.npz")) for way in ("unassisted", "assisted")]
     longest = max(len(take.states) for take in takes)
-    speed = -(-longest // _MOST_FRAMES)
+    speed = -(-longest // frames)
     steps = [*range(0, longest - 1, speed), longest - 1]
     columns = []
     with Cameras(folder / "scene.mjb", PANE, _INSET) as cameras:
@@ -67,7 +66,7 @@ def main() -> int:
     """Write `clip.webp` into the folder, or print why not."""
     folder = Path(sys.argv[1])
     try:
-        (folder / "clip.webp").write_bytes(render(folder, float(sys.argv[2])))
+        (folder / "clip.webp").write_bytes(render(folder, float(sys.argv[2]), int(sys.argv[3])))
     except Exception as error:  # noqa: BLE001  OpenGL's loaders fail in many ways.
         print(first_line(error))
         return 1

@@ -26,6 +26,8 @@ class Habits(Config):
     tolerance: PositiveFloat  # apparent error at which they go ahead
     patience: PositiveFloat  # s, the median for which they press on after noticing a jam
     wiggle: NonNegativeFloat  # radius of their search while pressing on
+    taps: NonNegativeFloat = 0.0  # N of touch at which they lift at once; 0 if they feel none
+    lean: NonNegativeFloat = 0.0  # tilt with which they come in, and which they then take out
 
     def scaled(self, factors: dict[str, float]) -> "Habits":
         """Return these habits, with those that are named multiplied."""

@@ -17,6 +17,7 @@ from surrogate.simulated.hand import Hand
 _DT = 1 / POLICY_RATE
 _HOVER = 0.006  # m above the mouth at which they line up
 _CLEAR = 0.02  # m above the mouth at which they carry
+_TAP_LIFT = 0.01  # m
 ENTERED = 0.003  # m into the hole at which they see that the part has gone in
 NOTICE = 0.2  # s without progress before they believe in a jam
 _DRIFT_SECONDS = 4.0
@@ -80,7 +81,8 @@ class SimulatedOperator:
         self._gripped = max(self._GRIPPED, (task.grasp.width + _NEARLY) / _WIDEST)
         self._phase = np.zeros(n, int)
         self._seconds, self._stuck, self._patience = np.zeros((3, n))
-        self._lift_to, self._last_height = np.zeros((2, n))
+        self._lift_to, self._last_height, self._felt = np.zeros((3, n))
+        self._lean = habits.lean * rng.standard_normal((n, 2)) if habits.lean else np.zeros((n, 2))
         self._sights = np.zeros((int(habits.delay * POLICY_RATE) + 2, n, 34))  # the newest first
 
     def reset(self, which: Array, view: View) -> None:
@@ -97,6 +99,7 @@ class SimulatedOperator:
         plan = self._plan(seen, self._misjudged.step() * self._error_scale)
         pose = self._hand.move(plan.error, plan.push, view)
         self._advance(plan.then, (seen.tool - seen.held + seen.fixed)[:, 2])
+        self._felt = view.wrench[:, 2]
         opened = np.isin(self._phase, (Phase.REACH, Phase.LOWER, Phase.LET_GO, Phase.TURN_BACK))
         return Command(pose, opened[:, None].astype(float))
 
@@ -113,6 +116,7 @@ class SimulatedOperator:
         if task.parts.symmetry:
             error[:, 5] = self._still_to_turn(picking, seen)
         error += wrong
+        error[:, 3:5] += self._lean * (phase == Phase.ALIGN)[:, None]
         across, tilt = norm(error[:, :2])[:, 0], norm(error[:, 3:])[:, 0]
         above = np.where(across > 0.02, _CLEAR, _HOVER)
         error[:, 2] += np.choose(
@@ -136,13 +140,14 @@ class SimulatedOperator:
         push[:, 2] = -habits.insert_speed * inserting
 
         level = abs(error[:, 2])
+        tapped = (habits.taps > 0) & (self._felt > habits.taps) & (height > -ENTERED)
         finished = [
             across < 0.008,
             (across < max(habits.tolerance, 0.002)) & (level < 0.002),
             (seen.opening[:, 0] < self._gripped) & (self._seconds > 0.3),
             level < 0.006,
             (across < habits.tolerance) & (level < 0.004) & (tilt < 0.02),
-            pressing_on > self._patience,
+            (pressing_on > self._patience) | tapped,
         ]
         following = np.where(inserting, Phase.LIFT, phase + 1)
         return Plan(error, push, np.where(np.choose(phase, finished), following, self._phase))
@@ -175,6 +180,8 @@ class SimulatedOperator:
         self._misjudged.redraw(gave_up, _SECOND_LOOK)
         self._hand.interrupt(gave_up)
         lift_to = tool_height_at_mouth + np.where(gave_up, _HOVER + 0.004, _CLEAR)
+        if self._habits.taps:  # They go by feel, and not by where they see the tool.
+            lift_to = np.where(gave_up, self._hand.pose.position[:, 2] + _TAP_LIFT, lift_to)
         self._lift_to = np.where(finished, lift_to, self._lift_to)
         patience = self._habits.patience * self._rng.lognormal(0, 0.5, len(finished))
         self._patience = np.where(finished, patience, self._patience)

@@ -20,7 +20,7 @@ from sim_training.world.shapes import (
 )
 
 _PLATE = 0.005  # m thick
-_ADDENDUM, _DEDENDUM, _TOOTH = 1.0, 1.25, 1.2  # modules: outward, inward, and across a tooth
+_ADDENDUM, DEDENDUM, _TOOTH = 1.0, 1.25, 1.2  # modules: outward, inward, and across a tooth
 _BORE = {"contype": 0b0100, "conaffinity": 0}
 _SHAFT = {"contype": 0, "conaffinity": 0b0100}
 _TEETH = {"contype": 0b1000, "conaffinity": 0}
@@ -98,10 +98,15 @@ class Model(Parts):
             root = self._root(other.teeth)
             add_upright(body, "cylinder", root, 0, other.face_width, rgba=_BLUE, **OBSTACLE)
             add_upright(body, "cylinder", shaft, 0, depth, mass=0, rgba=STEEL, **_SHAFT)
-            # They stand as a meshed gear left them: one with a tooth along x drops between both.
-            facing, offered = (np.pi, 0.5) if other.offset > 0 else (0.0, (size.teeth + 1) % 2 / 2)
-            first = facing + offered * 2 * np.pi / other.teeth
+            first = self.first_tooth(other)
             self._add_teeth(body, other.teeth, other.face_width, first, rgba=_BLUE, **_OTHER_TEETH)
+
+    def first_tooth(self, other: Neighbour) -> float:
+        """Return the angle of a neighbour's tooth, as a gear with a tooth along x has left it."""
+        facing, offered = (
+            (np.pi, 0.5) if other.offset > 0 else (0.0, (self._size.teeth + 1) % 2 / 2)
+        )
+        return facing + offered * 2 * np.pi / other.teeth
 
     def _build_gear(self, spec: mujoco.MjSpec, held: mujoco.MjsBody) -> None:
         parts, size = self.task.parts, self._size
@@ -120,13 +125,13 @@ class Model(Parts):
         self._add_teeth(held, size.teeth, face, 0.0, **rubs, **drawn, **_TEETH)
 
     def _root(self, teeth: int) -> float:
-        return self._size.module * (teeth / 2 - _DEDENDUM)
+        return self._size.module * (teeth / 2 - DEDENDUM)
 
     def _add_teeth(
         self, body: mujoco.MjsBody, teeth: int, face: float, first: float, **geom: Any
     ) -> None:
         module = self._size.module
-        half = module * (_ADDENDUM + _DEDENDUM) / 2
+        half = module * (_ADDENDUM + DEDENDUM) / 2
         centre = self._root(teeth) + half
         for angle in first + 2 * np.pi * np.arange(teeth) / teeth:
             body.add_geom(

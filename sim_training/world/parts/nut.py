@@ -23,11 +23,11 @@ from sim_training.world.shapes import (
     use_midphase,
 )
 
-_WIRE, _APART = 0.257, 0.229  # pitches: each helix's thickness, and how far the nut's lies outside
-_SLACK = 0.07  # pitches by which the nut can shift sideways
+WIRE, _APART = 0.257, 0.229  # pitches: each helix's thickness, and how far the nut's lies outside
+SLACK = 0.07  # pitches by which the nut can shift sideways
 _BOLT_TURNS, _BOLT_PIECES = 4, 24
 _NUT_TURNS, _NUT_PIECES = 2, 6
-_LEAD_IN = np.radians(40)  # turn from equal headings to where the nut's thread is under the bolt's
+LEAD_IN = np.radians(40)  # turn from equal headings to where the nut's thread is under the bolt's
 _HEAD = 0.01  # m thick
 _THREAD = {"contype": 0b0100, "conaffinity": 0}
 _BOLT = {"contype": 0, "conaffinity": 0b0100}
@@ -60,17 +60,17 @@ class Model(Parts):
             raise self.refusal(f"turn is in radians, and at most {_BOLT_TURNS - 2} whole turns.")
         self.mouth_height, self.play = size.bolt_length + _HEAD, 0.4 * size.pitch
         self.apart = size.across_flats + 0.05
-        self._wire = _WIRE * size.pitch
+        self._wire = WIRE * size.pitch
         self._radius = size.diameter / 2 - self._wire  # of the bolt's helix
         # The nut's height when its thread, resting on the bolt's, is about to pass under it.
-        resting = size.pitch * np.sqrt((2 * _WIRE) ** 2 - _APART**2)
+        resting = size.pitch * np.sqrt((2 * WIRE) ** 2 - _APART**2)
         self._caught = resting - 2 * self._wire - size.pitch
 
     def build(self, spec: mujoco.MjSpec, fixed: mujoco.MjsBody, held: mujoco.MjsBody) -> None:
         """Add the bolt, standing on its head, and the nut."""
         use_midphase(spec)
         parts, size, shape = self.task.parts, self._size, mujoco.mjtGeom
-        core, length = self._radius + (_APART - _WIRE - _SLACK) * size.pitch, size.bolt_length
+        core, length = self._radius + (_APART - WIRE - SLACK) * size.pitch, size.bolt_length
         add_upright(fixed, "cylinder", core, -length, 0, rgba=STEEL, **_BOLT)
         head = size.across_flats / 2
         add_upright(fixed, "cylinder", head, -length - _HEAD, -length, rgba=STEEL, **OBSTACLE)
@@ -88,7 +88,7 @@ class Model(Parts):
         rubs = {"friction": [parts.friction, 0, 0], "priority": 1, "mass": 0, "group": HIDDEN}
         radius = self._radius + _APART * size.pitch
         angles = 2 * np.pi * np.arange(_NUT_TURNS * _NUT_PIECES) / _NUT_PIECES
-        for point in self._helix(radius, angles, _LEAD_IN, self._wire):
+        for point in self._helix(radius, angles, LEAD_IN, self._wire):
             held.add_geom(size=[self._wire, 0, 0], pos=point, **rubs, **_THREAD)
         bore, flat, top = size.diameter / 2, size.across_flats / 2, parts.length
         for angle in np.radians([30, 90, 150]):  # Three boxes make a hexagon, with flats on y.
@@ -108,7 +108,7 @@ class Model(Parts):
         tilt = xp.acos(clamp(axes[:, 2, 2], -1.0, 1.0))
 
         # On the thread, height follows heading, to within a whole number of turns.
-        turns = (height - self._caught) / size.pitch - (heading + _LEAD_IN) / (2 * np.pi)
+        turns = (height - self._caught) / size.pitch - (heading + LEAD_IN) / (2 * np.pi)
         in_step = abs(turns - xp.round(turns)) < 0.2
         over = (off_axis < size.diameter / 4) & (height < 0)
         askew = over & (tilt > size.crossed_tilt)

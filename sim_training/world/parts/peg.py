@@ -8,7 +8,7 @@ from copilot_core.task import Task
 from sim_training.world.assembly import FIXED, GRIPPED, HELD, OBSTACLE, Parts
 from sim_training.world.shapes import BRASS, HIDDEN, STEEL, add_ring, add_upright
 
-_WALL = 0.02  # m of block around the hole
+WALL = 0.02  # m of block around the hole
 _FLOOR = 0.004  # m of block under it
 
 
@@ -41,7 +41,7 @@ class Model(Parts):
         add_upright(held, "capsule", radius, radius, top, mass=0, group=HIDDEN, **GRIPPED)
 
         inner = size.hole_diameter / 2
-        outer = inner + _WALL
+        outer = inner + WALL
         profile = [(inner, -depth), (inner, -size.chamfer), (inner + size.chamfer, 0.0)]
         add_ring(spec, fixed, [*profile, (outer, 0.0), (outer, -depth)], rgba=STEEL, **FIXED)
         fixed.add_geom(

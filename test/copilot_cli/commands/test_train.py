@@ -54,3 +54,4 @@ def test_a_small_demo_goes_through_every_stage(tmp_path):
     (episode,) = cli.report("inspect", tmp_path / "demo" / "assisted")["episodes"]
     assert episode["labels"]["copilot_sha256"] == report["policy_sha256"]
     assert (tmp_path / "demo" / "report" / "index.html").is_file()
+    assert (tmp_path / "demo" / "first_sight.webp").read_bytes()[8:12] == b"WEBP"
