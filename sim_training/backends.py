@@ -84,7 +84,7 @@ def require_drake(setup: Scene) -> None:
     """Refuse what cannot be run in Drake."""
     if setup.robot.arm or setup.robot.dynamics:
         raise UserError(
-            f"Drake runs only the floating gripper, and not {setup.robot.name}: give --robot gripper."
+            f"Drake runs only a floating gripper, not {setup.robot.name}: give --robot gripper."
         )
     if setup.task.parts.resistance:
         raise UserError("our Drake scenes have no retention force or press fit: drop --engine.")

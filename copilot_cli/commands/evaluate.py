@@ -45,8 +45,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--pilot",
         default="held_out",
-        help="held_out (default), strategies, tuning, demonstrator, FAMILY.OPERATOR, surrogate, a folder "
-        "made by `fit` or `imitate`, bags to replay, or module:Class",
+        help="held_out (default), strategies, tuning, demonstrator, FAMILY.OPERATOR, "
+        "surrogate, a folder made by `fit` or `imitate`, bags to replay, or module:Class",
     )
     parser.add_argument(
         "--impaired", choices=("laggy", "noisy"), help="make the pilot worse, in a published way"

@@ -69,7 +69,7 @@ class DrakeDrive(FloatingDrive):
         scene, hands = self._scene, _joints(placement.tool)
         self._yaw[rows] = hands[:, 5]
         for i, row in enumerate(rows):
-            self._simulators[row] = simulator, context = scene.new_simulator()
+            self._simulators[row] = _, context = scene.new_simulator()
             scene.plant.SetPositions(context, scene.gripper, [*hands[i], STROKE, STROKE])
             scene.plant.SetFreeBodyPose(context, scene.held, _transform(placement.held, i))
             scene.seat.SetPoseInParentFrame(context, _transform(placement.fixed, i))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from manifold3d import Manifold
 from pydrake import all as drake
+from scipy.spatial import KDTree
 
-from copilot_core.arrays import Array
 from copilot_core.robot import RobotProfile
 from copilot_core.robot.dynamics import FINGER_SPEED
 from copilot_core.task.cell_frame import CellFrame
@@ -22,6 +22,8 @@ RATE = 300  # Hz
 _RUBBER, _WOOD = 1e7, 1e8  # Pa
 _DISSIPATION = 10.0  # s/m
 _RESOLUTION = 0.3  # of a cylinder's radius
+_SLIVER = 2e-10  # m^2. Drake refuses to touch a triangle of half that.
+_NEAREST = 5e-5  # m
 _ROUGH = 1e3  # Two frictions combine as 2 a b / (a + b), which with this one is twice the other.
 _LINING, _SQUEEZE, _LINING_FRICTION = 0.005, 0.0002, 0.1  # m thick, m, and a coefficient
 _FLIPPED = drake.RigidTransform(drake.RotationMatrix.MakeXRotation(np.pi))
@@ -33,9 +35,18 @@ def _at(position: Any) -> Any:
 
 def _mesh(solid: Manifold) -> Any:
     vertices, triangles = arrays_of(solid.simplify(1e-6))
+    a, b, c = vertices[triangles].swapaxes(0, 1)
+    triangles = triangles[np.linalg.norm(np.cross(b - a, c - a), axis=1) > _SLIVER]
     lines = [f"v {x} {y} {z}" for x, y, z in vertices.tolist()]
     lines += [f"f {a} {b} {c}" for a, b, c in (triangles + 1).tolist()]
     return drake.InMemoryMesh(mesh_file=drake.MemoryFile("\n".join(lines), ".obj", "solid"))
+
+
+def _convex(solid: Manifold) -> Any:
+    """Return a hull with no two corners so near that a face between them would be a sliver."""
+    corners = arrays_of(solid)[0]
+    twins = KDTree(corners).query_pairs(_NEAREST, output_type="ndarray")[:, 1]
+    return drake.Convex(np.delete(corners, twins, axis=0).T.copy(), "piece")
 
 
 class Scene:
@@ -158,8 +169,7 @@ class Scene:
                 place = _at([solid.x, 0, (solid.top + solid.bottom) / 2])
                 self._add(body, shape, place, friction, modulus, _RESOLUTION * solid.radius)
             else:
-                points: Array = arrays_of(solid)[0].T.copy()
-                self._add(body, drake.Convex(points, "piece"), _at([0] * 3), friction, modulus)
+                self._add(body, _convex(solid), _at([0] * 3), friction, modulus)
 
     def _add(
         self,

@@ -4,6 +4,7 @@ Of two solids that touch, one may be rigid, and then has any shape. The other is
 must be convex or made of convex pieces. So a hole, a bolt and a gear are true meshes.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from sim_training.world.parts import gear, nut, peg
 
 _SIDES = 32  # of a circle
 _SEGMENTS, _TURNS = 24, 2  # of the nut's thread: in a turn, and turns
+# Pitches beyond the root. With this, the thread catches after the turn that the task gives.
+_COUNTERSINK = 0.37
 
 
 class Rod(NamedTuple):
@@ -99,22 +102,25 @@ def _nut(parts: nut.Model) -> Solids:
     tip = root - depth
     section = [(tip, -pitch / 8), (tip, pitch / 8), (root, 7 * pitch / 16), (root, -7 * pitch / 16)]
     around = hexagon(2 * flat).extrude(length)
-    countersunk = around - _revolved([(root + depth, -depth), (0.5 * tip, root - 0.5 * tip)])
+    mouth = root + _COUNTERSINK * pitch
+    countersunk = around - _revolved([(mouth + depth, -depth), (tip / 2, mouth - tip / 2)])
 
     def rim(angle: float) -> list[tuple[float, float, float]]:
         x, y = np.cos(angle + nut.LEAD_IN), np.sin(angle + nut.LEAD_IN)
         return [(r * x, r * y, z + wire + pitch * angle / (2 * np.pi)) for r, z in section]
 
     ends = 2 * np.pi * np.arange(-_SEGMENTS // 2, _TURNS * _SEGMENTS + 1) / _SEGMENTS
-    cut = (Manifold.hull_points([*rim(a), *rim(b)]) ^ countersunk for a, b in zip(ends, ends[1:]))
-    thread = [piece.hull() for piece in cut if piece.volume() > 1e-10]
+    cut = (Manifold.hull_points([*rim(a), *rim(b)]) ^ countersunk for a, b in pairwise(ends))
+    thread = [piece.hull() for piece in cut if piece.volume() > 1e-9]
     half = np.tan(np.pi / 6)
     wall = outline(
         [(root, -half * root), (flat, -half * flat), (flat, half * flat), (root, half * root)]
     )
     walls = [wall.rotate(30 + 60 * side).extrude(length) for side in range(6)]
     whole = around - _revolved([(root, -1), (root, 1)])
-    return Solids(Body(None, (*thread, *walls)), Body((rod ^ tapered) + head), whole, 1e9)
+    return Solids(
+        Body(None, (*thread, *walls)), Body((rod ^ tapered).simplify(2e-5) + head), whole, 1e9
+    )
 
 
 def _gear(parts: gear.Model) -> Solids:
