@@ -6,7 +6,7 @@ PYTHON312 ?= python3.12
 LOADERS ?= .loaders
 ARGS ?=
 
-BENCHMARKS := coffee_break python_step latency device_latency console_load recorder crashes faults overload soak reading export
+BENCHMARKS := against_release coffee_break python_step latency device_latency console_load recorder crashes faults overload soak reading export
 VENV := .venv
 BIN := $(VENV)/bin
 
@@ -17,10 +17,10 @@ ROS := $(or $(ROS),wheels)
 
 ifeq ($(ROS),native)
 VENV_FLAGS := --system-site-packages
-EXTRAS := train,devices,markers
+EXTRAS := devices,markers
 CONSTRAINTS := $(VENV)/constraints.txt
 else ifeq ($(ROS),wheels)
-EXTRAS := train,devices,markers,ros-wheels
+EXTRAS := devices,markers,ros-wheels
 CONSTRAINTS := constraints.txt
 else
 $(error ROS is $(ROS): give native or wheels)
@@ -32,7 +32,7 @@ PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 CREATED := $(VENV)/.ros-$(ROS)
 TORCH_INSTALLED := $(VENV)/.torch-$(firstword $(shell echo '$(TORCH) $(TORCH_INDEX)' | cksum))
 
-.PHONY: help install install-dev demo play test test-slow test-loaders lerobot docs lint format benchmarks clean
+.PHONY: help install install-dev demo play test test-slow test-loaders lerobot docs lint format benchmarks results clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -46,7 +46,7 @@ install-dev: $(VENV)/.dev  ## that, and what lint and the tests need
 demo: install  ## record, fit, train, evaluate and assist, on the simulated peg
 	$(BIN)/teleop-copilot demo $(ARGS)
 
-play: install  ## drive the simulated arm from a browser, with the shipped copilot
+play: $(VENV)/.live  ## drive the simulated arm from a browser, with the shipped copilot; needs no torch
 	$(BIN)/teleop-copilot play $(ARGS)
 
 test: lint  ## lint, types, import rules and tests
@@ -76,8 +76,10 @@ format: $(VENV)/.dev  ## format the code
 	$(BIN)/ruff format .
 
 benchmarks: $(VENV)/.dev  ## speed, memory and crashes; for an idle computer
-	$(PIP_INSTALL) --editable '.[compare]'
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
+
+results: $(VENV)/.dev  ## write the manual's tables, after measuring what is out of date
+	$(BIN)/python benchmarks/results.py $(ARGS)
 
 clean:  ## remove the environment and the caches; bags and copilots stay
 	rm -rf $(VENV) site .loaders *.egg-info .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
@@ -101,10 +103,14 @@ $(TORCH_INSTALLED): | $(CREATED) $(CONSTRAINTS)
 	rm -f $(VENV)/.torch-*
 	touch $@
 
-$(VENV)/.installed: setup.py $(CONSTRAINTS) | $(CREATED) $(TORCH_INSTALLED)
+$(VENV)/.live: setup.py $(CONSTRAINTS) | $(CREATED)
 	$(PIP_INSTALL) --editable '.[$(EXTRAS)]'
 	touch $@
 
+$(VENV)/.installed: setup.py $(CONSTRAINTS) | $(CREATED) $(TORCH_INSTALLED)
+	$(PIP_INSTALL) --editable '.[train,$(EXTRAS)]'
+	touch $@ $(VENV)/.live
+
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP_INSTALL) --editable '.[$(EXTRAS),gpu,drake,cluster,gym,docs,dev]'
+	$(PIP_INSTALL) --editable '.[train,$(EXTRAS),gpu,drake,cluster,gym,docs,dev]'
 	touch $@

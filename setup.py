@@ -81,7 +81,6 @@ setup(
         "drake": ["drake>=1.51,<2"],  # It brings MOSEK, a proprietary solver that we never call.
         "cluster": ["ray>=2.61"],
         "gym": ["gymnasium>=1.1"],
-        "compare": ["gymnasium>=1.1", "stable-baselines3>=2.9"],  # for benchmarks/usual_way.py
         "franky": ["franky-control>=2.0,<3"],
         "markers": ["opencv-python-headless>=4.8"],
         # Community builds of ROS 2, for machines without it. Never install them over a native ROS.
@@ -102,6 +101,7 @@ setup(
             "pytest-xdist",
             "ruff",
             "setuptools>=70.1",
+            "stable-baselines3",
         ],
     },
     options={} if IN_VENV else ACTIVE_PYTHON,

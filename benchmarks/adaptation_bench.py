@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from user_command import command
 
 from copilot_core.bundle import Copilot
 from copilot_core.files.outputs import whole_file, whole_folder
@@ -67,15 +67,12 @@ class Bench:
         out = self._work / name
 
         def run() -> dict[str, Any]:
-            words = ["train", bags, "--task", self.task, "--out", out, "--steps", steps, "--json"]
+            words = ["train", bags, "--task", self.task, "--out", out, "--steps", steps]
             words += ["--seed", self.seed, *(("--from", start) if start else ())]
             before = os.times()
-            command = [sys.executable, "-m", "copilot_cli", *map(str, words)]
-            done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-            if done.returncode:
-                sys.exit("error: `train` failed; its message is above.")
+            report = command(*words)
             spent = sum(os.times()[2:4]) - sum(before[2:4])
-            return {**json.loads(done.stdout), "core_seconds": round(spent, 1)}
+            return {**report, "core_seconds": round(spent, 1)}
 
         return dict(self.kept(name, run))
 

@@ -2,7 +2,6 @@
 
 time        from bags to a good copilot, from nothing and from a shipped one
 throughput  training beside bare physics, and two cores beside one
-usual       Stable-Baselines3 on the same problem, and robosuite's steps per second
 surrogate   the cost of ten times the demonstrations
 
 After an interruption, the same command carries on from the work folder.
@@ -10,7 +9,6 @@ After an interruption, the same command carries on from the work folder.
 
 import argparse
 import math
-import subprocess
 import sys
 import time
 from functools import partial
@@ -20,8 +18,8 @@ from typing import Any
 
 import surrogate_scaling
 import training
-import usual_way
 from adaptation_bench import Bench
+from user_command import command
 
 from copilot_cli.printing import print_table
 from copilot_core.bundle import Copilot
@@ -31,7 +29,6 @@ GOOD = {"peg": 0.95, "gear": 0.90, "nut": 0.90}  # held-out success
 _BUDGETS = (10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600)  # s, tried in turn
 _FIRST = {"peg": 20, "gear": 20, "nut": 60}  # the first that is tried from nothing
 _BAGS = 4.5  # minutes of demonstrations
-_PATIENCE = 10  # times our own time, after which Stable-Baselines3 is stopped
 
 Rows = list[list[Any]]
 
@@ -44,9 +41,7 @@ def time_to_good(bench: Bench, warm: bool, backend: str) -> dict[str, Any]:
         words = ["train", bags, "--task", bench.task, "--out", out, "--minutes", budget / 60]
         words += ["--seed", bench.seed, "--backend", backend, *("--from", bench.task) * warm]
         began = time.perf_counter()
-        command = [sys.executable, "-m", "copilot_cli", *map(str, words)]
-        if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
-            sys.exit(done.stderr)
+        command(*words)
         return round(time.perf_counter() - began, 1)
 
     for budget in (b for b in _BUDGETS if warm or b >= _FIRST[bench.task]):
@@ -74,21 +69,6 @@ def times(benches: list[Bench], backend: str) -> Rows:
     return rows
 
 
-def beside_stable_baselines(bench: Bench, backend: str) -> Rows:
-    """Give it our problem and our calibrated surrogate, for which its clock does not run."""
-    ours = time_to_good(bench, False, backend)
-    given = (bench.task, GOOD[bench.task], _PATIENCE * ours["took"], bench.seed, ours["out"])
-    theirs = bench.kept("stable-baselines3", partial(usual_way.sb3_time_to, *given, bench.trials))
-    took = theirs["seconds"] or f"over {theirs['not_within']}"
-    ratio = ours["took"] / (theirs["seconds"] or theirs["not_within"])
-    shown = f"{'' if theirs['seconds'] else 'under '}{ratio:.2f}"
-    return [
-        [f"{bench.task}, seed {bench.seed}", "s", "success", "our time over theirs"],
-        ["ours", ours["took"], figure(ours, "success", 3), shown],
-        ["Stable-Baselines3", took, figure(theirs["best"], "success", 3), ""],
-    ]
-
-
 def _listed(records: list[dict[str, Any]]) -> Rows:
     keys = list(records[0])
     cells = ([record.get(key) for key in keys] for record in records)
@@ -100,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parts = ["time", "throughput", "usual", "surrogate"]
+    parts = ["time", "throughput", "surrogate"]
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--tasks", nargs="+", default=list(GOOD), choices=GOOD)
     parser.add_argument("--seeds", type=int, default=3, help="each has bags of its own")
@@ -124,9 +104,6 @@ def main() -> None:
     if "throughput" in given.parts:
         for task in given.tasks:
             show("median [quartiles] of 20 rounds", training.throughput(task, 20))
-    if "usual" in given.parts:
-        show("the usual way", beside_stable_baselines(benches[0], given.backend))
-        show("stepping alone", _listed(usual_way.steps_beside_robosuite()))
     if "surrogate" in given.parts:
         scaling = surrogate_scaling.measure()
         ratios = f"time x{figure(scaling, 'time_ratio', 2)}, memory x{scaling['memory_ratio']:.1f}"

@@ -8,7 +8,6 @@ headless Chromium on the same two cores, with no graphics card, opens and closes
 import argparse
 import math
 import os
-import shutil
 import struct
 import sys
 import threading
@@ -18,14 +17,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import CDPSession, sync_playwright
+from browser import new_page, reserve_console
+from playwright.sync_api import CDPSession
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from copilot_cli.options import add_json, count, positive
 from copilot_cli.printing import print_json, print_table
 from copilot_core.errors import UserError
-from copilot_nodes.console.address import TOKEN_VARIABLE, choose_token, parse_address
 from copilot_nodes.ros.messages import status_values
 from copilot_nodes.ros.node import OK, Health, RigNode, run_node
 from copilot_nodes.session import BAD_INPUT, Session
@@ -35,11 +34,6 @@ from copilot_nodes.teleop_input.node import RATE
 _TIMED = ("robot/command", "robot/pose", "target/pose", "console/joy")
 _GAPS = {"p99_gap_ms": 99, "longest_gap_ms": 100}
 _START_UP, _SETTLE = 60.0, 2.0  # s
-FLAGS = [
-    *("--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 _COUNT_FRAMES = """window.drawn = 0; const ask = requestAnimationFrame;
 window.requestAnimationFrame = (then) => ask((time) => { drawn++; then(time); });"""
 
@@ -109,11 +103,10 @@ def _alternate(probe: Probe, url: str, pid: int, rounds: int, seconds: float) ->
             raise UserError("the session did not start to record: see its messages.")
         time.sleep(0.2)
     windows: dict[str, list[tuple[float, ...]]] = {"closed": [], "open": []}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+    with new_page() as page:
         page.add_init_script(_COUNT_FRAMES)
-        whole = browser.new_browser_cdp_session()
+        assert page.context.browser
+        whole = page.context.browser.new_browser_cdp_session()
 
         def used() -> Any:
             return np.array([cpu_seconds(pid), _browser_seconds(whole), page.evaluate("drawn")])
@@ -126,7 +119,6 @@ def _alternate(probe: Probe, url: str, pid: int, rounds: int, seconds: float) ->
             before, began = used(), time.time()
             time.sleep(seconds)
             windows[condition].append((began, time.time(), *(used() - before)))
-        browser.close()
     if not probe.recording:
         raise UserError("the recording ended early: see the recorder's messages.")
     return {name: _figures(probe, np.array(rows)) for name, rows in windows.items()}
@@ -152,25 +144,21 @@ def _figures(probe: Probe, windows: Any) -> dict[str, Any]:
 
 def measure(robot: str, cameras: str, rounds: int, seconds: float) -> dict[str, Any]:
     """Run the session in a DDS domain of its own. The report is empty if it was interrupted."""
-    if not shutil.which("chromium"):
-        raise UserError("there is no chromium on PATH: install it.")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    address, token = parse_address("auto"), choose_token()
-    with address.bind() as listener:
-        port = listener.getsockname()[1]
-    os.environ |= {"ROS_DOMAIN_ID": private_domain(), TOKEN_VARIABLE: token}
+    port, link = reserve_console()
+    os.environ["ROS_DOMAIN_ID"] = private_domain()
     report: dict[str, Any] = {}
 
     def conduct(probe: Probe, pid: int) -> None:
         try:
-            report.update(_alternate(probe, address.url(port, token), pid, rounds, seconds))
+            report.update(_alternate(probe, link, pid, rounds, seconds))
         except UserError as error:
             print(f"error: {error}", file=sys.stderr)
         finally:
             probe.finished = True
 
     with TemporaryDirectory() as bags:
-        chosen = {"robot": robot, "cameras": cameras, "console": str(port), "record": bags}
+        chosen = {"robot": robot, "cameras": cameras, "console": port, "record": bags}
         with Graph(Session.from_text(chosen | {"device": "topic", "copilot": "peg"})) as graph:
 
             def start() -> Probe:

@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from typing import Any
 import fault_robot
 import numpy as np
 import rclpy
+from browser import open_console, reserve_console
 from fault_kinds import FAULTS, Answer, Fault
 from fault_peg import CREEP, PegRig, Target
 from fault_rig import Result
@@ -182,8 +183,13 @@ def _forget_the_dead_soon(folder: Path) -> None:
     os.environ |= dict.fromkeys(PROFILE_VARIABLES, str(path))
 
 
-def measure(robot: str, kinds: list[str], number: int, seed: int) -> dict[str, Any]:
-    """Run the sessions in a DDS domain of their own. Each kind comes once in a round."""
+def measure(
+    robot: str, kinds: list[str], number: int, seed: int, cameras: str = ""
+) -> dict[str, Any]:
+    """Run the sessions in a DDS domain of their own. Each kind comes once in a round.
+
+    With `cameras`, the peg's session records those too, and a browser shows its console.
+    """
     rng, names, results, surprises, episodes = random.Random(seed), list[str](), [], [], []
     while len(names) < number:
         names += rng.sample(kinds, min(len(kinds), number - len(names)))
@@ -204,7 +210,11 @@ def measure(robot: str, kinds: list[str], number: int, seed: int) -> dict[str, A
             surprises += real.surprises
         if chosen := [name for name in names if name in _KINDS]:
             session = replace(plain, copilot="peg", record=str(folder / "bags"))
-            with closing(PegRig(session, log, seed)) as rig:
+            page: AbstractContextManager[object] = nullcontext()
+            if cameras:
+                port, link = reserve_console()
+                session, page = replace(session, cameras=cameras, console=port), open_console(link)
+            with closing(PegRig(session, log, seed)) as rig, page:
                 results += list(_told(_on_the_peg(rig, chosen)))
             surprises += rig.surprises
             episodes += [_whole(path) for path in rig.finished_episodes]
@@ -234,6 +244,7 @@ def main() -> int:
     parser.add_argument("--faults", type=count, default=1000, help="how many (default: 1000)")
     parser.add_argument("--only", nargs="+", default=[""], help="words in the faults' names")
     parser.add_argument("--robot", default="gripper", help="a simulated robot (default: gripper)")
+    parser.add_argument("--cameras", default="", help="to record, and to show in a browser")
     add_seed(parser)
     add_json(parser)
     given = parser.parse_args()
@@ -243,12 +254,13 @@ def main() -> int:
     try:
         if load_robot(given.robot).real:
             raise UserError("faults are never tried on a real robot: give a simulated one.")
-        report = measure(given.robot, faults, given.faults, given.seed)
+        report = measure(given.robot, faults, given.faults, given.seed, given.cameras)
     except UserError as error:
         sys.exit(f"error: {error}")
     results = report["results"]
     if given.json:
-        print_json(report | {"results": [result._asdict() for result in results]})
+        listed = [result._asdict() for result in results]
+        print_json(report | {"results": listed, "table": _table(results)[1:]})
     else:
         print_table(_table(results))
         print(f"{report['whole']} of {report['episodes']} finished episodes are whole.")

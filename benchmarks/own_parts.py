@@ -5,56 +5,32 @@ as a user runs them. On an idle machine, training takes at most its CPU seconds.
 """
 
 import argparse
-import json
-import resource
-import subprocess
-import sys
+import os
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
+
+from user_command import command
 
 from copilot_cli.printing import print_table
 from copilot_core.formatting import figure
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
-from sim_training.augmentation.trial_bags import TrialLog
-from sim_training.rig import Rig, Setup
-from surrogate.pilots import find_pilots
-
-
-def demonstrate(name: str, folder: Path, episodes: int, seed: int) -> None:
-    """Write unassisted trials on an FR3 as bags, failures included."""
-    task = load_task(name)
-    (pilot,) = find_pilots("demonstrator", task).values()
-    log = TrialLog(Rig(Setup(task, load_robot("fr3")), pilot, episodes, seed)).run()
-    for trial in range(episodes):
-        log.write(trial, folder, time.time_ns(), {"operator": "demonstrator"})
-
-
-def command(*words: object) -> tuple[dict[str, Any], float]:
-    """Run a command, and return its report and its CPU seconds."""
-
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before, line = used(), [sys.executable, "-m", "copilot_cli", *map(str, words), "--json"]
-    done = subprocess.run(line, stdout=subprocess.PIPE, text=True)
-    if done.returncode:
-        sys.exit(f"error: `{words[0]}` failed; its message is above.")
-    return json.loads(done.stdout), used() - before
+from sim_training.augmentation.trial_bags import demonstrate
+from sim_training.rig import Setup
 
 
 def measure(task: str, folder: Path, arguments: argparse.Namespace) -> list[list[object]]:
     """Return a row for each robot."""
     bags, copilot, seed = folder / "bags", folder / "copilot", arguments.seed
-    demonstrate(task, bags, arguments.episodes, seed)
+    demonstrate(Setup(load_task(task), load_robot("fr3")), arguments.episodes, seed, bags)
     budget = ("--steps", arguments.steps, "--seed", seed)
-    _, seconds = command("train", bags, "--task", task, "--out", copilot, *budget)
+    before = sum(os.times()[2:4])
+    command("train", bags, "--task", task, "--out", copilot, *budget)
+    seconds = sum(os.times()[2:4]) - before
     rows = []
     for robot in arguments.robots.split(","):
         how = ("--robot", robot, "--pilot", arguments.pilot, "--trials", arguments.trials)
-        report, _ = command("evaluate", copilot, *how, "--no-intent", "--no-report")
+        report = command("evaluate", copilot, *how, "--no-intent", "--no-report")
         ways = [report[way] for way in ("unassisted", "assisted")]
         changes = [" to ".join(f"{w[key]:.1f}" for w in ways) for key in ("seconds", "peak_force")]
         shares = [figure(way, "success", 3) for way in ways]

@@ -1,8 +1,8 @@
 """Whether a long session keeps its rate and its memory. Run it on an idle computer.
 
-The simulated operator performs assisted episodes without a pause, and all are recorded. The last
-stretch is set beside the second, since the first is a warm-up. The exit status is 1 if the rate
-has fallen, or a node has grown.
+The simulated operator performs assisted episodes without a pause, and all are recorded, while a
+browser shows the console. The last stretch is set beside the second, since the first is a warm-up.
+The exit status is 1 if the rate has fallen, or a node has grown.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import rclpy
+from browser import open_console, reserve_console
 
 from copilot_cli.options import add_json, positive
 from copilot_cli.printing import print_json, print_table, say
@@ -49,17 +50,21 @@ def _megabytes(pid: int) -> float:
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def measure(robot: str, minutes: float) -> dict[str, Any]:
+def measure(robot: str, cameras: str, minutes: float) -> dict[str, Any]:
     """Return each stretch's rates and resident memory, and the episodes that were recorded."""
     rows: dict[str, list[float]] = {}
     with TemporaryDirectory() as bags:
-        session = Session(robot=robot, copilot="peg", record=bags, pilot="held_out")
+        port, link = reserve_console()
+        shown = {"cameras": cameras, "console": port}
+        session = Session.from_text(
+            shown | {"robot": robot, "copilot": "peg", "record": bags, "pilot": "held_out"}
+        )
         os.environ |= session.environment() | {"ROS_DOMAIN_ID": private_domain()}
         configure_dds()
         rclpy.init(args=[])
         counter, executor, seconds = Counter(), make_executor(), 60 * minutes / _STRETCHES
         executor.add_node(counter)
-        with Graph(session) as graph:
+        with Graph(session) as graph, open_console(link):
             for stretch in range(1, _STRETCHES + 1):
                 counter.heard, end = dict.fromkeys(_COUNTED, 0), time.monotonic() + seconds
                 while time.monotonic() < end:
@@ -81,9 +86,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=positive, default=60, help="in all (default: 60)")
     parser.add_argument("--robot", default="sim", help="a simulated robot (default: sim)")
+    parser.add_argument("--cameras", default="wrist,scene", help="(default: wrist,scene)")
     add_json(parser)
     given = parser.parse_args()
-    report = measure(given.robot, given.minutes)
+    report = measure(given.robot, given.cameras, given.minutes)
     rows = report["stretches"]
     ratios = {name: round(row[-1] / row[1], 3) if row[1] else 0.0 for name, row in rows.items()}
     if given.json:

@@ -18,7 +18,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from copilot_cli.printing import print_table
+from copilot_cli.options import add_json
+from copilot_cli.printing import print_json, print_table
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.formatting import with_interval
@@ -114,11 +115,15 @@ def main() -> None:
     parser.add_argument("--task", default="peg", help="a shipped copilot's name")
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--minutes", type=float, default=0.5, help="of the run for memory; 0 skips")
-    arguments = parser.parse_args()
-    if arguments.minutes:
-        print(f"peak memory of `train`: {peak_memory(arguments.task, arguments.minutes):.2f} GB")
-    print(f"median [quartiles] of {arguments.rounds} rounds")
-    print_table(throughput(arguments.task, arguments.rounds))
+    add_json(parser)
+    given = parser.parse_args()
+    memory = round(peak_memory(given.task, given.minutes), 2) if given.minutes else None
+    table = throughput(given.task, given.rounds)
+    if given.json:
+        print_json({"gigabytes": memory, "table": table})
+        return
+    print(f"`train` holds {memory or '-'} GB at most. Median [quartiles] of {given.rounds} rounds:")
+    print_table(table)
 
 
 if __name__ == "__main__":

@@ -36,27 +36,21 @@ def _note(line: str) -> None:
 def choose_backend(asked: str, setup: Scene, say: Callable[[str], object] = _note) -> Backend:
     """Return the back end to train on, given `auto`, `cpu` or `warp`.
 
-    Warp is taken only after it has agreed with the CPU on this scene. Where it cannot be used,
-    `auto` says why and takes the CPU, and `warp` raises a `UserError`.
+    `auto` is the CPU, since Warp has not been measured on a GPU. Warp is taken only after it has
+    agreed with the CPU on this scene.
     """
-    if asked == "cpu":
+    if asked != "warp":
         return "cpu"
     from sim_training.gpu.device import has_gpu
 
-    gpu = has_gpu()
-    if asked == "auto" and not gpu:
-        return "cpu"
     if not (problem := _obstacle(setup)):
-        if not gpu:
+        if not (gpu := has_gpu()):
             say("warning: torch sees no GPU, so Warp uses its CPU mode, which is very slow.")
         say("Checking Warp against the CPU's physics. The first time, its kernels are compiled.")
         problem = _failure(setup, _CHECKED if gpu else 0)
-    if not problem:
-        return "warp"
-    if asked == "warp":
+    if problem:
         raise UserError(f"cannot train on Warp: {problem}. Use --backend cpu.")
-    say(f"warning: training on the CPU and not the GPU: {problem}.")
-    return "cpu"
+    return "warp"
 
 
 def _obstacle(setup: Scene) -> str | None:

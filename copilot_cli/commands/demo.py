@@ -47,6 +47,8 @@ def execute(arguments: Namespace) -> None:
     from copilot_core.task_file import load_task
     from copilot_data.episodes.episode import load_episodes
     from copilot_nodes.session.supervisor import require_ros
+    from sim_training.augmentation.trial_bags import demonstrate
+    from sim_training.evaluation.trials import summarise
     from sim_training.rig import Setup
     from sim_training.world.parts import parts_of
     from surrogate.knn.fit import MIN_EPISODES, fit
@@ -65,7 +67,8 @@ def execute(arguments: Namespace) -> None:
     _first_sight(setup, seed, out / "first_sight.webp")
 
     say(f"[2/5] Recording {arguments.episodes} simulated demonstrations, and fitting the surrogate")
-    shown = _demonstrate(setup, arguments.episodes, seed, out / "demonstrations")
+    with whole_folder(out / "demonstrations") as folder:
+        shown = summarise(demonstrate(setup, arguments.episodes, seed, folder))
     surrogate = fit(load_episodes(out / "demonstrations"))
     with whole_folder(out / "operator") as folder:
         surrogate.save(folder)
@@ -112,22 +115,6 @@ def _first_sight(setup: "Setup", seed: int, path: Path) -> None:
     with whole_file(path) as scratch:
         scratch.write_bytes(clip)
     say(f"See it in a browser: {path.resolve().as_uri()}\n{pair.caption}")
-
-
-def _demonstrate(setup: "Setup", episodes: int, seed: int, bags: Path) -> dict[str, Any]:
-    """Write bags of the demonstrator, faster than in real time, and sum them up."""
-    from copilot_core.files.outputs import whole_folder
-    from sim_training.augmentation.trial_bags import TrialLog
-    from sim_training.evaluation.trials import ended, summarise
-    from sim_training.rig import Rig
-    from surrogate.pilots import find_pilots
-
-    (pilot,) = find_pilots("demonstrator", setup.task).values()
-    log = TrialLog(rig := Rig(setup, pilot, episodes, seed)).run()
-    with whole_folder(bags) as folder:
-        for trial in range(episodes):
-            log.write(trial, folder, time.time_ns(), {"operator": "demonstrator", "device": "sim"})
-    return summarise(ended(rig))
 
 
 def _perform(session: Session, log: Path) -> dict[str, Any]:

@@ -62,8 +62,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--backend",
         choices=("auto", "cpu", "warp"),
-        help="the physics (default: auto, which takes a GPU if there is one; cpu with --steps or "
-        "--ray, whose runs repeat exactly)",
+        default="auto",
+        help="the physics (default: auto, which is the CPU until Warp has been measured on a GPU)",
     )
     add_seed(parser)
     parser.add_argument(
@@ -102,8 +102,9 @@ def execute(arguments: Namespace) -> None:
         general = any(setup.task.name == ANY for setup in setups)
         minutes = arguments.minutes or (1.0 if start and not general else 3.0)
         uses_force = not arguments.no_force and (not start or start.spec.uses_force)
-        backend = arguments.backend or ("cpu" if arguments.steps or arguments.ray else "auto")
-        options = Options(minutes, arguments.steps, arguments.seed, uses_force, start, backend)
+        options = Options(
+            minutes, arguments.steps, arguments.seed, uses_force, start, arguments.backend
+        )
         runs = [
             Run(fitted[setup.task.name], setup, replace(options, seed=seed))
             for setup in setups

@@ -43,7 +43,7 @@ class RecorderNode(RigNode):
         self._trainees: Trainees | None = None
         if self.setting("fade", False):  # The bags are read here, where no command waits for it.
             self._trainees = Trainees(folder, self.task.name, self.setting("gain", 1.0))
-        self._inlets = Subscriptions(self.get_namespace(), sources, self._recording)
+        self._inlets = Subscriptions(self, sources, self._recording)
         if enlarge_buffers() < _ENOUGH and cameras:
             cure = f"run `sudo sysctl -w net.core.rmem_max={ROOMY}`, then restart"
             self._recording.streams.loss_cure = cure

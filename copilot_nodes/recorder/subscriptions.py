@@ -14,6 +14,7 @@ from copilot_data.bags.writing.bag_file import LATCHED, Channel
 from copilot_nodes.recorder.definitions import definition, find_class
 from copilot_nodes.recorder.episodes import Recording
 from copilot_nodes.recorder.recorded_topics import RecordedTopic
+from copilot_nodes.ros.node import hidden_node
 
 _QUEUE, _IMAGE_QUEUE = 2000, 60  # two seconds' worth, for while an episode is being closed
 _LASTING = 100  # messages kept of a latched topic whose messages add up, as those of /tf_static do
@@ -124,17 +125,12 @@ class Subscriptions:
     they share those, a burst of frames pushes the robot's state out of the buffer.
     """
 
-    def __init__(self, namespace: str, sources: list[RecordedTopic], recording: Recording) -> None:
-        def hidden(name: str, context: Any = None) -> Node:
-            # The sources' names are already remapped, and this node's must not be.
-            bare = ("use_global_arguments", "enable_rosout", "start_parameter_services")
-            return Node(name, namespace=namespace, context=context, **dict.fromkeys(bare, False))
-
-        self._data, self._images = hidden("_recorder_data"), None
+    def __init__(self, owner: Node, sources: list[RecordedTopic], recording: Recording) -> None:
+        self._data, self._images = hidden_node(owner, "data"), None
         if any(source.is_image for source in sources):
             context = rclpy.Context()
             rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-            self._images = hidden("_recorder_images", context)
+            self._images = hidden_node(owner, "images", context)
         self._feeds = [
             Subscription(self._images if s.is_image else self._data, s, recording) for s in sources
         ]

@@ -8,7 +8,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from copilot_nodes.ros.executor import events_executor
-from copilot_nodes.ros.node import responder
+from copilot_nodes.ros.node import hidden_node, responder
 
 
 class StopService:
@@ -20,13 +20,7 @@ class StopService:
     def __init__(self, owner: Node, stop: Callable[[], tuple[bool, str]]) -> None:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = Node(
-            f"_{owner.get_name()}_stop",
-            namespace=owner.get_namespace(),
-            context=self._context,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        self._node = hidden_node(owner, "stop", self._context)
         name = owner.resolve_service_name("robot/stop")
         self._node.create_service(Trigger, name, responder(stop))
         self._executor = events_executor(self._context)

@@ -60,6 +60,8 @@ class RigNode(Node):
         self.finished = False
         self._outlets: dict[str, tuple[Any, Any]] = {}
         self._newest: dict[str, bytes] = {}
+        self._watched: dict[str, Any] = {}
+        self._watcher: Node | None = None
         self.schedule = Schedule()
         self._said = ""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -153,13 +155,29 @@ class RigNode(Node):
         self.listen(topic, lambda message: callback(to_sample(message, self.now())), kind=kind)
 
     def watch(self, *topics: str) -> None:
-        """Keep each topic's newest message. It is decoded only if it is asked for."""
-        for topic in topics:
-            self.listen(topic, partial(self._newest.__setitem__, topic), raw=True)
+        """Keep each topic's newest message. It is taken and decoded only if it is asked for.
+
+        Being woken for each costs far more, so these are on a node that nothing spins.
+        """
+        self._watcher = self._watcher or hidden_node(self, "watch")
+        qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+        for topic in {*topics} - self._watched.keys():
+            kind, name = message_class(topic), self.resolve_topic_name(topic)
+            self._watched[topic] = self._watcher.create_subscription(kind, name, id, qos, raw=True)
 
     def newest_raw(self, topic: str) -> bytes | None:
         """Return a watched topic's newest message, still serialised."""
+        if watched := self._watched.get(topic):
+            with watched.handle:
+                if taken := watched.handle.take_message(watched.msg_type, True):
+                    self._newest[topic] = taken[0]
         return self._newest.get(topic)
+
+    def destroy_node(self) -> None:
+        """End the watching too."""
+        if self._watcher:
+            self._watcher.destroy_node()
+        super().destroy_node()
 
     def newest(self, topic: str) -> Any:
         """Return a watched topic's newest message, or None."""
@@ -189,6 +207,13 @@ class RigNode(Node):
         if level != OK and text != self._said:
             self.get_logger().warning(text)
         self._said = text
+
+
+def hidden_node(owner: Node, job: str, context: Any = None) -> Node:
+    """Return a node beside another. Give it names that the owner has already remapped."""
+    bare = ("use_global_arguments", "enable_rosout", "start_parameter_services")
+    name, namespace = f"_{owner.get_name()}_{job}", owner.get_namespace()
+    return Node(name, namespace=namespace, context=context, **dict.fromkeys(bare, False))
 
 
 def responder(action: Callable[[], tuple[bool, str]]) -> Callable[[Any, Any], Any]:

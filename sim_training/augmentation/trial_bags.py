@@ -1,5 +1,6 @@
 """Simulated trials written as ordinary bags, without ROS."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,12 +17,13 @@ from copilot_data.bags.reading.messages import RawMessage
 from copilot_data.bags.writing.episode_writer import EpisodeWriter
 from copilot_data.bags.writing.frames import image_message, info_message
 from copilot_data.bags.writing.messages import motion_message
-from sim_training.evaluation.trials import policy_steps
-from sim_training.rig import SUBSTEPS, Rig
+from sim_training.evaluation.trials import Trials, ended, policy_steps
+from sim_training.rig import SUBSTEPS, Rig, Setup
 from sim_training.world.drives import ArmDrive
 from sim_training.world.judge import Outcome
 from sim_training.world.scene import PHYSICS_RATE
 from sim_training.world.views import Views
+from surrogate.pilots import find_pilots
 
 _POSE = TYPES["robot/pose"]
 _STRIDE = 2  # physics steps between two reports of the robot's state
@@ -162,6 +164,15 @@ class TrialLog:
             self._note("copilot/residual", step, residual)
         if isinstance(drive := rig.cell.physics.drive, ArmDrive):
             self._note("robot/joint_states", step, *drive.joints(np.arange(rig.n))[:2])
+
+
+def demonstrate(setup: Setup, episodes: int, seed: int, folder: Path) -> Trials:
+    """Write unassisted trials of the simulated demonstrator as bags, failures included."""
+    (pilot,) = find_pilots("demonstrator", setup.task).values()
+    log = TrialLog(rig := Rig(setup, pilot, episodes, seed)).run()
+    for trial in range(episodes):
+        log.write(trial, folder, time.time_ns(), {"operator": "demonstrator", "device": "sim"})
+    return ended(rig)
 
 
 def _frames(camera_setup: CameraSetup, stamp: int, frame: str, first: bool) -> Iterator[RawMessage]:

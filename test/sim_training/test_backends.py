@@ -30,15 +30,15 @@ def machine(monkeypatch):
     return fit
 
 
-@pytest.mark.parametrize(("asked", "gpu"), [("auto", False), ("cpu", True)])
+@pytest.mark.parametrize(("asked", "gpu"), [("auto", False), ("auto", True), ("cpu", True)])
 def test_the_cpu_is_taken_in_silence_and_without_trying_warp(machine, asked, gpu):
     machine(gpu, check=crash)
     assert choose_backend(asked, SETUP, pytest.fail) == "cpu"
 
 
-def test_a_gpu_that_passes_the_check_is_taken(machine):
+def test_a_gpu_that_passes_the_check_is_taken_when_asked_for(machine):
     machine()
-    assert choose_backend("auto", SETUP) == "warp"
+    assert choose_backend("warp", SETUP) == "warp"
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,6 @@ def test_a_gpu_that_passes_the_check_is_taken(machine):
 def test_what_keeps_warp_from_running_is_said_in_one_line(machine, fitted, robot, why):
     machine(**fitted)
     setup, said = Setup(SETUP.task, load_robot(robot)), []
-    assert choose_backend("auto", setup, said.append) == "cpu"
-    assert why in said[-1] and "\n" not in said[-1]
     with pytest.raises(UserError, match="--backend cpu") as refusal:
         choose_backend("warp", setup, said.append)
-    assert why in str(refusal.value)
+    assert why in str(refusal.value) and "\n" not in str(refusal.value)
