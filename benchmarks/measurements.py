@@ -78,7 +78,7 @@ def specialist(task: str, steps: int, n: int) -> Figures:
 
 
 def timed_training(task: str, copilot: str, seconds: int, n: int) -> Figures:
-    """Time `train` on 20 demonstrations on the FR3, from a copilot or `none`, and run its trials."""
+    """Time `train` on 20 demonstrations on the FR3, from a copilot or `none`, and judge it."""
     with TemporaryDirectory() as scratch:
         bags, out = Path(scratch, "bags"), Path(scratch, "copilot")
         demonstrate(_setup(task, "fr3", "mujoco"), 20, 1, bags)

@@ -62,6 +62,12 @@ def test_every_page_that_the_code_names_exists():
     assert not [name for name in named if not (ROOT / name).exists()]
 
 
+def test_the_tables_are_those_of_the_stored_results_of_the_shipped_copilots():
+    check = [sys.executable, ROOT / "benchmarks" / "results.py", "--check"]
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert done.returncode == 0, f"{done.stderr}Run `make results`."
+
+
 def test_every_command_parses():
     found = [words for page in PAGES for words in commands(page)]
     assert len(found) > 50
