@@ -1,4 +1,4 @@
-// The next step of the task, in words and keys. It is worked out afresh from each frame.
+// The next step of the task, in words and keys.
 
 import { element, make, put } from "./dom.js";
 import { keyCap, keyFor } from "./keys.js";
@@ -8,9 +8,13 @@ const DEGREE = Math.PI / 180;
 const ROUGHLY = 0.003; // m beside the goal, which the fingers or a copilot make up for
 const EXACTLY = 0.0004; // m, for one who has no copilot
 const CLEAR = 0.006; // m above the goal, for carrying
+const PATIENCE = 3000; // ms for which the copilot may search
 const SLIDES = { forward: ["back", "forward"], left: ["right", "left"], up: ["down", "up"] };
 const TURNS = { roll: ["tilt right", "tilt left"], pitch: ["tilt forward", "tilt back"], yaw: ["clockwise", "anticlockwise"] };
 const PARTS = { peg: ["the peg", "the hole"], gear: ["the gear", "its shaft"], nut: ["the nut", "the bolt"] };
+
+// When the copilot began to search at the mouth, and whether it has failed since the part was picked.
+let search = {};
 
 // Returns a step's `number` and `words`, and a `slide` (m) and a `swing` (rad) that it asks for.
 function nextStep(scene, frame, work, { gripper, copilot }) {
@@ -23,6 +27,7 @@ function nextStep(scene, frame, work, { gripper, copilot }) {
   const isNut = scene.kind === "nut";
 
   if (!carrying) {
+    search = {};
     const fingers = isNut ? twist(frame.tool, frame.held, 6, out) : undefined;
     if (gripper?.closed && !gripper.waits && frame.gripper < 0.5) return { number: 1, words: `The fingers missed ${part}. Open them.`, key: "KeyG" };
     if (off > 0.012 && height < scene.length - scene.grasp + CLEAR) return { number: 1, words: `Rise clear of ${part}.`, slide: along(scene.length - scene.grasp + 2 * CLEAR - height) };
@@ -34,6 +39,13 @@ function nextStep(scene, frame, work, { gripper, copilot }) {
   if (off > 0.012 && height < CLEAR) return { number: 4, words: `Lift ${part}.`, slide: along(2 * CLEAR - height) };
   const keyed = scene.symmetry ? twist(frame.held, frame.fixed, scene.symmetry, out) : undefined;
   const touching = height < 0.0015;
+  if (height > CLEAR || height < -0.002) search.began = undefined;
+  else if (touching && copilot?.acting && !isNut) search.began ??= performance.now();
+  if (performance.now() - search.began > PATIENCE) {
+    search.failed = true;
+    return { number: 4, words: "The copilot has not found the way in. Lift, and try again.", slide: along(2 * CLEAR - height) };
+  }
+  if (!touching && search.failed && off > 2 * EXACTLY) return { number: 5, words: "Line it up more closely, with short taps.", slide: aside, within: EXACTLY };
   if (!touching && (off > ROUGHLY || length(keyed ?? [0, 0, 0]) > 3 * DEGREE)) {
     return { number: 5, words: `Carry it over ${place}. Roughly will do.`, slide: aside, swing: keyed, within: 0.0015 };
   }

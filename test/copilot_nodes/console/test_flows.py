@@ -192,6 +192,26 @@ def test_the_guide_tells_how_to_level_and_turn_the_nut(page):
         shows(page, "#moves", ".clockwise 180°")
 
 
+def test_the_guide_says_to_lift_and_aim_better_when_the_copilot_searches_in_vain(page):
+    def hold_peg(height):
+        rig.send("scene/held_pose", [0.5, 0, 0.05 + height, *UPRIGHT])
+        rig.send("robot/pose", [0.5, 0, 0.05 + height + rig.setup.task.grasp.height, *DOWN])
+
+    with Served(real=True) as rig:
+        visit(page, rig)
+        page.click("#guiding")
+        rig.send("robot/gripper", [0.1])
+        rig.send("scene/fixed_pose", [0.5, 0.002, 0.05, *UPRIGHT])
+        hold_peg(0.01)
+        shows(page, "#step-words", "Push it home")
+        rig.say("copilot/status", "assisting", gain="1.0", enabled="true")
+        hold_peg(0)
+        shows(page, "#step-words", "Keep going")
+        shows(page, "#moves", re.compile("^Eup 12 mm$"))
+        hold_peg(0.01)
+        shows(page, "#moves", re.compile("^Aleft 2(.0)? mm$"))
+
+
 class Collecting(Served):
     """Has three saved episodes, in the recorder's own list."""
 
