@@ -17,7 +17,7 @@ from std_srvs.srv import Trigger
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose, displace, displacement
-from copilot_core.inbox import as_pose
+from copilot_core.inbox import sample_pose
 from copilot_nodes.ros.messages import message_class, status_values
 from copilot_nodes.ros.node import OK, Health, RigNode, make_executor
 from copilot_nodes.session import PARENT_VARIABLE, NodeSpec, Session
@@ -210,7 +210,7 @@ class FaultRig(RigNode):
         """Return a watched topic's pose."""
         sample = self.sample(topic)
         assert sample
-        return as_pose(sample)
+        return sample_pose(sample)
 
     def _move_hand(self) -> None:
         now = time.monotonic()

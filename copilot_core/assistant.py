@@ -9,7 +9,7 @@ import numpy as np
 from copilot_core.arrays import Array
 from copilot_core.bundle import Copilot
 from copilot_core.command import POLICY_RATE, Command, ramp
-from copilot_core.inbox import Clock, Sample, as_pose, as_row, flaw
+from copilot_core.inbox import Clock, Sample, as_row, flaw, sample_pose
 from copilot_core.policy.contact import FAULTS
 from copilot_core.policy.input_checks import REASONS, STALE
 from copilot_core.policy.state import Sensing
@@ -146,10 +146,10 @@ class Assistant:
 
 def _inputs(samples: dict[str, Sample]) -> Inputs:
     """The tool's pose stands in for parts' poses that the copilot does not read."""
-    tool, scene = as_pose(samples["robot/pose"]), [samples.get(topic) for topic in _SCENE]
-    fixed, held = (as_pose(sample) if sample else tool for sample in scene)
+    tool, scene = sample_pose(samples["robot/pose"]), [samples.get(topic) for topic in _SCENE]
+    fixed, held = (sample_pose(sample) if sample else tool for sample in scene)
     return Inputs(
-        Command(as_pose(samples["operator/pose"]), as_row(samples["operator/gripper"])),
+        Command(sample_pose(samples["operator/pose"]), as_row(samples["operator/gripper"])),
         tool,
         as_row(samples.get("robot/wrench", Sample([0.0] * 6))),
         fixed,

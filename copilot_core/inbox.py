@@ -38,7 +38,7 @@ def as_row(sample: Sample) -> Array:
     return np.array([sample.values], dtype=float)
 
 
-def as_pose(sample: Sample) -> Pose:
+def sample_pose(sample: Sample) -> Pose:
     """Return a pose sample as a batch of one."""
     row = as_row(sample)
     return Pose(row[:, :3], row[:, 3:] / math.hypot(*sample.values[3:]))

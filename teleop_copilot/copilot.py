@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from copilot_core import bundle
 from copilot_core.corrector import Corrector
 from copilot_core.errors import UserError
-from copilot_core.inbox import Sample, as_pose, flaw
+from copilot_core.inbox import Sample, flaw, sample_pose
 from copilot_core.one_robot import displace
 from copilot_core.robot import load_robot, with_gains
 from copilot_core.task_file import load_task
@@ -122,7 +122,7 @@ class Copilot:
         if not math.isfinite(now := clock.monotonic() if time is None else time):
             raise UserError(f"time is {time}: give seconds.")
         correction = self._corrector.advance(samples.get, now)
-        target = as_pose(samples["operator/pose"])
+        target = sample_pose(samples["operator/pose"])
         if correction.any():
             target = displace(target, correction)
         reason, healthy, _ = self._corrector.report

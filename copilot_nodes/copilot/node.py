@@ -13,7 +13,7 @@ from copilot_core.bundle import ALWAYS_ON, Copilot
 from copilot_core.command import POLICY_RATE
 from copilot_core.errors import UserError
 from copilot_core.geometry import from_rotvec
-from copilot_core.inbox import Inbox, Sample, as_pose
+from copilot_core.inbox import Inbox, Sample, sample_pose
 from copilot_core.one_robot import displace
 from copilot_core.topics import OPENING, POLICY_INPUTS
 from copilot_nodes.copilot.fading import Fader
@@ -86,7 +86,7 @@ class CopilotNode(RigNode):
     def _servo(self, sample: Sample) -> None:
         if not self._commands.offer(sample):
             return
-        residual, command = self._assistant.residual(), as_pose(sample)
+        residual, command = self._assistant.residual(), sample_pose(sample)
         # A target keeps its command's stamp: that is how the bridge pairs them.
         self.send("target/pose", sample.stamp, *displace(command, residual))
         self.send("copilot/residual", sample.stamp, residual[:, :3], from_rotvec(residual[:, 3:]))

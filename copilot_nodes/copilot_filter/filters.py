@@ -8,7 +8,7 @@ from copilot_core.arrays import Array
 from copilot_core.command import integrate_rate
 from copilot_core.corrector import Corrector
 from copilot_core.geometry import Pose, displace, displacement, rotate
-from copilot_core.inbox import Sample, as_pose, as_row, flaw
+from copilot_core.inbox import Sample, as_row, flaw, sample_pose
 from copilot_core.robot import RobotProfile
 
 _LONGEST_STEP = 0.1  # s for which one twist counts
@@ -41,7 +41,7 @@ class Filter:
         correction = self._correction(command, state, now)
         if not correction.any():
             return list(command.values)
-        return np.hstack(displace(as_pose(command), correction))[0].tolist()
+        return np.hstack(displace(sample_pose(command), correction))[0].tolist()
 
     def twist(self, command: Sample, state: State, now: float) -> list[float]:
         """Return the corrected twist. Over time, what it adds sums to the correction."""
@@ -50,7 +50,7 @@ class Filter:
         if tool is None or flaw(tool, command.frame) or tool.age > self._robot.timeouts.operator:
             self._target, wanted = None, tool or Sample([0.0] * 6 + [1.0])
         else:
-            wanted = Sample(np.hstack(self._follow(step, as_pose(tool), seconds))[0].tolist())
+            wanted = Sample(np.hstack(self._follow(step, sample_pose(tool), seconds))[0].tolist())
         correction = self._correction(wanted._replace(frame=command.frame), state, now)
         added, self._sent = correction - self._sent, correction
         return (as_row(command) + added / max(seconds, 1e-4))[0].tolist()
@@ -85,7 +85,7 @@ class Filter:
         values = self._sign * as_row(wrench).reshape(2, 3)
         if self._in_tool_axes:
             values, wrench = (
-                rotate(as_pose(tool).orientation, values),
+                rotate(sample_pose(tool).orientation, values),
                 wrench._replace(frame=tool.frame),
             )
         return wrench._replace(values=values.ravel().tolist())

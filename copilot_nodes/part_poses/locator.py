@@ -8,7 +8,7 @@ import numpy as np
 
 from copilot_core.command import CLOSED_BELOW
 from copilot_core.geometry import Pose, compose
-from copilot_core.inbox import Clock, Sample, as_pose, flaw
+from copilot_core.inbox import Clock, Sample, flaw, sample_pose
 from copilot_core.perception.parts_file import PARTS, Mounted, PartsFile
 from copilot_core.robot import RobotProfile
 from copilot_core.task import Task
@@ -81,7 +81,7 @@ class Locator:
         """Take the fingertips' pose, and return the held part's at that moment."""
         if flaw(sample, self.frames.base) or abs(sample.age) > self._patience:
             return None
-        tool, now, grip = as_pose(sample), self._clock(), self._grip
+        tool, now, grip = sample_pose(sample), self._clock(), self._grip
         self._robot_expires = now + self._patience
         self.frames.add(self.frames.base, _TOOL, tool, sample.stamp)
         if "held" not in self._sources:
@@ -99,7 +99,7 @@ class Locator:
             return self.complain(part, f"its pose is unusable: {problem}")
         if not sample.frame:
             return self.complain(part, "its pose names no frame; set header.frame_id")
-        self.on_sighting(part, sample.frame, as_pose(sample), sample.stamp)
+        self.on_sighting(part, sample.frame, sample_pose(sample), sample.stamp)
 
     def on_sighting(self, part: str, frame: str, pose: Pose | None, stamp: int) -> None:
         """Take a part's source as seen in `frame`, or with None, as being that frame."""

@@ -13,7 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from copilot_core.cameras import Camera, parse_cameras
 from copilot_core.errors import UserError
-from copilot_core.inbox import Sample, as_pose, flaw
+from copilot_core.inbox import Sample, flaw, sample_pose
 from copilot_core.perception.markers import Board, opencv, part_board
 from copilot_nodes.part_poses.check import check_parts, has_tf, watchers
 from copilot_nodes.part_poses.frames import NoTransformError
@@ -101,7 +101,7 @@ class PartPosesNode(RigNode):
         frames = self._locator.frames
         if not flaw(sample, frames.base):
             for frame in (camera_frame(camera.name), camera.simulated_frame):
-                frames.add(frames.base, frame, as_pose(sample), sample.stamp)
+                frames.add(frames.base, frame, sample_pose(sample), sample.stamp)
 
     def _tick(self) -> None:
         locator = self._locator

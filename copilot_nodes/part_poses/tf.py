@@ -2,7 +2,7 @@
 
 from rosbags.serde import SerdeError
 
-from copilot_core.inbox import Sample, as_pose, flaw
+from copilot_core.inbox import Sample, flaw, sample_pose
 from copilot_data.bags.reading.messages import typestore
 from copilot_nodes.part_poses.frames import Frames
 
@@ -18,4 +18,4 @@ def read_tf(frames: Frames, data: bytes, static: bool, now: int) -> None:
         sample = Sample([p.x, p.y, p.z, q.x, q.y, q.z, q.w])
         if not flaw(sample, ""):
             stamp = 0 if static else header.stamp.sec * 10**9 + header.stamp.nanosec or now
-            frames.add(header.frame_id, each.child_frame_id, as_pose(sample), stamp)
+            frames.add(header.frame_id, each.child_frame_id, sample_pose(sample), stamp)

@@ -9,7 +9,7 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 
 from copilot_core.geometry import Pose, rotate
-from copilot_core.inbox import as_pose, as_row
+from copilot_core.inbox import as_row, sample_pose
 from copilot_core.robot import RobotProfile, load_robot
 from copilot_core.robot.arm import load_arm
 from copilot_nodes.rehearsal.broadcaster import Broadcaster
@@ -92,7 +92,7 @@ class RehearsalNode(RigNode):
                 return
         elif self.count_publishers(self._names.target) > 1:  # CRISP, which checks nothing else
             return
-        end = as_pose(sample)  # Either forgets it when it is next activated.
+        end = sample_pose(sample)  # Either forgets it when it is next activated.
         self._target = end._replace(position=end.position + rotate(end.orientation, self._tips))
 
     def _on_feed(self, message: WrenchStamped) -> None:

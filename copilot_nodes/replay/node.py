@@ -7,7 +7,7 @@ from pathlib import Path
 from std_msgs.msg import Bool
 
 from copilot_core.errors import UserError
-from copilot_core.inbox import as_pose, as_row, flaw
+from copilot_core.inbox import as_row, flaw, sample_pose
 from copilot_core.robot import require_person
 from copilot_nodes.replay.player import Player, Trajectory
 from copilot_nodes.replay.session import DEADMAN
@@ -56,7 +56,7 @@ class ReplayNode(RigNode):
             return
         player, bridge = self._player, self.status_of("robot/status")
         following = pressed and bridge.get("mode") == "following" and not bridge.get("homing")
-        pose, gripper = player.command(as_pose(tool), fingers.values[0], following)
+        pose, gripper = player.command(sample_pose(tool), fingers.values[0], following)
         stamp = self.now()
         self.send("operator/pose", stamp, *pose)
         self.send_message("operator/engaged", Bool(data=pressed and not player.finished))

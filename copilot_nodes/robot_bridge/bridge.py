@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from copilot_core.errors import UserError
-from copilot_core.inbox import Clock, Inbox, Sample, as_pose
+from copilot_core.inbox import Clock, Inbox, Sample, sample_pose
 from copilot_core.one_robot import displace
 from copilot_core.robot import RobotProfile
 from copilot_nodes.jumps import JumpDetector, separation
@@ -121,7 +121,7 @@ class Bridge:
         self._watch_operator()
         if not self.commands.offer(sample):
             return False
-        self._command = as_pose(sample)
+        self._command = sample_pose(sample)
         jump = self._jumps.check(self._command, self._clock() - sample.age)
         self.correction.note_command(sample.stamp, self._command)
         if self.mode != Mode.FOLLOWING:

@@ -6,7 +6,7 @@ import numpy as np
 
 from copilot_core.arrays import Array
 from copilot_core.geometry import Pose
-from copilot_core.inbox import Clock, Inbox, Sample, as_pose
+from copilot_core.inbox import Clock, Inbox, Sample, sample_pose
 from copilot_core.one_robot import clip_offset, displacement
 from copilot_core.robot import RobotProfile
 
@@ -52,7 +52,7 @@ class Correction:
         """Return the (1, 6) correction to apply, `dt` seconds after the last."""
         limits, target = self._limits, self.targets.latest
         if self.targets.fresh and target.stamp != self._matched and target.stamp in self._commands:
-            offset = displacement(self._commands[target.stamp], as_pose(target))
+            offset = displacement(self._commands[target.stamp], sample_pose(target))
             self._matched = target.stamp
             if np.linalg.norm(offset[:, :3]) <= limits.jump:  # Any farther is a fault.
                 self._wanted = clip_offset(offset, limits.correction, limits.angular_correction)

@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 from copilot_core.arrays import Array
 from copilot_core.errors import UserError
 from copilot_core.geometry import Pose
-from copilot_core.inbox import as_pose, as_row, flaw
+from copilot_core.inbox import as_row, flaw, sample_pose
 from copilot_core.robot.hardware import Ros2
 from copilot_nodes.robots import RobotState
 from copilot_nodes.robots.controller_manager import states_now
@@ -157,7 +157,7 @@ class StateTopics:
         if self.wrong_pose:
             self.flaw = f"{self._pose.topic} is wrong, as {self.wrong_pose}"
             return
-        self.end, self.raw_wrench, self.time = as_pose(pose), as_row(wrench), self._pose.time
+        self.end, self.raw_wrench, self.time = sample_pose(pose), as_row(wrench), self._pose.time
         oldest = self.time - self._profile.timeouts.robot
         self.flaw = next((f"{t.topic} is silent" for t in self._needed if t.time < oldest), "")
         if self._wrench_frame is None:

@@ -11,7 +11,7 @@ from std_msgs.msg import Header
 from copilot_core.arrays import Array
 from copilot_core.cameras import SIMULATED, Camera, parse_cameras, require_simulator
 from copilot_core.errors import UserError
-from copilot_core.inbox import as_pose
+from copilot_core.inbox import sample_pose
 from copilot_core.perception.parts_file import PartsFile, load_parts
 from copilot_nodes.ros.node import OK, WARN, Health, RigNode, run_node
 from sim_training.world.marker_boards import MARKER_SIZE, MarkerBoards
@@ -69,7 +69,7 @@ class SimCamerasNode(RigNode):
         if len(state.position) != self._views.joints:
             raise UserError("sim/qpos is of another scene: give every node one task and robot.")
         self._shown = stamp
-        self._boards.show(self._views, np.asarray(state.position), as_pose(fixed))
+        self._boards.show(self._views, np.asarray(state.position), sample_pose(fixed))
         for camera in self._cameras:
             info = self._infos[camera.name]
             info.header.stamp = state.header.stamp

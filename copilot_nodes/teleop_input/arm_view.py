@@ -6,7 +6,7 @@ import numpy as np
 
 from copilot_core.command import clip_offset
 from copilot_core.geometry import to_rotvec
-from copilot_core.inbox import Sample, as_pose, flaw
+from copilot_core.inbox import Sample, flaw, sample_pose
 from copilot_core.robot import RobotProfile
 from copilot_nodes.devices import ArmView
 
@@ -23,7 +23,7 @@ def view_arm(
     residual = np.zeros((1, 6))
     sent = read("copilot/residual") if following and status.get("shadow") != "true" else None
     if sent and sent.age < robot.timeouts.copilot and not flaw(sent, ""):
-        shift, limits = as_pose(sent), robot.limits
+        shift, limits = sample_pose(sent), robot.limits
         residual = np.hstack([shift.position, to_rotvec(shift.orientation)])
         residual = clip_offset(residual, limits.correction, limits.angular_correction)
-    return ArmView(as_pose(tool), gripper.values[0], residual, following, homing)
+    return ArmView(sample_pose(tool), gripper.values[0], residual, following, homing)

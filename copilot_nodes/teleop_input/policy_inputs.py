@@ -11,7 +11,7 @@ from copilot_core.arrays import Array
 from copilot_core.cameras import Camera
 from copilot_core.diffusion.features import Senses
 from copilot_core.errors import UserError
-from copilot_core.inbox import Sample, as_pose, as_row, flaw
+from copilot_core.inbox import Sample, as_row, flaw, sample_pose
 from copilot_core.pilot import View
 from copilot_core.policy.input_checks import STALE_AFTER
 from copilot_data.export.picture import Picture
@@ -41,10 +41,10 @@ class GraphInputs:
         """Return the state. What the policy does not sense is filled in with the tool's."""
         senses, robot = self._senses, self._node.profile
         prompt = partial(self._sample, most=robot.timeouts.operator)
-        tool, opening = as_pose(prompt("robot/pose")), as_row(prompt("robot/gripper"))
+        tool, opening = sample_pose(prompt("robot/pose")), as_row(prompt("robot/gripper"))
         wrench = as_row(prompt("robot/wrench")) if senses.force else np.zeros((1, 6))
         fixed, held = (
-            as_pose(self._sample(t, STALE_AFTER)) if senses.parts else tool for t in _PARTS
+            sample_pose(self._sample(t, STALE_AFTER)) if senses.parts else tool for t in _PARTS
         )
         return View(tool, opening, wrench, fixed, held, arm.residual, robot.max_tracking_error)
 

@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 from copilot_core.command import POLICY_RATE, Command, clamp_pose
 from copilot_core.errors import UserError
 from copilot_core.geometry import displace, displacement
-from copilot_core.inbox import as_pose, as_row
+from copilot_core.inbox import as_row, sample_pose
 from copilot_core.pilot import Pilot, View
 from copilot_core.task.cell_frame import CellFrame
 from copilot_nodes.devices import Reading
@@ -158,14 +158,14 @@ class SimulatedDevice:
         assert tool and gripper and wrench and fixed and held
         arm = view_arm(self._node.sample, self._node.status_of("robot/status"), self._node.profile)
         residual = arm.residual if arm else np.zeros((1, 6))
-        poses = [self._frame.to_cell(as_pose(sample)) for sample in (tool, fixed, held)]
+        poses = [self._frame.to_cell(sample_pose(sample)) for sample in (tool, fixed, held)]
         felt, residual = map(self._frame.pairs_to_cell, (as_row(wrench), residual))
         max_error = self._node.profile.max_tracking_error
         return View(poses[0], as_row(gripper), felt, poses[1], poses[2], residual, max_error)
 
     def _released(self) -> Reading | None:
         tool = self._node.sample("robot/pose")
-        return Reading(as_pose(tool), None, engaged=False) if tool else None
+        return Reading(sample_pose(tool), None, engaged=False) if tool else None
 
     def _pause(self, seconds: float) -> Script:
         until = time.monotonic() + seconds

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from copilot_core.command import CLOSED_BELOW, OPEN_ABOVE
-from copilot_core.inbox import Inbox, Sample, as_pose
+from copilot_core.inbox import Inbox, Sample, sample_pose
 from copilot_nodes.devices import Reading
 from copilot_nodes.devices.seat import to_base
 from copilot_nodes.devices.source import Host
@@ -53,13 +53,15 @@ class TopicDevice:
             self.trouble = trouble or "robot/pose is silent"
             # One release stops the arm now, where silence would wait for the bridge's watchdog.
             first, self._lost, self._clutch = not self._lost, True, Clutch()
-            return Reading(as_pose(measured), None, False) if first and measured else None
+            return Reading(sample_pose(measured), None, False) if first and measured else None
         if self._lost and engaged:
             self.trouble = f"the input was lost: {PRESS_AGAIN}"
             return None
         self._lost, self.trouble = False, ""
         gain = self._turn * (_FINE if self.fine else 1.0)
-        pose = self._clutch.command(as_pose(self._pose.latest), as_pose(measured), engaged, gain)
+        pose = self._clutch.command(
+            sample_pose(self._pose.latest), sample_pose(measured), engaged, gain
+        )
         return Reading(pose, None if self._grip is None else np.array([[self._grip]]), engaged)
 
     def _take_rival(self, rival: str) -> None:
@@ -67,7 +69,9 @@ class TopicDevice:
 
     def _take_pose(self, sample: Sample) -> None:
         if self._pose.offer(sample := _unstamped_as_new(sample)):
-            jump = self._jumps.check(as_pose(sample), time.monotonic() - sample.age, sample.frame)
+            jump = self._jumps.check(
+                sample_pose(sample), time.monotonic() - sample.age, sample.frame
+            )
             if jump and self._clutch.tied:
                 self._jumped = self._jumped or f"input/pose {jump}: {PRESS_AGAIN}"
             self._host.wake()

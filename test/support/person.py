@@ -11,7 +11,7 @@ from std_msgs.msg import Bool
 
 from copilot_core.command import POLICY_RATE, Command
 from copilot_core.geometry import Pose, displace, displacement
-from copilot_core.inbox import as_pose, as_row
+from copilot_core.inbox import as_row, sample_pose
 from copilot_core.pilot import View
 from copilot_nodes.ros.messages import fill, message_class, to_sample
 
@@ -86,7 +86,13 @@ class Person(Probe):
             to_sample(deserialize_message(self._newest[topic], message_class(topic)), 0)
             for topic in _SEEN
         )
-        seen = (as_pose(tool), as_row(gripper), as_row(wrench), as_pose(fixed), as_pose(held))
+        seen = (
+            sample_pose(tool),
+            as_row(gripper),
+            as_row(wrench),
+            sample_pose(fixed),
+            sample_pose(held),
+        )
         return View(*seen, np.zeros((1, 6)), max_error)
 
     def _publish(self):

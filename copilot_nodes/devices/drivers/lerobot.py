@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from copilot_core.inbox import Sample, as_pose, flaw
+from copilot_core.inbox import Sample, flaw, sample_pose
 from copilot_nodes.devices.listening import Listener, TopicSettings
 from copilot_nodes.devices.source import Host, Report
 
@@ -27,7 +27,7 @@ class Gateway(Listener):
         if len(values) != 8 or flaw(Sample(values[:7]), ""):
             self.reject("it is not a pose and a gripper: check the node that publishes it")
         elif self.believes(values, age):
-            self.put(Report(pose=as_pose(Sample(values[:7])), lever=values[7]))
+            self.put(Report(pose=sample_pose(Sample(values[:7])), lever=values[7]))
 
 
 def connect(settings: Settings, host: Host) -> Gateway:

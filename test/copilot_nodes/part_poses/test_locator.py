@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from copilot_core.inbox import Sample, as_pose
+from copilot_core.inbox import Sample, sample_pose
 from copilot_core.perception.parts_file import PartsFile
 from copilot_core.robot import load_robot
 from copilot_core.task_file import load_task
@@ -208,11 +208,11 @@ def test_a_frame_of_tf_is_found_through_the_tree_until_it_stops():
     base, camera, hole = map(somewhere, range(3))
     cell = Cell(fixed={"frame": "hole", "timeout": 1})
     frames = cell.locator.frames
-    frames.add("world", "base", as_pose(Sample(base)))
-    frames.add("camera", "hole", as_pose(Sample(hole)), cell.clock.stamp)
+    frames.add("world", "base", sample_pose(Sample(base)))
+    frames.add("camera", "hole", sample_pose(Sample(hole)), cell.clock.stamp)
     cell.locator.poll_frames()
     assert "nothing joins" in cell.says
-    frames.add("world", "camera", as_pose(Sample(camera)))
+    frames.add("world", "camera", sample_pose(Sample(camera)))
     cell.locator.poll_frames()
     assert cell.fixed() == pytest.approx(
         np.linalg.inv(matrix(base)) @ matrix(camera) @ matrix(hole)

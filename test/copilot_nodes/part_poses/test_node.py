@@ -13,7 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from copilot_core.geometry import displacement, relative
-from copilot_core.inbox import as_pose
+from copilot_core.inbox import sample_pose
 from copilot_data.bags.images import to_pixels
 from copilot_data.bags.reading.messages import typestore
 from copilot_nodes.part_poses.check import has_tf
@@ -78,7 +78,7 @@ def transform(parent, child, position, stamp=0):
 
 
 def pose(message):
-    return as_pose(to_sample(message, 0))
+    return sample_pose(to_sample(message, 0))
 
 
 def test_pictures_markers_tf_and_an_estimator_in_one_session(tmp_path, tf_message):
