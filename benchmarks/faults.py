@@ -96,7 +96,8 @@ def inject(rig: PegRig, fault: Fault, profile: RobotProfile) -> Result:
 
     held = next((change.time for change in rig.changes if change.mode != "following"), None)
     resumed = held and any(c.mode == "following" for c in rig.changes if c.time > held)
-    if fault.answer == Answer.HOLD_AFTER:  # A new bridge has a new simulator, and another pose.
+    if fault.answer == Answer.HOLD_AFTER and fault.name != "robot_bridge: frozen":
+        # A new bridge has a new simulator, and another pose.
         held = held and min(held, *(t.time for t in rig.targets if t.time > held - 0.01))
     moving = [t for t in rig.targets if held is None or t.time < held]
     problems = [*_outside_limits(rig.targets, profile)]
