@@ -27,8 +27,10 @@ class EpisodeList:
     async def refresh(self) -> None:
         """Ask for the list, if the recorder's status says that it has changed."""
         changes = self._cache.value("recorder/status", "changes")
-        if changes in ("", self._changes):
-            return
+        if changes not in ("", self._changes):
+            await self._fetch(changes)
+
+    async def _fetch(self, changes: str) -> None:
         done, text = await self._services.trigger("recorder/list")
         if done:
             self._changes, self.message = changes, {"episodes": json.loads(text)}
@@ -36,6 +38,7 @@ class EpisodeList:
 
     async def review(self, name: str) -> dict[str, Any]:
         """Return the page's `review` message. Reading a bag here would delay the deadman."""
+        await self._fetch(self._changes)  # A bag that has just been relabelled may have moved.
         listed = next((e for e in self.message["episodes"] if e["name"] == name), None)
         if listed is None:
             return {"name": name, "problem": "This session has saved no such episode."}

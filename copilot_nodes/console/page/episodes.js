@@ -18,18 +18,30 @@ export class Episodes {
     };
   }
 
+  // Rows are changed in place, since a click on a button that is replaced meanwhile would be lost.
   list(episodes) {
     this.listed = episodes;
-    element("episodes").replaceChildren(...episodes.toReversed().map((episode) => {
+    const rows = new Map([...element("episodes").children].map((row) => [row.dataset.name, row]));
+    for (const episode of episodes) {
       const { name, seconds, outcome } = episode;
-      const row = make("li");
+      const row = rows.get(name) ?? this.addRow(episode);
+      const [, about, ...buttons] = row.children;
+      rows.delete(name);
       row.dataset.outcome = outcome;
-      const open = make("button", name, { title: "Review", ariaLabel: `Review ${name}`, onclick: () => this.open(name) });
-      const about = `${seconds.toFixed(0)} s${outcome in OUTCOMES ? "" : `, ${outcome || "no label"}`}`;
-      row.append(open, make("span", about), ...this.labels(episode, SIGNS));
-      return row;
-    }));
+      about.textContent = `${seconds.toFixed(0)} s${outcome in OUTCOMES ? "" : `, ${outcome || "no label"}`}`;
+      for (const button of buttons) button.ariaPressed = button.className === outcome;
+    }
+    for (const row of rows.values()) row.remove();
     this.offerLabels();
+  }
+
+  addRow(episode) {
+    const [{ name }, row] = [episode, make("li")];
+    row.dataset.name = name;
+    const open = make("button", name, { title: "Review", ariaLabel: `Review ${name}`, onclick: () => this.open(name) });
+    row.append(open, make("span"), ...this.labels(episode, SIGNS));
+    element("episodes").prepend(row);
+    return row;
   }
 
   labels({ name, outcome: now }, words) {

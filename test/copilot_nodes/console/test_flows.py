@@ -239,9 +239,11 @@ def test_any_episode_is_reviewed_relabelled_and_discarded(page):
         page.keyboard.press("Enter")
         shows(page, "#notices", "nothing was saved")
 
+        review = page.wait_for_selector("[aria-label='Review ep_0002']")
         page.click("[aria-label='Discard: ep_0002']")
         until((rig.folder / ".discarded/ep_0002").exists, "it is moved aside")
-        page.click("[aria-label='Review ep_0002']")
+        page.wait_for_selector("[aria-label='Discard: ep_0002'][aria-pressed=true]")
+        review.click()  # It is the same button, so no click is lost while the list changes.
         shows(page, "#review-about", re.compile(r"sim-1 · copilot lab · peak \d+ N"))
         shows(page, "#title", "Replay of ep_0002")
         assert len(page.get_attribute("#review-plot polyline", "points").split()) > 50
